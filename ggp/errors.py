@@ -1,0 +1,29 @@
+"""The errors that callers can catch."""
+
+
+class GGPError(Exception):
+    """The base of every error that this package raises on purpose."""
+
+
+class RulesError(GGPError):
+    """A rule sheet cannot be read or played."""
+
+
+class MoveError(GGPError, ValueError):
+    """A role or a move is malformed, unknown or illegal."""
+
+
+class CircuitError(GGPError):
+    """The rules do not compile to a circuit within the caps."""
+
+
+class TooLargeError(GGPError):
+    """An exact method does not fit in the time or memory it was given."""
+
+
+class ProtocolError(GGPError):
+    """A message or a reply breaks the GGP protocol."""
+
+
+class RecordError(GGPError):
+    """A match record or a results file cannot be read or written."""

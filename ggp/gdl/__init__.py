@@ -1,0 +1,1 @@
+"""The Game Description Language: terms, the KIF grammar, and the checks on a rule sheet."""

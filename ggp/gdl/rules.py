@@ -1,0 +1,101 @@
+"""Rules in the plain form that both engines take: a head and a conjunction of literals."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ggp.gdl.graphs import components, reachable
+from ggp.gdl.terms import Bindings, Signature, Term, can_match, signature, substitute, variables
+
+TRUE = ("true", 1)
+DOES = ("does", 2)
+DISTINCT = ("distinct", 2)
+ROLE = ("role", 1)
+INIT = ("init", 1)
+NEXT = ("next", 1)
+LEGAL = ("legal", 2)
+GOAL = ("goal", 2)
+SEES = ("sees", 2)
+TERMINAL = ("terminal", 0)
+QUERIES = (ROLE, INIT, NEXT, LEGAL, GOAL, SEES, TERMINAL)
+CHANCE_ROLE = "random"
+
+
+class Literal(NamedTuple):
+    atom: Term
+    positive: bool = True
+    offset: int = 0
+
+    @property
+    def relation(self) -> Signature:
+        return signature(self.atom)
+
+    @property
+    def binds(self) -> bool:
+        """Whether it gives values to its variables, rather than testing them."""
+        return self.positive and self.relation != DISTINCT
+
+
+class Rule(NamedTuple):
+    head: Term
+    body: tuple[Literal, ...] = ()
+    offset: int = 0
+
+    @property
+    def relation(self) -> Signature:
+        return signature(self.head)
+
+    def bound(self, bindings: Bindings) -> "Rule":
+        body = tuple(literal._replace(atom=substitute(literal.atom, bindings)) for literal in self.body)
+        return Rule(substitute(self.head, bindings), body, self.offset)
+
+
+def bound_variables(body: Iterable[Literal]) -> set[str]:
+    return set(variables(*(literal.atom for literal in body if literal.binds)))
+
+
+def by_relation(rules: Iterable[Rule]) -> dict[Signature, list[Rule]]:
+    grouped = defaultdict(list)
+    for rule in rules:
+        grouped[rule.relation].append(rule)
+    return dict(grouped)
+
+
+def dependencies(rules: Iterable[Rule]) -> defaultdict[Signature, set[Signature]]:
+    uses = defaultdict(set)
+    for rule in rules:
+        uses[rule.relation].update(literal.relation for literal in rule.body)
+    return uses
+
+
+def dependents(rules: Iterable[Rule], *relations: Signature) -> set[Signature]:
+    """The given relations and all that are defined through them."""
+    users = defaultdict(set)
+    for rule in rules:
+        for literal in rule.body:
+            users[literal.relation].add(rule.relation)
+    return reachable(relations, users.__getitem__)
+
+
+def recursive_literals(rules: list[Rule]) -> set[tuple[Rule, Literal]]:
+    """The literals that can lead back to their own rule, judged by argument patterns and not by name alone."""
+    uses = dependencies(rules)
+    grouped = by_relation(rule for rule in rules if rule.body)
+    found: set[tuple[Rule, Literal]] = set()
+    for relations in components(list(uses), uses.__getitem__):
+        if len(relations) == 1 and relations[0] not in uses[relations[0]]:
+            continue
+        # A node is a rule or the atom of a literal; rules point to atoms, and atoms to the rules they match.
+        edges: dict[Rule | tuple[Term], list[Rule | tuple[Term]]] = {}
+        inside = set(relations)
+        members = [rule for relation in relations for rule in grouped[relation]]
+        for rule in members:
+            atoms = [literal.atom for literal in rule.body if literal.relation in inside]
+            edges[rule] = [(atom,) for atom in atoms]
+            for atom in atoms:
+                if (atom,) not in edges:
+                    edges[atom,] = [other for other in grouped[signature(atom)] if can_match(atom, other.head)]
+        for cycle in map(set, components(edges, edges.__getitem__)):
+            cyclic_rules = (node for node in cycle if isinstance(node, Rule))
+            found.update((rule, lit) for rule in cyclic_rules for lit in rule.body if (lit.atom,) in cycle)
+    return found

@@ -1,0 +1,84 @@
+"""The interface between a player and whoever runs its match."""
+
+import random
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ggp.reasoner.game import Game, State
+from ggp.reasoner.tracker import Step, Tracker
+
+__all__ = ["Player", "RandomPlayer", "Seat", "Step", "Turn"]
+DEFAULT_MEMORY = 2 << 30
+
+
+@dataclass(frozen=True)
+class Seat:
+    """A player's place in one match, and what it may use."""
+
+    game: Game
+    role: str
+    rng: random.Random  # seeded from the match's seed
+    deadline: float  # of the start clock, on the scale of `time.monotonic`
+    play_clock: float  # seconds a move
+    threads: int = 1
+    memory: int = DEFAULT_MEMORY  # bytes
+    playouts: int | None = None  # if set, think by this count and not by the clock, so that play repeats
+    sees_moves: bool = True  # whether every step will show the moves of all roles
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One request for a move."""
+
+    history: Sequence[Step]  # all that this role was told, a step at a time
+    deadline: float  # on the scale of `time.monotonic`; a safety margin is already taken off
+    _tracker: Tracker = field(repr=False)
+    _report: Callable[[dict[str, Any]], None] = field(repr=False, default=lambda _proposal: None)
+    _is_wanted: Callable[[], bool] = field(repr=False, default=lambda: True)
+
+    @property
+    def state(self) -> State:
+        """The current state. Where information is hidden, one of the states that fit the history."""
+        return State(self._tracker.follow(self.history, self.seconds_left)[0])
+
+    @property
+    def legal(self) -> tuple[str, ...]:
+        """The legal moves. Where the history cannot tell, those that are most likely to be legal."""
+        return self._tracker.likely_moves(self.history, self.seconds_left)
+
+    def seconds_left(self) -> float:
+        """Zero once the move is due, or no longer wanted."""
+        return max(0.0, self.deadline - time.monotonic()) if self._is_wanted() else 0.0
+
+    def propose(self, move: str, value: float | None = None, values: Mapping[str, float] | None = None) -> None:
+        """Offers the best move so far, which is played if `play` does not return in time.
+
+        `value` is the expected goal and `values` that of each move; both go to the log and the record.
+        """
+        top = sorted((values or {}).items(), key=lambda item: -item[1])[:5]
+        moves = [{"move": str(name), "value": float(worth)} for name, worth in top]
+        self._report({"move": str(move), "value": None if value is None else float(value), "top": moves})
+
+
+class Player(ABC):
+    """Subclass this and write `play`. One instance plays one role of one match, in a process of its own."""
+
+    seat: Seat  # set before `start` is called
+
+    def start(self) -> None:  # noqa: B027
+        """Called once, on the start clock."""
+
+    @abstractmethod
+    def play(self, turn: Turn) -> str:
+        """The move to make, as KIF text."""
+
+    def stop(self) -> None:  # noqa: B027
+        """Called when the match is over or abandoned."""
+
+
+class RandomPlayer(Player):
+    def play(self, turn: Turn) -> str:
+        return self.seat.rng.choice(turn.legal)

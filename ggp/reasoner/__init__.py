@@ -1,0 +1,1 @@
+"""Answers questions about a game: legal moves, next states, percepts, endings and goals."""

@@ -1,0 +1,1 @@
+"""The fast engine: rules grounded to a Boolean circuit that runs on 512 worlds at once."""

@@ -1,0 +1,212 @@
+"""From a ground program to a circuit, with one set of programs for each phase of the game."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from ggp.arrays import Array
+from ggp.gdl import rules as gdl
+from ggp.gdl.graphs import reachable
+from ggp.gdl.lint import goal_value
+from ggp.gdl.terms import Signature, Term, to_kif
+from ggp.reasoner.circuit import layout as stage
+from ggp.reasoner.circuit.chooser import choose, random_bits_needed
+from ggp.reasoner.circuit.clock import find_clock, possible_ticks
+from ggp.reasoner.circuit.decisive import decisive_moves
+from ggp.reasoner.circuit.graph import FALSE, TRUE, Graph
+from ggp.reasoner.circuit.grounding import GroundProgram
+from ggp.reasoner.circuit.layout import PHASE_BITS, Circuit, Layout
+from ggp.reasoner.circuit.tape import Outputs, TapeWriter
+from ggp.reasoner.circuit.translate import Translator, evaluation_order
+from ggp.reasoner.engine import Facts
+
+DECISIVE_MOVES = range(2, 1_000)  # with more, a second chooser would slow the build too much
+
+
+def _padded(slots: int) -> int:
+    """Blocks are moved in and out 64 slots at a time."""
+    return -(-slots // 64) * 64
+
+
+class Compiler:
+    def __init__(self, program: GroundProgram, roles: Sequence[Term], initial: Facts) -> None:
+        self.program, self.roles = program, roles
+        self.order = evaluation_order(program)
+        self.clock = find_clock(program, self.order, initial)
+        self.moves = self._by_role(gdl.LEGAL)
+        self.goals = sorted(self._by_role(gdl.GOAL), key=lambda goal: (goal[0], -goal_value(goal[1])))
+        self.percepts = self._by_role(gdl.SEES)
+        self.fluents, self.relevant = self._sorted_fluents()
+        self.graph = Graph()
+        self.fluent_inputs = {fluent: self.graph.input() for fluent in self.fluents}
+        self.phases = self._translate_views()
+        self.phase_moves = [
+            [number for number, wire in enumerate(self._wires(phase, gdl.LEGAL, self.moves)) if wire != FALSE]
+            for phase in self.phases
+        ]
+        self.has_decisive = False
+
+    def _by_role(self, relation: Signature) -> list[tuple[int, Term]]:
+        numbers = {role: number for number, role in enumerate(self.roles)}
+        pairs = [(numbers[role], term) for role, term in self.program.atoms[relation] if role in numbers]
+        return sorted(pairs, key=lambda pair: (pair[0], to_kif(pair[1])))
+
+    def _atoms(self, relation: Signature, pairs: list[tuple[int, Term]]) -> list[int]:
+        return [self.program.atom(relation, self.roles[role], term) for role, term in pairs]
+
+    def _wires(self, phase: Translator, relation: Signature, pairs: list[tuple[int, Term]]) -> list[int]:
+        return list(map(phase.wire, self._atoms(relation, pairs)))
+
+    def _view_atoms(self) -> list[int]:
+        legal, goals = self._atoms(gdl.LEGAL, self.moves), self._atoms(gdl.GOAL, self.goals)
+        return [self.program.atom(gdl.TERMINAL), *legal, *goals]
+
+    def _is_chance(self, role: int) -> bool:
+        return self.roles[role] == gdl.CHANCE_ROLE
+
+    def _sorted_fluents(self) -> tuple[list[Term], int]:
+        """All fluents, with those that can affect play first, and the number of those."""
+        program = self.program
+        source = {atom: [program.atom(gdl.NEXT, *fluent)] for fluent, atom in program.atoms[gdl.TRUE].items()}
+        seen = self._atoms(gdl.SEES, [pair for pair in self.percepts if not self._is_chance(pair[0])])
+        matter = reachable(self._view_atoms() + seen, lambda atom: source.get(atom) or program.conditions(atom))
+        ranked = [(atom not in matter, fluent) for (fluent,), atom in program.atoms[gdl.TRUE].items()]
+        ranked.sort(key=lambda pair: (pair[0], to_kif(pair[1])))
+        return [fluent for _, fluent in ranked], sum(not decorative for decorative, _ in ranked)
+
+    def _translate_views(self) -> list[Translator]:
+        wires = dict(self.fluent_inputs)
+        for family in self.clock.exclusive_groups():
+            wires.update(zip(family, self.graph.exclusive([wires[f] for f in family], False), strict=True))
+        needed = reachable(self._view_atoms(), self.program.conditions)
+        translators = []
+        for facts in self.clock.phases:
+            translator = Translator(self.graph, self.program, self.order)
+            wires.update({fluent: TRUE if fluent in facts else FALSE for fluent in self.clock.periodic})
+            for fluent, wire in wires.items():
+                translator.assign(self.program.atom(gdl.TRUE, fluent), wire)
+            translator.translate(needed)
+            translators.append(translator)
+        return translators
+
+    def _layout(self) -> Layout:
+        state = _padded(PHASE_BITS + len(self.fluents))
+        moves = _padded(max(map(len, self.phase_moves)))
+        random_bits = max(
+            sum(random_bits_needed(len(own)) for own in self._own_moves(phase)) for phase in range(len(self.phases))
+        )
+        sizes = [1, 1, 1, state, state, moves, moves, len(self.goals), len(self.percepts), random_bits]
+        return Layout._make([*itertools.accumulate(sizes, initial=1), PHASE_BITS + self.relevant, random_bits])
+
+    def _own_moves(self, phase: int) -> list[list[tuple[int, Term]]]:
+        own: list[list[tuple[int, Term]]] = [[] for _ in self.roles]
+        for number in self.phase_moves[phase]:
+            own[self.moves[number][0]].append(self.moves[number])
+        return own
+
+    def _ceilings(self) -> Array:
+        clock, count = self.clock, len(self.phases)
+        ceilings = np.zeros((len(clock.ticks), len(self.roles)))
+        inputs = {wire: fluent for fluent, wire in self.fluent_inputs.items()}
+        for number, phase in enumerate(self.phases):
+            wires = [phase.wire(self.program.atom(gdl.TERMINAL)), *self._wires(phase, gdl.GOAL, self.goals)]
+            ends, *goals = possible_ticks(self.graph, wires, inputs, clock)
+            for (role, value), ticks in zip(self.goals, goals, strict=True):
+                steps = [step for step in range(number, len(clock.ticks), count) if (ends & ticks) >> step & 1]
+                ceilings[steps, role] = np.maximum(ceilings[steps, role], goal_value(value))
+        ceilings[clock.loop_start :] = ceilings[clock.loop_start :].max(axis=0)
+        return np.maximum.accumulate(ceilings[::-1])[::-1].copy()
+
+    def circuit(self) -> Circuit:
+        layout, ceilings = self._layout(), self._ceilings()
+        successors = [self.program.atom(gdl.NEXT, fluent) for fluent in self.fluents]
+        needed = reachable(successors + self._atoms(gdl.SEES, self.percepts), self.program.conditions)
+        built = [self._stages(phase, layout, needed) for phase in range(len(self.phases))]
+        outputs = [wire for _, stages in built for outputs in stages.values() for wire, _ in outputs]
+        self.graph.expand_sets(self.graph.cone(outputs))
+        writers = [TapeWriter(self.graph, inputs, stages, layout.free) for inputs, stages in built]
+        programs = [program for writer in writers for program in writer.programs()]
+        return Circuit(
+            layout=layout,
+            slots=max(writer.slots for writer in writers),
+            tape=np.array([row for program in programs for row in program], np.int32).reshape(-1, 5),
+            bounds=np.cumsum([0, *map(len, programs)]),
+            first_scratch=[slot for writer in writers for slot in writer.first_scratch],
+            fluents=self.fluents,
+            periodic=self.clock.periodic,
+            phases=self.clock.phases,
+            moves=self.moves,
+            phase_moves=self.phase_moves,
+            goals=self.goals,
+            percepts=self.percepts,
+            ceilings=ceilings,
+            has_decisive=self.has_decisive,
+        )
+
+    def _stages(self, number: int, layout: Layout, needed: set[int]) -> tuple[dict[int, int], dict[int, Outputs]]:
+        """The slot of each input wire, and the outputs of each stage."""
+        graph, phase, own_moves = self.graph, self.phases[number], self._own_moves(number)
+        first_group = len(graph.groups)
+        does = []
+        for own in own_moves:
+            members = [graph.input() for _ in own]
+            does += members
+            for atom, wire in zip(self._atoms(gdl.DOES, own), graph.exclusive(members, True), strict=True):
+                phase.assign(atom, wire)
+        phase.translate(needed)
+        following = (number + 1) % len(self.phases)
+        successors = [phase.wire(self.program.atom(gdl.NEXT, fluent)) for fluent in self.fluents]
+        state = _block([*(following >> bit & 1 for bit in range(PHASE_BITS)), *successors], layout.next)
+        percepts = _block(self._wires(phase, gdl.SEES, self.percepts), layout.percepts)
+        by_chance = [self._is_chance(role) for role, _ in self.percepts]
+        legal = [self._wires(phase, gdl.LEGAL, own) for own in own_moves]
+        random = [graph.input() for _ in range(layout.random_bits)]
+        successor = dict(zip(self.fluent_inputs.values(), successors, strict=True))
+        wins = [self._wins(role, following, successor, first_group + role) for role in range(len(self.roles))]
+        terminal = phase.wire(self.program.atom(gdl.TERMINAL))
+        stages = {
+            stage.VIEW: [*_block([wire for own in legal for wire in own], layout.legal), (terminal, layout.terminal)],
+            stage.GOALS: _block(self._wires(phase, gdl.GOAL, self.goals), layout.goals),
+            stage.CHOOSE: self._choice(legal, random, layout),
+            stage.CHOOSE_DECISIVE: self._decisive_choice(legal, wins, random, layout),
+            stage.ADVANCE: state[: layout.state_bits],
+            stage.SEES: [output for output, chance in zip(percepts, by_chance, strict=True) if not chance],
+            stage.DECOR: [*state[layout.state_bits :], *itertools.compress(percepts, by_chance)],
+        }
+        facts = _block(list(self.fluent_inputs.values()), layout.state + PHASE_BITS)
+        return dict(facts + _block(does, layout.does) + _block(random, layout.random)), stages
+
+    def _choice(self, legal: list[list[int]], random: list[int], layout: Layout) -> Outputs:
+        coins = iter(random)
+        chosen, can_move = [], []
+        for own in legal:
+            picks, any_move = choose(self.graph, own, list(itertools.islice(coins, random_bits_needed(len(own)))))
+            chosen += picks
+            can_move.append(any_move)
+        return [(self.graph.all(can_move) ^ 1, layout.stuck), *_block(chosen, layout.does)]
+
+    def _wins(self, role: int, following: int, successor: dict[int, int], group: int) -> list[int] | None:
+        best = [goal for goal in self.goals if goal[0] == role][:1]
+        if not best or self.percepts or self._is_chance(role) or len(self.graph.groups[group].members) not in DECISIVE_MOVES:
+            return None
+        return decisive_moves(self.graph, self._wires(self.phases[following], gdl.GOAL, best)[0], successor, group)
+
+    def _decisive_choice(
+        self, legal: list[list[int]], wins: list[list[int] | None], random: list[int], layout: Layout
+    ) -> Outputs:
+        """Empty where it would do the same as the uniform choice."""
+        if not any(wins):
+            return []
+        self.has_decisive = True
+        graph = self.graph
+        preferred, found = [], []
+        for own, marks in zip(legal, wins, strict=True):
+            pairs = list(zip(own, marks or [FALSE] * len(own), strict=True))
+            found.append(graph.any([graph.both(*pair) for pair in pairs]))
+            preferred.append([graph.both(wire, graph.either(mark, found[-1] ^ 1)) for wire, mark in pairs])
+        return [*self._choice(preferred, random, layout), (graph.any(found), layout.decisive)]
+
+
+def _block(wires: list[int], first_slot: int) -> Outputs:
+    return [(wire, first_slot + place) for place, wire in enumerate(wires)]

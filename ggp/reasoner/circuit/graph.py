@@ -1,0 +1,193 @@
+"""A graph of gates that simplifies as it is built.
+
+A wire is twice a node's number, plus one if it is inverted. Equal gates are shared and constants fold.
+Inputs of which at most one is true (a role's moves, the values of a counter) form a group, and any
+function of one group is kept as a set of its members: "any of most moves" becomes "none of the rest".
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from typing import NamedTuple
+
+FALSE, TRUE = 0, 1
+# Truth tables over (a, b, c), with a as the lowest bit of the index.
+A, B, C = 0xAA, 0xCC, 0xF0
+XOR3, MAJORITY, SELECT = A ^ B ^ C, A & B | A & C | B & C, A & B | ~A & C
+
+
+class Group(NamedTuple):
+    members: list[int]  # wires
+    everything: int  # a bit for each member, and one more for "none" unless exactly one is always true
+
+    @property
+    def is_moves(self) -> bool:
+        """Only of moves is exactly one true; a counter may run out."""
+        return self.everything.bit_length() == len(self.members)
+
+
+class Graph:
+    def __init__(self) -> None:
+        # For each node: () for an input or a set, two wires for an AND, or three wires and a truth table.
+        self.gates: list[tuple[int, ...]] = [()]
+        self.groups: list[Group] = []
+        self.sets: dict[int, tuple[int, int]] = {}  # wire to its group and its mask of members
+        self._set_wires: dict[tuple[int, int], int] = {}
+        self._known: dict[tuple[int, ...], int] = {}
+
+    def input(self) -> int:
+        self.gates.append(())
+        return 2 * len(self.gates) - 2
+
+    def operands(self, node: int) -> list[int]:
+        return [wire >> 1 for wire in self.gates[node][:3]]
+
+    def exclusive(self, members: list[int], exactly_one: bool) -> list[int]:
+        """Declares that at most one of these inputs is true. Returns the wires to use for them."""
+        group = len(self.groups)
+        self.groups.append(Group(members, (1 << len(members) + (not exactly_one)) - 1))
+        return [self.among(group, 1 << place) for place in range(len(members))]
+
+    def among(self, group: int, mask: int) -> int:
+        members, everything = self.groups[group]
+        if mask in (0, everything):
+            return TRUE if mask else FALSE
+        wire = self._set_wires.get((group, mask))
+        if wire is None:
+            rest = everything ^ mask
+            if mask >> len(members) or (not rest >> len(members) and rest.bit_count() < mask.bit_count()):
+                return self.among(group, rest) ^ 1
+            wire = members[mask.bit_length() - 1] if mask.bit_count() == 1 else self.input()
+            self._set_wires[group, mask], self._set_wires[group, rest] = wire, wire ^ 1
+            self.sets[wire], self.sets[wire ^ 1] = (group, mask), (group, rest)
+        return wire
+
+    def _gate(self, gate: tuple[int, ...]) -> int:
+        wire = self._known.get(gate)
+        if wire is None:
+            wire = self._known[gate] = 2 * len(self.gates)
+            self.gates.append(gate)
+        return wire
+
+    def both(self, a: int, b: int) -> int:
+        if a > b:
+            a, b = b, a
+        if a <= TRUE:
+            return b if a else FALSE
+        if a >> 1 == b >> 1:
+            return a if a == b else FALSE
+        return self._gate((a, b))
+
+    def either(self, a: int, b: int) -> int:
+        return self.both(a ^ 1, b ^ 1) ^ 1
+
+    def table(self, table: int, a: int, b: int, c: int) -> int:
+        """Any function of three wires."""
+        nodes = sorted({a >> 1, b >> 1, c >> 1} - {0})
+        columns = dict(zip(nodes, (A, B, C), strict=False))
+        folded = evaluate(table, *[columns.get(wire >> 1, 0) ^ -(wire & 1) for wire in (a, b, c)])
+        for node, column in ((0, 0), *columns.items()):
+            if folded in (column, column ^ 0xFF):
+                return 2 * node + (folded != column)
+        return self._gate((*[2 * node for node in (nodes + nodes[:1] * 2)[:3]], folded))
+
+    def conjuncts(self, wires: Iterable[int]) -> tuple[int, ...] | None:
+        """The same conjunction in its simplest form, or None if it is false."""
+        plain = set(wires)
+        if len(plain) > 1 and not self.sets.keys().isdisjoint(plain):
+            masks: dict[int, int] = {}
+            for wire in self.sets.keys() & plain:
+                group, mask = self.sets[wire]
+                masks[group] = masks.get(group, -1) & mask
+                plain.remove(wire)
+            plain.update(self.among(group, mask) for group, mask in masks.items())
+        plain.discard(TRUE)
+        if FALSE in plain or (len(plain) > 1 and any(wire ^ 1 in plain for wire in plain)):
+            return None
+        return tuple(sorted(plain))
+
+    def all(self, wires: Iterable[int]) -> int:
+        conjuncts = self.conjuncts(wires)
+        return FALSE if conjuncts is None else self._chain(conjuncts)
+
+    def _chain(self, wires: Iterable[int]) -> int:
+        # A chain fuses into three-input gates better than a balanced tree does.
+        result = TRUE
+        for wire in wires:
+            result = self.both(result, wire)
+        return result
+
+    def any(self, wires: Iterable[int]) -> int:
+        return self.all([wire ^ 1 for wire in wires]) ^ 1
+
+    def any_of_all(self, products: Iterable[Iterable[int]]) -> int:
+        """A sum of products, with common factors taken out."""
+        terms = dict.fromkeys(map(self.conjuncts, products))
+        return self._factored([term for term in terms if term is not None])
+
+    def _factored(self, terms: Sequence[tuple[int, ...]]) -> int:
+        if len(terms) <= 1:
+            return self._chain(terms[0]) if terms else FALSE
+        if () in terms:
+            return TRUE
+        holders = defaultdict(list)
+        for term in terms:
+            for wire in term:
+                holders[wire].append(term)
+        left = dict.fromkeys(terms)
+        parts = []
+        for wire in sorted(holders, key=lambda wire: -len(holders[wire])):
+            if len(holders[wire]) < 2:
+                break
+            sharing = [term for term in holders[wire] if term in left]
+            if len(sharing) > 1:
+                for term in sharing:
+                    del left[term]
+                quotient = self._factored([tuple([w for w in term if w != wire]) for term in sharing])
+                parts.append(self.all((wire, quotient)))
+        return self.any(parts + [self._chain(term) for term in left])
+
+    def expand_sets(self, nodes: Iterable[int]) -> None:
+        """Gives gates to those of the nodes that are sets, building large sets from smaller ones."""
+        wanted = [(*self.sets[2 * node], node) for node in nodes if 2 * node in self.sets]
+        built: dict[tuple[int, int], list[tuple[int, int]]] = defaultdict(list)  # by group and lowest member
+        for group, mask, node in sorted(wanted, key=lambda item: (item[1].bit_count(), item[2])):
+            if mask.bit_count() == 1:
+                continue
+            parts, rest = [], mask
+            while rest:
+                lowest = (rest & -rest).bit_length() - 1
+                subsets = (known for known in reversed(built[group, lowest][-40:]) if not known[0] & ~mask)
+                covered, wire = next(subsets, (1 << lowest, self.groups[group].members[lowest]))
+                parts.append(wire)
+                rest &= ~covered
+            first = self._chain(wire ^ 1 for wire in parts[:-2]) ^ 1
+            self.gates[node] = (first, *parts[-2:], A | B | C)
+            built[group, (mask & -mask).bit_length() - 1].append((mask, 2 * node))
+
+    def cone(self, wires: Iterable[int], known: Iterable[int] = ()) -> list[int]:
+        """The nodes that the wires depend on, short of the known ones, each after its operands."""
+        return postorder([wire >> 1 for wire in wires], self.operands, set(known))
+
+
+def postorder(roots: list[int], operands: Callable[[int], Sequence[int]], seen: set[int]) -> list[int]:
+    order = []
+    stack = roots[::-1]
+    while stack:
+        node = stack.pop()
+        if node < 0:
+            order.append(~node)
+        elif node not in seen:
+            seen.add(node)
+            stack.append(~node)
+            stack += operands(node)[::-1]
+    return order
+
+
+@cache
+def evaluate(table: int, a: int, b: int, c: int) -> int:
+    """The truth table of a gate whose operands have the given truth tables."""
+    result = 0
+    for row in range(8):
+        result |= (table >> ((a >> row & 1) | (b >> row & 1) << 1 | (c >> row & 1) << 2) & 1) << row
+    return result

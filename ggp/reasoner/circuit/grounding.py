@@ -1,0 +1,127 @@
+"""Grounds the rules with clingo. Symbols are numbered first, so no text from the rules reaches it."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import clingo
+
+from ggp.gdl import rules as gdl
+from ggp.gdl.rules import Rule
+from ggp.gdl.terms import Signature, Term, arguments, is_variable, signature
+from ggp.reasoner.circuit.domains import FEEDBACK, Domains
+from ggp.reasoner.circuit.splitting import GUARD, Splitter
+
+SHOWN = (gdl.TRUE, gdl.DOES, gdl.NEXT, gdl.LEGAL, gdl.GOAL, gdl.SEES, gdl.TERMINAL)
+ALWAYS = 1 << 40  # the atom that stands for every fact
+NEVER = ALWAYS + 1  # an atom without rules
+_TOKEN = re.compile(r"s(\d+)(\(?)|\)")
+
+
+@dataclass
+class GroundProgram:
+    """Atoms are positive numbers, and a negative number is a negated atom."""
+
+    bodies: dict[int, list[tuple[int, ...]]]
+    atoms: dict[Signature, dict[tuple[Term, ...], int]] = field(default_factory=dict)  # by their arguments
+
+    def conditions(self, atom: int) -> list[int]:
+        return [abs(literal) for body in self.bodies.get(atom, ()) for literal in body]
+
+    def atom(self, relation: Signature, *parts: Term) -> int:
+        return self.atoms[relation].get(parts, NEVER)
+
+
+class _Encoder:
+    def __init__(self) -> None:
+        self._numbers: dict[str, int] = {}
+
+    def name(self, symbol: str) -> str:
+        number = self._numbers.setdefault(symbol, len(self._numbers))
+        return f"V{number}" if is_variable(symbol) else f"s{number}"
+
+    def term(self, term: Term) -> str:
+        if isinstance(term, str):
+            return self.name(term)
+        return f"{self.name(term[0])}({','.join([self.term(part) for part in term[1:]])})"
+
+    def rule(self, rule: Rule) -> str:
+        head = self.term(rule.head)
+        if rule.relation in (gdl.TRUE, gdl.DOES) or rule.relation[0].startswith(GUARD):
+            head = "{" + head + "}"
+        body = [
+            "!=".join(map(self.term, arguments(literal.atom)))
+            if literal.relation == gdl.DISTINCT
+            else ("" if literal.positive else "not ") + self.term(literal.atom)
+            for literal in rule.body
+        ]
+        return f"{head}:-{','.join(body)}." if body else head + "."
+
+    def symbols(self) -> list[str]:
+        return list(self._numbers)
+
+
+def _decode(text: str, symbols: list[str]) -> Term:
+    stack: list[list[Term]] = [[]]
+    for number, opens in _TOKEN.findall(text):
+        if opens:
+            stack.append([symbols[int(number)]])
+        elif number:
+            stack[-1].append(symbols[int(number)])
+        else:
+            finished = tuple(stack.pop())
+            stack[-1].append(finished)
+    return stack[0][0]
+
+
+def ground(rules: list[Rule], domains: Domains, folder: Path) -> GroundProgram:
+    """Every instance that could fire, given that any fact once made and any move once legal may recur.
+
+    It may run without end and cannot be interrupted, so call it in a process that can be killed.
+    """
+    encoder = _Encoder()
+    output = folder / "ground.aspif"
+    control = clingo.Control(["--warn=none"])
+    control.register_backend(clingo.BackendType.Aspif, str(output), replace=True)
+    changing = gdl.dependents(rules, gdl.TRUE, gdl.DOES)
+    static = [rule for rule in rules if rule.relation not in changing]
+    shows = [f"#show {encoder.name(name)}/{arity}." for name, arity in SHOWN]
+    control.add("static", [], "\n".join([*shows, *map(encoder.rule, static)]))
+    control.ground([("static", [])])
+
+    def count(name: str, arity: int) -> int:
+        return sum(1 for _ in control.symbolic_atoms.by_signature(encoder.name(name), arity))
+
+    read = {literal.relation for rule in rules if rule.relation in changing for literal in rule.body}
+    splitter = Splitter(domains, {relation: count(*relation) for relation in read - changing - {gdl.DISTINCT}})
+    split = [part for rule in rules if rule.relation in changing for part in splitter.split(rule)]
+    control.add("changing", [], "\n".join(map(encoder.rule, FEEDBACK + split)))
+    control.ground([("changing", [])])
+    control.solve()  # with the solver replaced, this only ends the output
+    del control
+    return _read_aspif(output, encoder.symbols())
+
+
+def _read_aspif(path: Path, symbols: list[str]) -> GroundProgram:
+    bodies: defaultdict[int, list[tuple[int, ...]]] = defaultdict(list)
+    program = GroundProgram(bodies, {relation: {} for relation in SHOWN})
+    chosen = set()
+    with path.open() as lines:
+        for line in lines:
+            if line.startswith("1 0 1 "):
+                fields = line.split()
+                bodies[int(fields[3])].append(tuple(map(int, fields[6:])))
+            elif line.startswith("1 1 1 "):
+                chosen.add(int(line.split(None, 4)[3]))
+            elif line.startswith("4 "):
+                _, _, text, _, *condition = line.split()
+                atom = _decode(text, symbols)
+                program.atoms[signature(atom)][arguments(atom)] = int(condition[0]) if condition else ALWAYS
+    guards = chosen.difference(program.atoms[gdl.TRUE].values(), program.atoms[gdl.DOES].values())
+    for head, alternatives in bodies.items():
+        if not all(map(guards.isdisjoint, alternatives)):
+            bodies[head] = [tuple(lit for lit in body if lit not in guards) for body in alternatives]
+    bodies[ALWAYS] = [()]
+    bodies.default_factory = None
+    return program

@@ -1,0 +1,64 @@
+"""A compiled circuit as plain data, and the plan of the memory in which it runs.
+
+Memory is a row of slots, each holding one wire for all 512 lanes. Slot 0 is always false.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ggp.arrays import Array
+from ggp.gdl.terms import Term
+from ggp.reasoner.engine import Facts
+
+WORDS = 8
+LANES = 64 * WORDS
+PHASE_BITS = 3  # a state's first wires hold its phase
+MAX_PHASES = 1 << PHASE_BITS
+
+# The stages of one step. Each may read what its parent left in memory.
+VIEW, GOALS, CHOOSE, CHOOSE_DECISIVE, ADVANCE, SEES, DECOR = range(7)
+STAGES = 7
+PARENT = {GOALS: VIEW, CHOOSE: VIEW, CHOOSE_DECISIVE: VIEW, ADVANCE: VIEW, SEES: ADVANCE, DECOR: ADVANCE}
+
+
+class Layout(NamedTuple):
+    """The first slot of each block, and the sizes of some."""
+
+    terminal: int
+    stuck: int  # some role has no legal move
+    decisive: int  # CHOOSE_DECISIVE found a move that looks like a win
+    state: int
+    next: int
+    legal: int  # by the phase's own numbering of the moves, as is `does`
+    does: int
+    goals: int
+    percepts: int
+    random: int
+    free: int
+    state_bits: int  # the wires that can affect play; purely decorative facts come after them
+    random_bits: int
+
+
+@dataclass
+class Circuit:
+    layout: Layout
+    slots: int
+    tape: Array  # a row a gate: truth table, three operand slots, result slot
+    bounds: Array  # the rows of program `phase * STAGES + stage` run from its bound to the next
+    first_scratch: list[int]  # for each program, the first slot that nothing reads after it
+    fluents: list[Term]  # by wire, after the phase bits
+    periodic: Facts
+    phases: list[Facts]
+    moves: list[tuple[int, Term]]  # role and move, sorted by role
+    phase_moves: list[list[int]]  # the moves that can be legal in each phase
+    goals: list[tuple[int, Term]]  # role and value, by role, highest first
+    percepts: list[tuple[int, Term]]
+    ceilings: Array  # [step, role]: no goal from this step on is higher; the last row holds for ever
+    has_decisive: bool
+
+    def gates_per_step(self) -> int:
+        """For a uniformly random step, on average over the phases."""
+        sizes = np.diff(self.bounds).reshape(-1, STAGES)
+        return int(sizes[:, [VIEW, GOALS, CHOOSE, ADVANCE]].sum() / len(sizes))

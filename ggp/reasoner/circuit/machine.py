@@ -1,0 +1,121 @@
+"""A circuit made ready to run: on the tape at once, and as native code when that is ready."""
+
+import itertools
+import logging
+import threading
+from collections.abc import Callable
+from functools import cache as memoised
+
+import numpy as np
+
+from ggp.arrays import Array
+from ggp.errors import CircuitError, GGPError
+from ggp.gdl.lint import goal_value
+from ggp.gdl.rules import CHANCE_ROLE
+from ggp.gdl.terms import Term
+from ggp.reasoner.circuit import build, cache, native
+from ggp.reasoner.circuit import layout as stage
+from ggp.reasoner.circuit.kernels import GENERATOR, OWN_SLOTS, Net
+from ggp.reasoner.circuit.layout import PHASE_BITS, STAGES, WORDS, Circuit
+from ggp.reasoner.engine import Facts, percept_key
+
+log = logging.getLogger("ggp")
+MAX_NATIVE_GATES = 400_000  # beyond this, code takes minutes to make and no longer fits any cache
+MAX_NATIVE_SECONDS = 300.0
+_NATIVE_STAGES = (stage.VIEW, stage.GOALS, stage.CHOOSE, stage.CHOOSE_DECISIVE, stage.ADVANCE, stage.SEES)
+
+
+@memoised
+def _tape_runner() -> Callable[[int], int]:
+    key = ("tape runner", native.processor())
+    code = cache.read(key)
+    if code is None:
+        code = native.tape_runner_code()
+        cache.write(key, code)
+    return native.link(code)
+
+
+class Machine:
+    def __init__(self, circuit: Circuit, roles: tuple[Term, ...], digest: str) -> None:
+        self.circuit = circuit
+        self.wires = {fluent: PHASE_BITS + place for place, fluent in enumerate(circuit.fluents)}
+        self.move_ids = {move: number for number, move in enumerate(circuit.moves)}
+        self.state_words = -(-circuit.layout.state_bits // 64)
+        self.net = _net(circuit, roles)
+        self.is_native = False
+        self._code_key = ("native", digest, native.processor())
+        self._linked: Callable[[int], int] | None = None
+        self._compiling: threading.Thread | None = None
+
+    def new_memory(self, rng: np.random.Generator) -> Array:
+        """Slots for one thread, aligned to cache lines, with a seeded generator in every word."""
+        size = (self.net.scratch + OWN_SLOTS + len(self.net.goals)) * WORDS
+        block = np.zeros(size + WORDS, np.int64)
+        offset = -block.ctypes.data // 8 % WORDS
+        memory = block[offset : offset + size]
+        first = (self.net.scratch + GENERATOR) * WORDS
+        memory[first : first + 4 * WORDS] = rng.integers(-(1 << 63), 1 << 63, 4 * WORDS)
+        return memory
+
+    def phase(self, facts: Facts) -> int:
+        return self.circuit.phases.index(facts & self.circuit.periodic)
+
+    def pack(self, facts: Facts) -> Array:
+        """The row of a state, without its decorative facts."""
+        wires = [wire for wire in map(self.wires.__getitem__, facts) if wire < self.circuit.layout.state_bits]
+        number = sum(1 << wire for wire in wires) | self.phase(facts)
+        return np.frombuffer(number.to_bytes(8 * self.state_words, "little"), "<i8").astype(np.int64)
+
+    def go_native(self, stop: threading.Event | None = None) -> threading.Thread:
+        """Starts making native code in the background. Running kernels switch to it by themselves."""
+        if self._compiling is None or (not self._compiling.is_alive() and not self.is_native):
+            self._compiling = threading.Thread(target=self._go_native, args=(stop,), daemon=True)
+            self._compiling.start()
+        return self._compiling
+
+    def _go_native(self, stop: threading.Event | None) -> None:
+        circuit = self.circuit
+        spans = {
+            number: span
+            for number, span in enumerate(itertools.pairwise(circuit.bounds.tolist()))
+            if number % STAGES in _NATIVE_STAGES
+        }
+        try:
+            code = cache.read(self._code_key)
+            if code is None:
+                if len(circuit.tape) > MAX_NATIVE_GATES:
+                    raise CircuitError("it has too many gates")
+                arguments = (circuit.tape, spans, circuit.first_scratch)
+                code = build.run_job("generate_code", *arguments, seconds=MAX_NATIVE_SECONDS, memory=build.MAX_BYTES, stop=stop)
+                cache.write(self._code_key, code)
+            self._linked = native.link(code)
+        except (GGPError, RuntimeError) as error:
+            log.debug("the circuit stays on the tape: %s", error)
+            return
+        for number in spans:
+            self.net.programs[number, 0] = self._linked(number)
+        self.is_native = True
+
+
+def _net(circuit: Circuit, roles: tuple[Term, ...]) -> Net:
+    phases = len(circuit.phases)
+    role_starts = np.zeros((phases, len(roles) + 1), np.int64)
+    move_ids = np.zeros((phases, max(map(len, circuit.phase_moves)) + 1), np.int32)
+    move_numbers = np.zeros((phases, len(circuit.moves) + 1), np.int32)
+    for phase, ids in enumerate(circuit.phase_moves):
+        role_starts[phase] = np.searchsorted([circuit.moves[move][0] for move in ids], range(len(roles) + 1))
+        move_ids[phase, : len(ids)] = ids
+        move_numbers[phase, ids] = range(len(ids))
+    programs = [(_tape_runner()(0), first, last) for first, last in itertools.pairwise(circuit.bounds)]
+    percepts = [(role, 0 if roles[role] == CHANCE_ROLE else percept_key([seen])) for role, seen in circuit.percepts]
+    return Net(
+        circuit.layout,
+        circuit.slots,
+        circuit.tape,
+        np.array(programs, np.int64),
+        role_starts,
+        move_ids,
+        move_numbers,
+        np.array([(role, goal_value(value)) for role, value in circuit.goals], np.int64).reshape(-1, 2),
+        np.array(percepts, np.int64).reshape(-1, 2),
+    )

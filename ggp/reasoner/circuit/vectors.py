@@ -1,0 +1,109 @@
+"""A numba type for one wire on all lanes, with its operators, and its loads from the slots of a memory."""
+
+import operator
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+from ggp.jit import intrinsic
+from ggp.reasoner.circuit.layout import WORDS
+
+VECTOR = ir.VectorType(ir.IntType(64), WORDS)
+
+
+class VectorType(types.Type):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__("ggp.vector")
+
+
+vector = VectorType()
+register_model(VectorType)(lambda manager, kind: models.PrimitiveModel(manager, kind, VECTOR))
+
+
+def _define(operation: Any, instruction: str) -> None:
+    type_callable(operation)(lambda _context: lambda a, b: vector if a == vector and b == vector else None)
+    lower_builtin(operation, vector, vector)(
+        lambda _context, builder, _signature, args: getattr(builder, instruction)(*args)
+    )
+
+
+for _operation, _instruction in (
+    (operator.and_, "and_"),
+    (operator.or_, "or_"),
+    (operator.xor, "xor"),
+    (operator.add, "add"),
+    (operator.lshift, "shl"),
+    (operator.rshift, "lshr"),
+):
+    _define(_operation, _instruction)
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, args[0]).data
+    return builder.gep(builder.bitcast(data, VECTOR.as_pointer()), [args[1]])
+
+
+@intrinsic
+def load(_typing: Any, memory: Any, slot: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, signature, args), align=8)
+
+    return vector(memory, types.int64), generate
+
+
+@intrinsic
+def store(_typing: Any, memory: Any, slot: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.store(args[2], _address(context, builder, signature, args), align=8)
+        return context.get_dummy_value()
+
+    return types.none(memory, types.int64, vector), generate
+
+
+@intrinsic
+def splat(_typing: Any, word: Any) -> Any:
+    """The same word in every place."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        first = builder.insert_element(ir.Constant(VECTOR, None), args[0], ir.IntType(32)(0))
+        return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(ir.IntType(32), WORDS), None))
+
+    return vector(types.int64), generate
+
+
+@intrinsic
+def without(_typing: Any, kept: Any, removed: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return builder.and_(args[0], builder.not_(args[1]))
+
+    return vector(vector, vector), generate
+
+
+@intrinsic
+def count(_typing: Any, lanes: Any) -> Any:
+    """The number of lanes in which the wire is true."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        def call(name: str, result: Any, value: Any) -> Any:
+            kind = ir.FunctionType(result, [VECTOR])
+            return builder.call(builder.module.declare_intrinsic(f"{name}.v{WORDS}i64", (), kind), [value])
+
+        return call("llvm.vector.reduce.add", ir.IntType(64), call("llvm.ctpop", VECTOR, args[0]))
+
+    return types.int64(vector), generate
+
+
+@intrinsic
+def call_program(_typing: Any, address: Any, memory: Any, tape: Any, first: Any, last: Any) -> Any:
+    """Calls `void program(int64 *memory, int32 *tape, int64 first, int64 last)` at an address."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = [context.make_array(signature.args[n])(context, builder, args[n]).data for n in (1, 2)]
+        passed = [*data, *args[3:]]
+        kind = ir.FunctionType(ir.VoidType(), [value.type for value in passed])
+        builder.call(builder.inttoptr(args[0], kind.as_pointer()), passed)
+        return context.get_dummy_value()
+
+    return types.none(types.int64, memory, tape, types.int64, types.int64), generate

@@ -1,0 +1,134 @@
+"""Specialises the rules for each way in which they are called.
+
+A call is an atom whose variables are renamed `?<0, ?<1, ...` where the caller knows the value and
+`?>0, ?>1, ...` where it wants one. Its plan is the rules that match it, each with its body in order.
+"""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ggp.gdl import rules as gdl
+from ggp.gdl.rules import Literal, Rule
+from ggp.gdl.terms import Term, arguments, is_variable, signature, substitute, unify, variables
+from ggp.reasoner.interpreter.ordering import JoinOrder
+
+
+class Step(NamedTuple):
+    literal: Literal
+    callee: "Plan | None"  # None for `distinct`
+    inputs: list[Term]
+    outputs: list[Term]  # patterns that the callee's answers must match
+
+
+class Clause(NamedTuple):
+    inputs: list[Term]
+    steps: list[Step]
+    outputs: list[Term]
+
+
+@dataclass(eq=False)
+class Plan:
+    number: int
+    call: Term
+    inputs: list[str]
+    outputs: list[str]
+    facts: list[Term] = field(default_factory=list)
+    clauses: list[Clause] = field(default_factory=list)
+
+    def callees(self) -> list["Plan"]:
+        return [step.callee for clause in self.clauses for step in clause.steps if step.callee]
+
+
+class Planner:
+    def __init__(self, rules: list[Rule]) -> None:
+        self._rules = gdl.by_relation(rules)
+        self._order = JoinOrder(rules)
+        self._recursive = gdl.recursive_literals(rules)
+        # Where every head has a variable, a known argument selects no rules and needs no plan of its own.
+        self._selective = {
+            (rule.relation, place)
+            for rule in rules
+            if rule.body
+            for place, argument in enumerate(arguments(rule.head))
+            if not is_variable(argument)
+        }
+        self.plans: dict[Term, Plan] = {}
+        self._unplanned: list[Plan] = []
+
+    def plan(self, call: Term) -> Plan:
+        """The plan of a call, with all that it needs in turn."""
+        plan = self._plan_later(call)
+        while self._unplanned:
+            self._fill(self._unplanned.pop())
+        return plan
+
+    def _plan_later(self, call: Term) -> Plan:
+        if call not in self.plans:
+            names = variables(call)
+            inputs, outputs = ([name for name in names if name[1] == mark] for mark in "<>")
+            self.plans[call] = Plan(len(self.plans), call, inputs, outputs)
+            self._unplanned.append(self.plans[call])
+        return self.plans[call]
+
+    def _fill(self, plan: Plan) -> None:
+        for rule in self._rules.get(signature(plan.call), ()):
+            if not rule.body:
+                plan.facts.append(rule.head)
+                continue
+            own = {name: "?." + name for name in variables(rule.head, *(lit.atom for lit in rule.body))}
+            renamed = rule.bound(dict(own))
+            bindings = unify(plan.call, renamed.head)
+            if bindings is None:
+                continue
+            body = renamed.bound(bindings).body
+            recursive = {
+                literal: written.atom
+                for literal, written in zip(body, rule.body, strict=True)
+                if self._recursive and (rule, written) in self._recursive
+            }
+            inputs = [substitute(name, bindings) for name in plan.inputs]
+            known = set(variables(*inputs))
+            steps = []
+            for literal in self._order.order(body, known, recursive)[0]:
+                steps.append(self._step(literal, known, recursive.get(literal)))
+                known.update(variables(literal.atom))
+            plan.clauses.append(Clause(inputs, steps, [substitute(name, bindings) for name in plan.outputs]))
+
+    def _step(self, literal: Literal, known: set[str], recursive_as: Term | None) -> Step:
+        relation = literal.relation
+        if relation == gdl.DISTINCT:
+            return Step(literal, None, list(arguments(literal.atom)), [])
+        inputs: list[Term] = []
+        outputs: list[Term] = []
+
+        def given(term: Term) -> str:
+            inputs.append(term)
+            return f"?<{len(inputs) - 1}"
+
+        def wanted(term: Term) -> str:
+            if term not in outputs:
+                outputs.append(term)
+            return f"?>{outputs.index(term)}"
+
+        def pattern(term: Term, keep_constants: bool) -> Term:
+            if is_variable(term):
+                return given(term) if term in known else wanted(term)
+            if not keep_constants and known.issuperset(variables(term)):
+                return given(term)
+            if isinstance(term, str):
+                return term
+            return (term[0], *[pattern(part, keep_constants) for part in term[1:]])
+
+        if relation in (gdl.TRUE, gdl.DOES):
+            parts = [pattern(argument, False) for argument in arguments(literal.atom)]
+        else:
+            parts = []
+            for place, argument in enumerate(arguments(literal.atom)):
+                written = arguments(recursive_as)[place] if recursive_as else ""
+                if isinstance(written, str) or not variables(written):
+                    parts.append(pattern(argument, (relation, place) in self._selective))
+                else:
+                    # Passing such a compound down could nest it ever deeper, so it is matched afterwards.
+                    parts.append(wanted(argument) if literal.positive else given(argument))
+        callee = self._plan_later((relation[0], *parts) if parts else relation[0])
+        return Step(literal, callee, inputs, outputs)

@@ -1,0 +1,122 @@
+"""Follows a match on the interpreter, with a few states that fit what one role was told.
+
+It is light and always ready, so it supplies the move that goes out when nothing better comes in time.
+"""
+
+import itertools
+import math
+import random
+import time
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+from ggp.gdl.kif import parse_term
+from ggp.gdl.terms import Term
+from ggp.reasoner.engine import Facts
+from ggp.reasoner.game import Reasoner
+
+MAX_STATES = 24
+PATIENCE_SECONDS = 0.02  # spent on further states once one is found
+MAX_SHUFFLED = 4_096
+
+
+@dataclass(frozen=True)
+class Step:
+    """What one role was told about one step of a match. None stands for "not told"."""
+
+    move: str | None = None  # its own move, as really made
+    moves: tuple[str, ...] | None = None  # the move of every role, in role order
+    percepts: tuple[str, ...] | None = None
+    sent: str | None = None  # the move it answered, which a manager replaces if it is late or illegal
+
+    def loosened(self) -> list["Step"]:
+        """Readings of the step from the likeliest to the one that assumes nothing."""
+        told = [Step(self.move or self.sent, self.moves, self.percepts), Step(self.move, self.moves, self.percepts)]
+        return list(dict.fromkeys([*told, Step(self.move or self.sent), Step()]))
+
+
+class Tracker:
+    def __init__(self, reasoner: Reasoner, role: int, rng: random.Random) -> None:
+        self._reasoner, self._engine, self._role, self._rng = reasoner, reasoner.interpreter, role, rng
+        self._layers: list[list[Facts]] = [[reasoner.initial]]
+        self._readings: list[Step] = []
+        self._complete = True  # the last layer holds every state that fits
+
+    def follow(self, history: Sequence[Step], seconds_left: Callable[[], float]) -> list[Facts]:
+        """Never empty: if nothing fits a step, less and less of it is believed."""
+        for step in history[len(self._readings) :]:
+            readings = step.loosened()
+            for reading in readings:
+                states = self._extend(reading, time.monotonic() + min(max(seconds_left() / 4, 0.01), 2.0))
+                if states:
+                    break
+            self._readings.append(reading)
+            self._layers.append(states or self._layers[-1])
+        return self._layers[len(history)]
+
+    def likely_moves(self, history: Sequence[Step], seconds_left: Callable[[], float]) -> tuple[str, ...]:
+        states = self.follow(history, seconds_left)
+        counts = Counter(move for facts in states for move in self._engine.legal(facts, self._role))
+        most = max(counts.values(), default=0)
+        return self._reasoner.texts(move for move, count in counts.items() if count == most)
+
+    def _extend(self, step: Step, deadline: float) -> list[Facts]:
+        found: dict[Facts, None] = {}
+        patience = time.monotonic() + PATIENCE_SECONDS
+        searches = [self._successors(facts, step) for facts in self._layers[-1]]
+        for successor in itertools.chain.from_iterable(itertools.zip_longest(*searches)):
+            if successor is not None and not self._engine.is_terminal(successor):
+                found[successor] = None
+            if len(found) >= MAX_STATES or time.monotonic() > (patience if found else deadline):
+                self._complete = False
+                break
+        if found or self._complete or step.percepts is None:
+            return list(found)
+        return self._replay([*self._readings, step], deadline)
+
+    def _replay(self, readings: list[Step], deadline: float) -> list[Facts]:
+        """A depth-first search for a whole history that fits, restarting ever further back."""
+        back = 1
+        while time.monotonic() < deadline:
+            start = max(0, len(self._layers) - 1 - back)
+            path = [self._successors(self._rng.choice(self._layers[start]), readings[start])]
+            seen: set[tuple[int, Facts]] = set()
+            give_up = min(deadline, time.monotonic() + 0.02 * back)
+            while path and time.monotonic() < give_up:
+                facts = next(path[-1], False)
+                if facts is False:
+                    path.pop()
+                elif isinstance(facts, frozenset) and (len(path), facts) not in seen:
+                    seen.add((len(path), facts))
+                    if self._engine.is_terminal(facts):
+                        continue
+                    if start + len(path) == len(readings):
+                        return [facts]
+                    path.append(self._successors(facts, readings[start + len(path)]))
+            if start == 0 and not path:
+                break
+            back *= 2
+        return []
+
+    def _successors(self, facts: Facts, step: Step) -> Iterator[Facts | None]:
+        """Yields for every joint move it tries, None for one that does not fit, so callers can watch the clock."""
+        percepts = None if step.percepts is None else set(map(parse_term, step.percepts))
+        options: list[Collection[Term]] = []
+        for role in range(len(self._reasoner.roles)):
+            legal = self._engine.legal(facts, role)
+            told = step.moves[role] if step.moves else step.move if role == self._role else None
+            options.append(legal if told is None else [move for move in [parse_term(told)] if move in legal])
+        for moves in self._joint_moves(options):
+            fits = percepts is None or set(self._engine.sees(facts, moves, self._role)) == percepts
+            yield self._engine.next(facts, moves) if fits else None
+
+    def _joint_moves(self, options: list[Collection[Term]]) -> Iterator[Sequence[Term]]:
+        if math.prod(map(len, options)) <= MAX_SHUFFLED:
+            joint = list(itertools.product(*options))
+            self._rng.shuffle(joint)
+            yield from joint
+        else:
+            listed = [list(moves) for moves in options]
+            for _ in range(8 * MAX_SHUFFLED):
+                yield [self._rng.choice(moves) for moves in listed]
