@@ -19,7 +19,7 @@ log = logging.getLogger("ggp")
 @cache
 def _folder_digest(folder: Path) -> str:
     sources = (path.read_bytes() for path in sorted(folder.glob("*.py")))
-    return hashlib.sha256(b"".join(source for source in sources if b"ggp.jit" in source)).hexdigest()
+    return hashlib.sha256(b"".join(source for source in sources if b"ggp.jit" in source or b"numba" in source)).hexdigest()
 
 
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
@@ -68,8 +68,8 @@ def kernel(function: Function) -> Function:
 
 
 def helper(function: Function) -> Function:
-    """A compiled function that only kernels call."""
-    return cast(Function, numba.extending.register_jitable(**_OPTIONS)(function))
+    """A compiled function that only kernels call. It is inlined, since tuples of arrays are passed by value."""
+    return cast(Function, numba.extending.register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
 def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:

@@ -14,30 +14,37 @@ __all__ = ["Player", "RandomPlayer", "Seat", "Step", "Turn"]
 DEFAULT_MEMORY = 2 << 30
 
 
+@dataclass(frozen=True, kw_only=True)
+class _Clocked:
+    deadline: float  # on the scale of `time.monotonic`; a safety margin is already taken off
+    _is_wanted: Callable[[], bool] = field(repr=False, default=lambda: True)
+
+    def seconds_left(self) -> float:
+        """Zero once the answer is due, or no longer wanted."""
+        return max(0.0, self.deadline - time.monotonic()) if self._is_wanted() else 0.0
+
+
 @dataclass(frozen=True)
-class Seat:
-    """A player's place in one match, and what it may use."""
+class Seat(_Clocked):
+    """A player's place in one match, and what it may use. Its deadline is that of the start clock."""
 
     game: Game
     role: str
     rng: random.Random  # seeded from the match's seed
-    deadline: float  # of the start clock, on the scale of `time.monotonic`
     play_clock: float  # seconds a move
     threads: int = 1
     memory: int = DEFAULT_MEMORY  # bytes
     playouts: int | None = None  # if set, think by this count and not by the clock, so that play repeats
-    sees_moves: bool = True  # whether every step will show the moves of all roles
+    sees_moves: bool = True  # whether the steps are expected to show the moves of all roles
 
 
 @dataclass(frozen=True)
-class Turn:
+class Turn(_Clocked):
     """One request for a move."""
 
     history: Sequence[Step]  # all that this role was told, a step at a time
-    deadline: float  # on the scale of `time.monotonic`; a safety margin is already taken off
     _tracker: Tracker = field(repr=False)
-    _report: Callable[[dict[str, Any]], None] = field(repr=False, default=lambda _proposal: None)
-    _is_wanted: Callable[[], bool] = field(repr=False, default=lambda: True)
+    _report: Callable[[dict[str, Any]], None] = field(repr=False, default=lambda _thought: None)
 
     @property
     def state(self) -> State:
@@ -49,18 +56,16 @@ class Turn:
         """The legal moves. Where the history cannot tell, those that are most likely to be legal."""
         return self._tracker.likely_moves(self.history, self.seconds_left)
 
-    def seconds_left(self) -> float:
-        """Zero once the move is due, or no longer wanted."""
-        return max(0.0, self.deadline - time.monotonic()) if self._is_wanted() else 0.0
-
-    def propose(self, move: str, value: float | None = None, values: Mapping[str, float] | None = None) -> None:
+    def propose(
+        self, move: str, value: float | None = None, values: Mapping[str, float] | None = None, **notes: str | float | None
+    ) -> None:
         """Offers the best move so far, which is played if `play` does not return in time.
 
-        `value` is the expected goal and `values` that of each move; both go to the log and the record.
+        `value` is the expected goal and `values` that of each move. With the notes, they go to the record.
         """
         top = sorted((values or {}).items(), key=lambda item: -item[1])[:5]
         moves = [{"move": str(name), "value": float(worth)} for name, worth in top]
-        self._report({"move": str(move), "value": None if value is None else float(value), "top": moves})
+        self._report({**notes, "move": str(move), "value": None if value is None else float(value), "top": moves})
 
 
 class Player(ABC):
@@ -74,6 +79,13 @@ class Player(ABC):
     @abstractmethod
     def play(self, turn: Turn) -> str:
         """The move to make, as KIF text."""
+
+    def ponder(self, seconds_left: Callable[[], float]) -> None:  # noqa: B027
+        """Called after each answer, to think on until `seconds_left()` is zero."""
+
+    @classmethod  # noqa: B027
+    def _warm_up(cls, game: Game | None) -> None:
+        """One-off work before any clock runs, for one game or for all."""
 
     def stop(self) -> None:  # noqa: B027
         """Called when the match is over or abandoned."""

@@ -7,12 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from ggp.errors import TooLargeError
 from ggp.reasoner.game import Reasoner
-from ggp.reasoner.interpreter.engine import MAX_PLAYOUT_STEPS
 
 if TYPE_CHECKING:
     from ggp.reasoner.circuit.machine import Machine
 
+MAX_PLAYOUT_STEPS = 10_000  # a longer playout is cut off and scored where it stands
 SLICE_SECONDS = 0.02  # kernels return this often, so that Ctrl-C and deadlines are noticed
 
 
@@ -31,16 +32,16 @@ def bench_interpreter(reasoner: Reasoner, seconds: float, seed: int | None) -> T
     tally = Tally(0, 0, [0] * len(reasoner.roles), 0.0)
     started = time.monotonic()
 
-    def far_overdue() -> bool:
-        return time.monotonic() - started > 2 * seconds + 30
+    def give_up_if_far_overdue() -> None:
+        if time.monotonic() - started > 2 * seconds + 60:
+            raise TooLargeError("one playout takes more than a minute on the interpreter")
 
     while tally.seconds < seconds:
-        result = reasoner.interpreter.playout(reasoner.initial, rng, far_overdue)
+        goals, steps = reasoner.interpreter.playout(reasoner.initial, rng, MAX_PLAYOUT_STEPS, give_up_if_far_overdue)
         tally.seconds = time.monotonic() - started
-        if result is not None:
-            tally.matches += 1
-            tally.steps += result[1]
-            tally.goal_totals = [total + goal for total, goal in zip(tally.goal_totals, result[0], strict=True)]
+        tally.matches += 1
+        tally.steps += steps
+        tally.goal_totals = [total + goal for total, goal in zip(tally.goal_totals, goals, strict=True)]
     return tally
 
 
@@ -50,35 +51,35 @@ def bench_circuit(
     """Every match that starts is played out and counted, so the means are unbiased."""
     import numpy as np
 
-    from ggp.reasoner.circuit import kernels
+    from ggp.reasoner.circuit import playouts
 
     start = machine.pack(reasoner.initial)
     interrupted = threading.Event()
 
     def run(rng: np.random.Generator) -> list[int]:
         memory = machine.new_memory(rng)
-        tally = np.zeros(kernels.FIRST_GOAL_TOTAL + len(reasoner.roles), np.int64)
+        tally = np.zeros(playouts.FIRST_GOAL_TOTAL + len(reasoner.roles), np.int64)
         rounds = 1
         while True:
             before = time.monotonic()
-            kernels.stream(machine.net, memory, start, rounds, 0, decisive, tally)
+            playouts.stream(machine.net, memory, start, rounds, playouts.RESTART, decisive, tally)
             if (now := time.monotonic()) - started >= seconds or interrupted.is_set():
                 break
             rounds = rounds * 2 if now - before < min(SLICE_SECONDS, seconds / 8) / 2 else rounds
         for _ in range(MAX_PLAYOUT_STEPS // len(machine.circuit.phases)):
-            if interrupted.is_set() or not kernels.stream(machine.net, memory, start, 1, 1, decisive, tally):
+            if interrupted.is_set() or not playouts.stream(machine.net, memory, start, 1, playouts.DRAIN, decisive, tally):
                 break
-        kernels.stream(machine.net, memory, start, 1, 2, decisive, tally)
+        playouts.stream(machine.net, memory, start, 1, playouts.CUT_OFF, decisive, tally)
         return list(tally.tolist())
 
     rngs = np.random.default_rng(seed).spawn(threads)
-    kernels.stream(machine.net, machine.new_memory(rngs[0]), start, 0, 0, decisive, np.zeros(1, np.int64))
+    playouts.stream(machine.net, machine.new_memory(rngs[0]), start, 0, playouts.DRAIN, decisive, np.zeros(1, np.int64))
     started = time.monotonic()
     with ThreadPoolExecutor(threads) as pool:
         try:
             totals = [sum(column) for column in zip(*pool.map(run, rngs), strict=True)]
         finally:
             interrupted.set()
-    precision = totals[kernels.FLAGGED_AND_ENDED] / max(totals[kernels.FLAGGED], 1)
-    goals = totals[kernels.FIRST_GOAL_TOTAL :]
-    return Tally(totals[kernels.MATCHES], totals[kernels.STEPS], goals, time.monotonic() - started, precision)
+    precision = totals[playouts.FLAGGED_AND_ENDED] / max(totals[playouts.FLAGGED], 1)
+    goals = totals[playouts.FIRST_GOAL_TOTAL :]
+    return Tally(totals[playouts.MATCHES], totals[playouts.STEPS], goals, time.monotonic() - started, precision)

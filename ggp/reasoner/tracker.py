@@ -46,14 +46,30 @@ class Tracker:
     def follow(self, history: Sequence[Step], seconds_left: Callable[[], float]) -> list[Facts]:
         """Never empty: if nothing fits a step, less and less of it is believed."""
         for step in history[len(self._readings) :]:
-            readings = step.loosened()
-            for reading in readings:
+            if self._is_repeat(step):
+                self._readings.append(step)
+                self._layers.append(self._layers[-1])
+                continue
+            for reading in step.loosened():
                 states = self._extend(reading, time.monotonic() + min(max(seconds_left() / 4, 0.01), 2.0))
                 if states:
                     break
             self._readings.append(reading)
             self._layers.append(states or self._layers[-1])
         return self._layers[len(history)]
+
+    def _is_repeat(self, step: Step) -> bool:
+        """Whether the last joint move was told again, where it cannot have been made again."""
+        if step.moves is None or not self._readings or step.moves != self._readings[-1].moves:
+            return False
+        facts = self._layers[-1][0]
+        return any(parse_term(move) not in self._engine.legal(facts, role) for role, move in enumerate(step.moves))
+
+    def fits(self, history: Sequence[Step], seconds: float) -> int:
+        """How many steps of the history, from the first, some match was found to agree with."""
+        self.follow(history, lambda: seconds)
+        agreed = (reading == step.loosened()[0] for reading, step in zip(self._readings, history, strict=False))
+        return sum(1 for _ in itertools.takewhile(bool, agreed))
 
     def likely_moves(self, history: Sequence[Step], seconds_left: Callable[[], float]) -> tuple[str, ...]:
         states = self.follow(history, seconds_left)

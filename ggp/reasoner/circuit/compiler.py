@@ -1,6 +1,7 @@
 """From a ground program to a circuit, with one set of programs for each phase of the game."""
 
 import itertools
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -118,8 +119,23 @@ class Compiler:
         ceilings[clock.loop_start :] = ceilings[clock.loop_start :].max(axis=0)
         return np.maximum.accumulate(ceilings[::-1])[::-1].copy()
 
+    def _hints(self) -> Array:
+        """Shares a unit of credit for the best goal out among the operands of each gate, down to the facts."""
+        credit: defaultdict[int, float] = defaultdict(float)
+        wires = [wire for phase in self.phases for wire in self._wires(phase, gdl.GOAL, self.goals[:1])]
+        for wire in wires:
+            credit[wire >> 1] += -1.0 if wire & 1 else 1.0
+        cone = self.graph.cone(wires)
+        leaves: dict[int, float] = {}  # under each node, so that a long chain shares out evenly
+        for node in cone:
+            leaves[node] = min(sum(leaves[operand] for operand in self.graph.operands(node)) or 1.0, 1e100)
+        for node in reversed(cone):
+            for wire in self.graph.gates[node]:
+                credit[wire >> 1] += credit[node] * leaves[wire >> 1] / leaves[node] * (-1 if wire & 1 else 1)
+        return np.array([credit[wire >> 1] for wire in self.fluent_inputs.values()])
+
     def circuit(self) -> Circuit:
-        layout, ceilings = self._layout(), self._ceilings()
+        layout, ceilings, hints = self._layout(), self._ceilings(), self._hints()
         successors = [self.program.atom(gdl.NEXT, fluent) for fluent in self.fluents]
         needed = reachable(successors + self._atoms(gdl.SEES, self.percepts), self.program.conditions)
         built = [self._stages(phase, layout, needed) for phase in range(len(self.phases))]
@@ -142,6 +158,7 @@ class Compiler:
             percepts=self.percepts,
             ceilings=ceilings,
             has_decisive=self.has_decisive,
+            hints=hints,
         )
 
     def _stages(self, number: int, layout: Layout, needed: set[int]) -> tuple[dict[int, int], dict[int, Outputs]]:

@@ -57,6 +57,7 @@ class Circuit:
     percepts: list[tuple[int, Term]]
     ceilings: Array  # [step, role]: no goal from this step on is higher; the last row holds for ever
     has_decisive: bool
+    hints: Array  # [fluent]: how much it counts for or against the first role's best goal
 
     def gates_per_step(self) -> int:
         """For a uniformly random step, on average over the phases."""

@@ -15,7 +15,7 @@ from ggp.gdl.rules import CHANCE_ROLE
 from ggp.gdl.terms import Term
 from ggp.reasoner.circuit import build, cache, native
 from ggp.reasoner.circuit import layout as stage
-from ggp.reasoner.circuit.kernels import GENERATOR, OWN_SLOTS, Net
+from ggp.reasoner.circuit.lanes import COUNTER_BITS, GENERATOR, GOAL_COUNTERS, Net
 from ggp.reasoner.circuit.layout import PHASE_BITS, STAGES, WORDS, Circuit
 from ggp.reasoner.engine import Facts, percept_key
 
@@ -49,7 +49,7 @@ class Machine:
 
     def new_memory(self, rng: np.random.Generator) -> Array:
         """Slots for one thread, aligned to cache lines, with a seeded generator in every word."""
-        size = (self.net.scratch + OWN_SLOTS + len(self.net.goals)) * WORDS
+        size = (self.net.scratch + GOAL_COUNTERS + len(self.net.goals) * COUNTER_BITS) * WORDS
         block = np.zeros(size + WORDS, np.int64)
         offset = -block.ctypes.data // 8 % WORDS
         memory = block[offset : offset + size]
@@ -111,6 +111,7 @@ def _net(circuit: Circuit, roles: tuple[Term, ...]) -> Net:
     return Net(
         circuit.layout,
         circuit.slots,
+        circuit.slots + circuit.layout.next - circuit.layout.state,
         circuit.tape,
         np.array(programs, np.int64),
         role_starts,

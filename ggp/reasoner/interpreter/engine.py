@@ -13,7 +13,6 @@ from ggp.reasoner.interpreter.codegen import FACTS, GROUPS, MOVES, Module
 from ggp.reasoner.interpreter.plans import Planner
 from ggp.reasoner.interpreter.tabling import Table
 
-MAX_PLAYOUT_STEPS = 10_000  # a playout this long is cut off and scored where it stands
 
 
 class Interpreter:
@@ -65,13 +64,13 @@ class Interpreter:
         return values
 
     def playout(
-        self, facts: Facts, rng: random.Random, out_of_time: Callable[[], bool]
-    ) -> tuple[list[int], int] | None:
-        """The goals and the length of one uniformly random match, or None if time ran out."""
+        self, facts: Facts, rng: random.Random, max_steps: int, checkpoint: Callable[[], None]
+    ) -> tuple[list[int], int]:
+        """The goals and the length of one uniformly random match. `checkpoint` may raise to stop it."""
         state = _state_table(facts)
         uniform = rng.random
         steps = 0
-        while steps < MAX_PLAYOUT_STEPS and not self._terminal(state, None):
+        while steps < max_steps and not self._terminal(state, None):
             moves = []
             for role, legal in zip(self.roles, self._legal, strict=True):
                 options = tuple(legal(state, None))
@@ -79,8 +78,7 @@ class Interpreter:
                     moves.append((role, options[int(uniform() * len(options))]))
             if len(moves) < len(self.roles):
                 break
-            if out_of_time():
-                return None
+            checkpoint()
             state = _state_table(self._next(state, {MOVES: moves}))
             steps += 1
         return [max(map(goal_value, goals(state, None)), default=0) for goals in self._goals], steps

@@ -43,6 +43,8 @@ class JoinOrder:
     def _cost(self, literal: Literal, known: set[str], recursive: bool) -> float:
         # A derived relation costs more than its answers, and a recursive call should come well bound.
         penalty = 4 if recursive else 2 if literal.relation in self._derived else 1
+        if penalty > 1 and known.isdisjoint(variables(literal.atom)):
+            penalty *= 4  # it would multiply the answers so far, and recursion hides how much
         return penalty * self._fan_out(literal.atom, known)
 
     def _fan_out(self, atom: Term, known: set[str]) -> float:

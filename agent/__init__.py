@@ -1,0 +1,1 @@
+"""Chooses moves: search for games of perfect information, beliefs and equilibria for the others."""

@@ -1,0 +1,60 @@
+"""The two ways to follow a match: by its state, or by a belief about it."""
+
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+import numpy as np
+
+from agent.budget import Budget
+from agent.choice import Choice
+from agent.search.mcts import Settings
+from agent.search.planner import Planner
+from ggp.player import Step
+from ggp.reasoner.engine import Facts
+from ggp.reasoner.game import Reasoner
+from ggp.reasoner.model import Model, make_model
+
+
+class Mind(Protocol):
+    model: Model
+
+    def follow(self, history: Sequence[Step], tracked: Callable[[], Facts], budget: Budget) -> list[int]:
+        """Catches up, and gives the moves that are legal, or most likely to be. `tracked` is a state that fits."""
+
+    def think(self, budget: Budget) -> Choice | None: ...
+
+    def forced(self, move: int) -> Choice: ...
+
+    def ponder(self, budget: Budget) -> None: ...
+
+
+class KnowingMind:
+    def __init__(self, model: Model, role: int, threads: int, memory: int, settings: Settings) -> None:
+        self.model, self._role = model, role
+        self._planner = Planner(model, role, threads, memory, settings)
+        self._value: float | None = None
+
+    def follow(self, history: Sequence[Step], tracked: Callable[[], Facts], budget: Budget) -> list[int]:
+        state = self.model.pack(tracked())
+        self._planner.move_to(state, len(history))
+        return list(self.model.view(state).legal(0, self._role).tolist())
+
+    def think(self, budget: Budget) -> Choice | None:
+        choice = self._planner.think(budget)
+        self._value = choice.value if choice else self._value
+        return choice
+
+    def forced(self, move: int) -> Choice:
+        return Choice(move, "only move", self._value)
+
+    def ponder(self, budget: Budget) -> None:
+        self._planner.ponder(budget)
+
+
+def make_mind(reasoner: Reasoner, role: int, seed: int, threads: int, memory: int, sees_moves: bool) -> Mind:
+    model = make_model(reasoner, np.random.default_rng(seed))
+    if sees_moves:
+        return KnowingMind(model, role, threads, memory, Settings())
+    from agent.hidden.mind import BelievingMind
+
+    return BelievingMind(model, role, threads, memory)

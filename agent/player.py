@@ -1,0 +1,105 @@
+"""The agent: picks a way of thinking to suit the game, and keeps it fed with the match."""
+
+import contextlib
+import logging
+import threading
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from agent.budget import Budget
+from ggp.errors import CircuitError
+from ggp.player import Player, Turn
+from ggp.reasoner.game import Game, facts_of, reasoner_of
+
+if TYPE_CHECKING:
+    from agent.minds import Mind
+
+log = logging.getLogger("ggp")
+SPEC = "agent.player:Agent"
+PROCESS_BYTES = 300 << 20  # what Python, numba and the circuit take before any search
+START_WORK = 4  # with a budget in playouts, the start clock gets that of this many moves
+
+
+class Agent(Player):
+    def start(self) -> None:
+        self._reasoner = reasoner_of(self.seat.game)
+        self._role = self._reasoner.role_number(self.seat.role)
+        self._sees_moves = self.seat.sees_moves
+        self._mind: Mind | None = None
+        self._stopped = threading.Event()
+        self._compiler = threading.Thread(target=self._compile, daemon=True)
+        self._compiler.start()
+        budget = self._budget(self.seat.seconds_left, START_WORK)
+        self._wait_for_circuit(budget.share(0.85))
+        if not budget.is_spent:
+            self._current_mind().think(budget)
+
+    def _compile(self) -> None:
+        try:
+            machine = self._reasoner.compile(self.seat.memory * 3 // 4, self._stopped)
+        except CircuitError as error:
+            if not self._stopped.is_set():
+                log.info("%s; using the interpreter", error)
+        else:
+            machine.go_native(self._stopped)
+
+    def _wait_for_circuit(self, budget: Budget) -> None:
+        while self._compiler.is_alive() and budget.seconds_left() > 0:
+            self._compiler.join(0.02)
+
+    def _budget(self, seconds_left: Callable[[], float], moves: int = 1) -> Budget:
+        return Budget(seconds_left, None if self.seat.playouts is None else moves * self.seat.playouts)
+
+    def _current_mind(self) -> "Mind":
+        """A new one when the circuit arrives, or when the interpreter's tables have grown too large."""
+        memory = max(self.seat.memory - PROCESS_BYTES, self.seat.memory // 4)
+        mind = self._mind
+        if mind is None or mind.model.on_lanes != bool(self._reasoner.machine) or mind.model.bytes_held() > memory / 4:
+            mind = self._mind = None  # frees its tree before the next is made
+            mind = self._mind = self._new_mind(memory if self._reasoner.machine else memory // 2)
+        return mind
+
+    def _new_mind(self, memory: int) -> "Mind":
+        from agent.minds import make_mind  # imports numba, which the wait for the circuit can hide
+
+        seed = self.seat.rng.getrandbits(62)
+        return make_mind(self._reasoner, self._role, seed, self.seat.threads, memory, self._sees_moves)
+
+    def play(self, turn: Turn) -> str:
+        budget = self._budget(turn.seconds_left)
+        sees_moves = all(step.moves is not None for step in turn.history) if turn.history else self._sees_moves
+        if sees_moves != self._sees_moves:
+            self._sees_moves, self._mind = sees_moves, None
+        if self._mind is None:
+            self._wait_for_circuit(budget.share(0.3))
+        mind = self._current_mind()
+        legal = mind.follow(turn.history, lambda: facts_of(turn.state), budget.share(0.6))
+        if len(legal) == 1:  # the time is not lost: `ponder` follows
+            choice = mind.forced(legal[0])
+        else:
+            if legal:
+                turn.propose(mind.model.move_text(legal[0]), method="no time to think")
+            choice = mind.think(budget) if legal else None
+        if choice is None:
+            return self.seat.rng.choice([mind.model.move_text(move) for move in legal] or turn.legal)
+        move = mind.model.move_text(choice.move)
+        top = sorted(choice.values, key=lambda number: (number != choice.move, -choice.values[number]))[:5]
+        values = {mind.model.move_text(number): round(choice.values[number], 2) for number in top}
+        value = None if choice.value is None else round(choice.value, 2)
+        notes = {"method": choice.method, "playouts": choice.playouts, "possibilities": choice.possibilities}
+        turn.propose(move, value, values, **notes)
+        return move
+
+    def ponder(self, seconds_left: Callable[[], float]) -> None:
+        if self._mind is not None and self.seat.playouts is None:
+            self._mind.ponder(Budget(seconds_left))
+
+    def stop(self) -> None:
+        self._stopped.set()
+
+    @classmethod
+    def _warm_up(cls, game: Game | None) -> None:
+        from agent.warm_up import warm_up
+
+        with contextlib.suppress(CircuitError):
+            warm_up(None if game is None else reasoner_of(game))

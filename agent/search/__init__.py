@@ -1,0 +1,1 @@
+"""Search for games in which the state is known."""

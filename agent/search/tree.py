@@ -1,0 +1,155 @@
+"""The search tree, held in flat arrays that all threads share without locks.
+
+Races can lose a statistic or duplicate a node, which is harmless. Values are goals divided by 100.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ggp.arrays import Array
+from ggp.bits import fetch_add, mix, publish
+from ggp.jit import helper, kernel
+
+NONE = 0  # node 0 is never used
+SIMULTANEOUS = -1  # as a node's mover
+UNPROVEN = -1.0
+NODE_BITS = 28
+NODE = np.dtype(
+    [
+        ("first", np.int32),  # its edges, role after role, for the roles that have a choice
+        ("count", np.int32),
+        ("visits", np.float32),
+        ("mover", np.int16),
+        ("solved", np.int16),
+        ("offspring", np.int32),  # the children of a simultaneous node form a list, for pruning to follow
+        ("sibling", np.int32),
+    ]
+)
+# At a simultaneous node, `total` is the move's regret and `visits` its summed probability.
+EDGE = np.dtype(
+    [("move", np.int32), ("child", np.int32), ("visits", np.float32), ("total", np.float32), ("proven", np.float32)]
+)
+NODES_USED, EDGES_USED = 0, 8  # apart, so that they do not share a cache line
+
+
+class Tree(NamedTuple):
+    nodes: Array
+    states: Array  # [node, word]
+    values: Array  # [node, role]: exact if solved, else the mean so far
+    forced: Array  # [node, role]: its only move, or minus the number of its edges
+    edges: Array
+    table: Array  # lossy hash table; an entry is the top of a key over a node's number
+    used: Array
+
+
+def new_tree(size: int, words: int, roles: int, branching: float) -> Tree:
+    """A tree of at most `size` bytes. Pages are claimed as they are first written."""
+    per_node = NODE.itemsize + 8 * words + 8 * roles + 32
+    nodes = min(int(size / (per_node + branching * EDGE.itemsize)), 1 << NODE_BITS - 1)
+    used = np.zeros(16, np.int64)
+    used[NODES_USED] = 1
+    return Tree(
+        np.zeros(nodes, NODE),
+        np.zeros((nodes, words), np.int64),
+        np.zeros((nodes, roles), np.float32),
+        np.zeros((nodes, roles), np.int32),
+        np.zeros(min(int(nodes * branching), 1 << 30), EDGE),
+        np.zeros(1 << nodes.bit_length(), np.int64),
+        used,
+    )
+
+
+def fullness(tree: Tree) -> float:
+    return float(max(tree.used[NODES_USED] / len(tree.nodes), tree.used[EDGES_USED] / len(tree.edges)))
+
+
+@helper
+def state_key(states: Array, row: int) -> int:
+    key = 0
+    for word in range(states.shape[1]):
+        key = mix(key + 1, states[row, word])
+    return key
+
+
+@helper
+def find(tree: Tree, key: int) -> int:
+    bucket = key & (len(tree.table) - 4)
+    for slot in range(bucket, bucket + 4):
+        entry = tree.table[slot]
+        if entry >> NODE_BITS == key >> NODE_BITS:
+            return int(entry & (1 << NODE_BITS) - 1)
+    return NONE
+
+
+@helper
+def remember(tree: Tree, key: int, node: int) -> None:
+    slot = key & (len(tree.table) - 4)
+    while tree.table[slot] and slot & 3 != 3:
+        slot += 1
+    publish()
+    tree.table[slot] = key >> NODE_BITS << NODE_BITS | node
+
+
+@helper
+def allocate(tree: Tree, edges: int) -> int:
+    """A node with room for its edges, or NONE if the tree is full."""
+    first = fetch_add(tree.used, EDGES_USED, edges)
+    node: int = fetch_add(tree.used, NODES_USED, 1)
+    if node >= len(tree.nodes) or first + edges > len(tree.edges):
+        return NONE
+    tree.nodes[node].first, tree.nodes[node].count = first, edges
+    return node
+
+
+@kernel
+def look_up(tree: Tree, states: Array, nodes: Array) -> None:
+    for row in range(len(states)):
+        nodes[row] = find(tree, state_key(states, row))
+
+
+@helper
+def _copy(old: Tree, new: Tree, moved: Array, source: int) -> int:
+    """Its edges and offspring still point into the old tree afterwards."""
+    if moved[source] == NONE:
+        node = moved[source] = allocate(new, old.nodes[source].count)
+        if node != NONE:
+            first = new.nodes[node].first
+            for edge in range(old.nodes[source].count):
+                new.edges[first + edge] = old.edges[old.nodes[source].first + edge]
+            new.nodes[node] = old.nodes[source]
+            new.nodes[node].first, new.nodes[node].sibling = first, NONE
+            for word in range(old.states.shape[1]):
+                new.states[node, word] = old.states[source, word]
+            for role in range(old.values.shape[1]):
+                new.values[node, role], new.forced[node, role] = old.values[source, role], old.forced[source, role]
+            remember(new, state_key(new.states, node), node)
+    return int(moved[source])
+
+
+@kernel
+def copy_subtree(old: Tree, new: Tree, moved: Array, root: int, min_visits: float, max_nodes: int) -> int:
+    """Copies what lies under the root and was visited enough, nearest first. Returns the new root."""
+    new_root = _copy(old, new, moved, root)
+    node = new_root
+    while node < min(new.used[NODES_USED], len(new.nodes)):
+        has_room = new.used[NODES_USED] < max_nodes and 2 * new.used[EDGES_USED] < len(new.edges)
+        record = new.nodes[node]
+        for number in range(record.first, record.first + record.count):
+            edge = new.edges[number]
+            is_needed = edge.proven != UNPROVEN and not record.solved
+            if edge.child != NONE and has_room and (is_needed or edge.visits >= min_visits):
+                edge.child = _copy(old, new, moved, edge.child)
+            else:
+                edge.child = moved[edge.child]
+            if is_needed and edge.child == NONE:
+                edge.proven = UNPROVEN
+        child, record.offspring = record.offspring, NONE
+        while child != NONE:
+            if has_room and moved[child] == NONE and old.nodes[child].visits >= min_visits:
+                copy = _copy(old, new, moved, child)
+                if copy != NONE:
+                    new.nodes[copy].sibling, record.offspring = record.offspring, copy
+            child = old.nodes[child].sibling
+        node += 1
+    return new_root

@@ -1,0 +1,199 @@
+"""Holds one seat of one match, and answers in time whatever its player does."""
+
+import asyncio
+import logging
+import random
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ggp.errors import RulesError
+from ggp.hosting.assignment import BACKUP, Assignment, Outline
+from ggp.hosting.pool import MAX_WARM_UP_SECONDS, Handle, Pool
+from ggp.player import Step
+from ggp.text import excerpt
+
+log = logging.getLogger("ggp")
+Thought = dict[str, Any]  # a move, with what its player said about it
+HANG_SECONDS = 2.0  # past its deadline, a silent worker is replaced at the next request
+POLL_SECONDS = 0.25
+BASE_BYTES = 512 << 20  # allowed on top of the player's memory before its worker is killed
+
+
+@dataclass
+class _Request:
+    number: int
+    history: Sequence[Step]
+    deadline: float  # for the workers
+    thought: Thought | None = None
+    is_final: bool = False
+    legal: tuple[str, ...] | None = None
+    legal_is_certain: bool = False
+    replacements: int = 0
+    failure: str = ""
+
+
+@dataclass
+class _Post:
+    """A job that some worker must fill."""
+
+    spec: str
+    request_kind: str
+    handle: Handle | None = None
+    is_ready: bool = False
+    due: float | None = None  # when its oldest open answer was
+
+
+class Host:
+    """With `backup`, a second worker on the interpreter supplies a legal move when the player has none."""
+
+    def __init__(self, pool: Pool, spec: str, assignment: Assignment, *, backup: bool, label: str) -> None:
+        self._pool, self._assignment, self._label = pool, assignment, label
+        self._player = _Post(spec, "turn")
+        self._backup = _Post(BACKUP, "judge") if backup else None
+        self._posts = [post for post in (self._backup, self._player) if post]
+        self._request = _Request(0, (), 0.0, is_final=True)
+        self._changed = asyncio.Event()
+        self._invalid: str | None = None
+        self._is_closed = False
+        self._rng = random.Random(assignment.seed)
+        self.outline: Outline | None = None
+
+    async def warm_up(self) -> None:
+        """For a referee, which can do this before it starts the clock."""
+        for post in self._posts:
+            post.handle = self._pool.take(post.spec, self._assignment.rules)
+        await asyncio.gather(*(self._pool.warm_up(p.handle, self._assignment) for p in self._posts if p.handle))
+
+    async def start(self, deadline: float) -> None:
+        """Returns when the player is ready or time is up. Raises RulesError for bad rules or a bad role."""
+        own_deadline = _earlier(deadline)
+        if self._backup is not None:
+            self._fill(self._backup, own_deadline)
+            await self.wait_for_outline(min(own_deadline, time.monotonic() + 1))
+        if self._invalid is None and not self._is_closed and not self._request.number:
+            self._fill(self._player, own_deadline)
+            await self._wait(lambda: self._player.is_ready or self._request.number > 0, deadline)
+        if self._invalid is not None:
+            raise RulesError(self._invalid)
+
+    async def wait_for_outline(self, deadline: float) -> None:
+        await self._wait(lambda: self.outline is not None, deadline)
+
+    async def play(self, history: Sequence[Step], deadline: float, last_chance: float) -> Thought | str:
+        """The best move there is by the deadline, or the first by `last_chance`; else the failure, if any."""
+        request = self._request = _Request(self._request.number + 1, tuple(history), _earlier(deadline))
+        self._changed.set()
+        for post in self._posts:
+            patience = HANG_SECONDS if post.is_ready else MAX_WARM_UP_SECONDS
+            if post.handle is not None and post.due is not None and time.monotonic() > post.due + patience:
+                self._dismiss(post, "hangs")
+            self._ask(post)
+
+        def is_over() -> bool:
+            return self._request is not request
+
+        def has_legal() -> bool:
+            return self._backup is None or request.legal is not None
+
+        await self._wait(lambda: is_over() or request.is_final, deadline)
+        if request.thought is not None and all(step.moves for step in history):
+            await self._wait(lambda: is_over() or has_legal(), min(deadline, time.monotonic() + 0.05))
+        elif request.thought is None:
+            await self._wait(lambda: is_over() or has_legal() or request.thought is not None, last_chance)
+        request.is_final = True
+        return self._answer(request)
+
+    def _answer(self, request: _Request) -> Thought | str:
+        thought = request.thought
+        if not request.legal or (thought and (not request.legal_is_certain or thought["move"] in request.legal)):
+            return thought or request.failure
+        cause = f"{excerpt(thought['move'])} is illegal" if thought else request.failure or "the player had none"
+        return {"move": self._rng.choice(request.legal), "method": f"backup move: {cause}"}
+
+    def close(self) -> list[asyncio.Task[None]]:
+        """Ends all waiting. The tasks finish when the workers are free again."""
+        self._is_closed = True
+        self._changed.set()
+        handles = [post.handle for post in self._posts if post.handle]
+        for post in self._posts:
+            post.handle = None
+        return [self._pool.give_back(handle) for handle in handles]
+
+    async def _wait(self, is_done: Callable[[], bool], deadline: float) -> None:
+        while not (is_done() or self._is_closed or self._invalid) and (left := deadline - time.monotonic()) > 0:
+            self._changed.clear()
+            try:
+                async with asyncio.timeout(min(left, POLL_SECONDS)):
+                    await self._changed.wait()
+            except TimeoutError:
+                for post in self._posts:
+                    if post.handle and post.handle.child.memory() > self._assignment.resources.memory + BASE_BYTES:
+                        self._dismiss(post, "ran out of memory")
+                        self._replace(post)
+
+    def _fill(self, post: _Post, deadline: float) -> None:
+        handle = post.handle = post.handle or self._pool.take(post.spec, self._assignment.rules)
+        handle.listener = lambda message: self._receive(post, message)
+        assignment = replace(self._assignment, seed=self._assignment.seed + self._request.number)
+        handle.child.send(("start", post.spec, assignment, deadline))
+        post.is_ready, post.due = False, deadline
+
+    def _ask(self, post: _Post) -> None:
+        if self._is_closed:
+            return
+        if post.handle is None:
+            self._fill(post, time.monotonic())
+        assert post.handle is not None
+        request = self._request
+        post.handle.child.send((post.request_kind, request.number, request.history, request.deadline))
+        post.due = post.due or request.deadline
+
+    def _dismiss(self, post: _Post, why: str) -> None:
+        assert post.handle is not None
+        log.warning("%s: the %s %s; replacing it", self._label, "worker" if post is self._player else "backup", why)
+        post.handle.listener = lambda _message: None
+        post.handle.child.kill()
+        self._pool.give_back(post.handle)
+        post.handle = None
+
+    def _replace(self, post: _Post) -> None:
+        """Twice a move at most, in case the rules themselves are what kills it."""
+        if not self._request.is_final and self._request.replacements < 2:
+            self._request.replacements += 1
+            self._ask(post)
+        else:
+            post.is_ready = True
+
+    def _receive(self, post: _Post, message: tuple[Any, ...]) -> None:
+        request = self._request
+        match message:
+            case ("dead",):
+                self._dismiss(post, "died")
+                self._replace(post)
+            case ("invalid", reason):
+                self._invalid = reason
+            case ("loaded", outline):
+                self.outline = outline
+            case ("ready",):
+                post.is_ready, post.due = True, None if request.is_final else request.deadline
+            case ("failed", _, number, cause):
+                log.warning("%s: the player failed: %s", self._label, excerpt(cause, 400))
+                post.is_ready, post.due = True, None
+                if post is self._player and number == request.number:
+                    request.is_final, request.failure = True, f"the player failed: {excerpt(cause, 400)}"
+            case ("legal", number, moves, certain):
+                post.due = None
+                if number == request.number:
+                    request.legal, request.legal_is_certain = moves, certain
+            case ("proposal" | "move" as kind, number, thought):
+                post.due = None if kind == "move" else post.due
+                if number == request.number and not request.is_final:
+                    request.thought, request.is_final = thought, kind == "move"
+        self._changed.set()
+
+
+def _earlier(deadline: float) -> float:
+    """The deadline that a worker gets, which leaves time for its last batch and for the pipe."""
+    return deadline - min(0.08, max(0.0, deadline - time.monotonic()) * 0.15)

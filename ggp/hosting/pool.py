@@ -1,0 +1,143 @@
+"""Starts worker processes, and keeps idle ones for the next match."""
+
+import asyncio
+import contextlib
+import logging
+import time
+from collections.abc import Callable
+from typing import Any
+
+from ggp.children import Child
+from ggp.hosting.assignment import Assignment
+from ggp.text import printable
+
+log = logging.getLogger("ggp")
+Listener = Callable[[tuple[Any, ...]], None]
+STOP_SECONDS = 3.0  # a worker that takes longer to leave a match is killed
+LINGER_SECONDS = 3.0  # after this, one idle worker is kept for each kind of player
+MAX_IDLE_BYTES = 280 << 20
+MAX_WARM_UP_SECONDS = 300.0
+
+
+class Handle:
+    """A worker, as seen from the event loop. Its listener gets each message, and ("dead",) at the end."""
+
+    def __init__(self, spec: str, on_death: Callable[["Handle"], None]) -> None:
+        self.spec = spec
+        self.rules = ""  # of its last match
+        self.idle_since = 0.0
+        self.listener: Listener = lambda _message: None
+        self._on_death = on_death
+        loop = asyncio.get_running_loop()
+
+        def deliver(message: tuple[Any, ...] | None) -> None:
+            with contextlib.suppress(RuntimeError):  # the loop has closed
+                loop.call_soon_threadsafe(self._receive, message or ("dead",))
+
+        self.child = Child("ggp.hosting.worker", deliver)
+
+    def _receive(self, message: tuple[Any, ...]) -> None:
+        if message[0] == "log":
+            log.log(message[1], "%s", printable(message[2]))
+            return
+        if message[0] == "dead":
+            self._on_death(self)
+        self.listener(message)
+
+    async def ask(self, request: tuple[Any, ...], answer: str, seconds: float) -> bool:
+        """Whether the answer came in time."""
+        result: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
+
+        def listen(message: tuple[Any, ...]) -> None:
+            if not result.done() and (message[0] in (answer, "dead") or message[:2] == ("failed", request[0])):
+                result.set_result(message[0] == answer)
+
+        self.listener = listen
+        self.child.send(request)
+        await asyncio.wait([result], timeout=seconds)
+        return result.done() and result.result()
+
+
+class Pool:
+    def __init__(self) -> None:
+        self._all: set[Handle] = set()
+        self._idle: list[Handle] = []
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._spares: set[str] = set()
+        self._replaced: set[str] = set()
+
+    def take(self, spec: str, rules: str = "") -> Handle:
+        """Prefers a worker that has played these rules, since it remembers what it worked out."""
+        fitting = [handle for handle in self._idle if handle.spec == spec and handle.child.alive]
+        if fitting:
+            handle = max(fitting, key=lambda handle: (handle.rules == rules, handle.idle_since))
+            self._idle.remove(handle)
+        else:
+            handle = Handle(spec, self._forget)
+            self._all.add(handle)
+        handle.rules = rules
+        return handle
+
+    def _forget(self, handle: Handle) -> None:
+        self._all.discard(handle)
+        if handle in self._idle:
+            self._idle.remove(handle)
+
+    async def warm_up(self, handle: Handle, assignment: Assignment | None) -> None:
+        await handle.ask(("warm", handle.spec, assignment), "warm", MAX_WARM_UP_SECONDS)
+
+    def keep_spare(self, spec: str) -> None:
+        """From now on, has a warm worker ready whenever no match uses one."""
+        self._spares.add(spec)
+        if not any(handle.spec == spec and handle.child.alive for handle in self._all):
+            self._in_background(self._release(self.take(spec), warm=True))
+
+    def give_back(self, handle: Handle) -> asyncio.Task[None]:
+        handle.listener = lambda _message: None
+        return self._in_background(self._release(handle, warm=False))
+
+    def _in_background(self, work: Any) -> asyncio.Task[None]:
+        task: asyncio.Task[None] = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    async def _release(self, handle: Handle, warm: bool) -> None:
+        if warm:
+            await self.warm_up(handle, None)
+        if handle.child.alive and await handle.ask(("stop",), "idle", STOP_SECONDS):
+            handle.idle_since = time.monotonic()
+            self._idle.append(handle)
+        else:
+            self._retire(handle)
+        asyncio.get_running_loop().call_later(LINGER_SECONDS, self._trim)
+
+    def _retire(self, handle: Handle) -> None:
+        handle.child.kill()
+        self._forget(handle)
+
+    def _trim(self) -> None:
+        kept = set()
+        for handle in sorted(self._idle, key=lambda handle: -handle.idle_since):
+            has_lingered = time.monotonic() - handle.idle_since > 0.9 * LINGER_SECONDS
+            if has_lingered and (handle.spec in kept or self._is_bloated(handle)):
+                self._retire(handle)
+            else:
+                kept.add(handle.spec)
+        for spec in self._spares:
+            self.keep_spare(spec)
+
+    def _is_bloated(self, handle: Handle) -> bool:
+        """Compiling kernels bloats a fresh spare too; but if its successor is as large, that is its size."""
+        if handle.child.memory() <= MAX_IDLE_BYTES or (not handle.rules and handle.spec in self._replaced):
+            return False
+        if not handle.rules:
+            self._replaced.add(handle.spec)
+        return True
+
+    def close(self) -> None:
+        self._spares.clear()
+        for task in self._tasks:
+            task.cancel()
+        for handle in list(self._all):
+            self._retire(handle)

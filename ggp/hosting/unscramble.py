@@ -1,0 +1,32 @@
+"""Finds `sees` again after a manager has scrambled that keyword along with the game's own words."""
+
+import re
+
+from ggp.gdl import rules as gdl
+from ggp.gdl.kif import WORD
+from ggp.gdl.rules import Rule
+from ggp.gdl.sentences import SentenceReader, literals
+from ggp.gdl.sheet import Sheet
+from ggp.gdl.terms import arguments, fold, is_variable
+
+
+def scrambled_sees(sheet: Sheet) -> str | None:
+    """The one relation, if any, that nothing reads, that is about a role, and that depends on moves."""
+    if any(rule.relation == gdl.SEES for rule in sheet.rules):
+        return None
+    sentences = map(SentenceReader().read, sheet.sentences)
+    rules = [Rule(sentence.head, tuple(literals(sentence.body))) for sentence in sentences if sentence.head]
+    read = {literal.relation for rule in rules for literal in rule.body}
+    unread = gdl.dependents(rules, gdl.DOES) - read - set(gdl.QUERIES)
+    for rule in rules:
+        parts = arguments(rule.head)
+        if len(parts) != 2 or not (is_variable(parts[0]) or parts[0] in sheet.roles):
+            unread.discard(rule.relation)
+    return unread.pop()[0] if len(unread) == 1 else None
+
+
+def with_sees_restored(text: str, scrambled: str) -> str:
+    def restore(word: re.Match[str]) -> str:
+        return "sees" if fold(word[0]) == scrambled else word[0]
+
+    return WORD.sub(restore, text)

@@ -1,0 +1,1 @@
+"""Matches: the referee, its entrants, records and tournaments."""

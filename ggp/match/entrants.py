@@ -1,0 +1,160 @@
+"""Whoever fills a role for the referee: a player in a worker, a remote one, or plain chance."""
+
+import asyncio
+import contextlib
+import math
+import random
+import time
+import uuid
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from ggp.errors import GGPError, ProtocolError
+from ggp.hosting.assignment import Assignment, Resources, player_class
+from ggp.hosting.host import Host, Thought
+from ggp.hosting.pool import Pool
+from ggp.player import Step
+from ggp.protocol import messages
+from ggp.protocol.messages import Dialect
+from ggp.reasoner.game import Game, reasoner_of
+from ggp.text import excerpt
+
+FAREWELL_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Terms:
+    """The conditions of one match."""
+
+    game: Game
+    seed: int
+    start_clock: float = 10.0
+    play_clock: float = 2.0
+    resources: Resources = field(default_factory=Resources)
+    dialect: Dialect | None = None  # None: by the rules
+
+    @property
+    def shows_moves(self) -> bool:
+        return not reasoner_of(self.game).is_gdl2 if self.dialect is None else self.dialect == Dialect.GDL1
+
+
+class NoMoveError(GGPError):
+    """An entrant knows that it will not answer."""
+
+
+class Entrant(ABC):
+    has_clock = True
+
+    async def prepare(self) -> None:  # noqa: B027
+        """Before any clock runs."""
+
+    async def start(self, deadline: float) -> None:  # noqa: B027
+        pass
+
+    @abstractmethod
+    async def play(self, history: Sequence[Step], legal: Sequence[str], deadline: float) -> Thought:
+        """`legal` is for chance and for people. A program must work it out from the history."""
+
+    async def stop(self, history: Sequence[Step], is_finished: bool) -> None:  # noqa: B027
+        pass
+
+
+class RandomEntrant(Entrant):
+    def __init__(self, terms: Terms, role: int) -> None:
+        # Apart from any player's seed, so that no player can foresee these choices from its own generator.
+        self._rng = random.Random(f"referee {terms.seed} {role}")
+
+    async def play(self, history: Sequence[Step], legal: Sequence[str], deadline: float) -> Thought:
+        return {"move": self._rng.choice(legal)}
+
+
+class HostedEntrant(Entrant):
+    def __init__(self, terms: Terms, role: int, spec: str, pool: Pool, *, backup: bool) -> None:
+        game, sheet = terms.game, reasoner_of(terms.game).sheet
+        seed = random.Random(f"player {terms.seed} {role}").getrandbits(62)
+        assignment = Assignment(
+            sheet.source.text, sheet.source.name, game.roles[role], seed, terms.play_clock, terms.resources, terms.shows_moves
+        )
+        self._host = Host(pool, spec, assignment, backup=backup, label=excerpt(game.roles[role]))
+
+    async def prepare(self) -> None:
+        await self._host.warm_up()
+
+    async def start(self, deadline: float) -> None:
+        await self._host.start(_with_margin(deadline))
+
+    async def play(self, history: Sequence[Step], legal: Sequence[str], deadline: float) -> Thought:
+        answer = await self._host.play(history, _with_margin(deadline), deadline)
+        if isinstance(answer, str):
+            raise NoMoveError(answer) if answer else TimeoutError
+        return answer
+
+    async def stop(self, history: Sequence[Step], is_finished: bool) -> None:
+        released = self._host.close()
+        if is_finished:
+            await asyncio.gather(*released)
+
+
+def _with_margin(deadline: float) -> float:
+    return deadline - min(0.05, (deadline - time.monotonic()) * 0.15)
+
+
+class RemoteEntrant(Entrant):
+    def __init__(self, terms: Terms, role: int, url: str) -> None:
+        self._terms, self._role, self._url = terms, role, url
+        self._dialect = terms.dialect or (Dialect.GDL1 if terms.shows_moves else Dialect.LONG)
+        self._match = f"match.{uuid.uuid4().hex[:12]}"
+
+    async def _send(self, message: str) -> str:
+        from ggp.protocol.client import send  # aiohttp is slow to import, and most matches are local
+
+        sender = messages.BASE_SENDER if self._dialect == Dialect.GDL1 else messages.DRESDEN_SENDER
+        return await send(self._url, message, sender, f"role{self._role + 1}")
+
+    async def start(self, deadline: float) -> None:
+        terms = self._terms
+        # Most players take whole seconds only; rounding down keeps them within our clocks.
+        clocks = [math.floor(clock) or clock for clock in (terms.start_clock, terms.play_clock)]
+        rules = reasoner_of(terms.game).sheet.kif()
+        reply = await self._send(messages.write_start(self._match, terms.game.roles[self._role], rules, *clocks))
+        if reply.lower() == "busy":
+            raise ProtocolError("it is busy")
+
+    async def play(self, history: Sequence[Step], legal: Sequence[str], deadline: float) -> Thought:
+        return {"move": await self._send(messages.write_update("PLAY", self._match, history, self._dialect))}
+
+    async def stop(self, history: Sequence[Step], is_finished: bool) -> None:
+        stop = messages.write_update("STOP", self._match, history, self._dialect)
+        with contextlib.suppress(ProtocolError, TimeoutError):
+            await asyncio.wait_for(self._send(stop if is_finished else f"(ABORT {self._match})"), FAREWELL_SECONDS)
+
+
+def is_url(spec: str) -> bool:
+    return spec.lower().startswith(("http://", "https://"))
+
+
+def check_spec(spec: str) -> None:
+    """Raises GGPError unless the spec names chance, a URL or a player class."""
+    if is_url(spec):
+        try:
+            address = urlsplit(spec)
+            is_sound = bool(address.hostname) and address.port != 0
+        except ValueError:
+            is_sound = False
+        if not is_sound:
+            raise GGPError(f"'{excerpt(spec)}' is not an address like http://127.0.0.1:9147")
+    elif ":" in spec:
+        player_class(spec)
+    elif spec not in ("auto", "random"):
+        raise GGPError(f"unknown player '{excerpt(spec)}'; use auto, random, human, http://HOST:PORT or module:Class")
+
+
+def make_entrant(spec: str, terms: Terms, role: int, pool: Pool, agent: str) -> Entrant:
+    """`agent` is the class that `auto` stands for. Only it gets a backup, so that other players' faults show."""
+    if spec == "random":
+        return RandomEntrant(terms, role)
+    if is_url(spec):
+        return RemoteEntrant(terms, role, spec)
+    return HostedEntrant(terms, role, agent if spec == "auto" else spec, pool, backup=spec == "auto")

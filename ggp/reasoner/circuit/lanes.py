@@ -1,0 +1,126 @@
+"""What the kernels share: a circuit's arrays, and moving states in and out of the lanes.
+
+`memory` is flat, WORDS words a slot. A state outside the lanes is a row of words, its phase in the lowest
+bits. Arrays that hold a batch have one row an item.
+"""
+
+from typing import Any, NamedTuple
+
+from ggp.arrays import Array
+from ggp.bits import lowest_bit
+from ggp.jit import helper
+from ggp.reasoner.circuit.layout import GOALS, STAGES, WORDS, Layout
+from ggp.reasoner.circuit.vectors import call_program, load, splat, store
+
+COUNTER_BITS = 10  # a counter holds a small number for each lane, a slot for each bit
+# Slots that the kernels keep for themselves, counted from `Net.scratch`. A counter for each goal follows.
+GENERATOR, ALIVE, BLOCK, QUOTA = 0, 4, 5, 69
+GOAL_COUNTERS = QUOTA + COUNTER_BITS
+
+
+class Net(NamedTuple):
+    layout: Layout
+    home: int  # the first slot of the states that playouts start from
+    scratch: int
+    tape: Array
+    programs: Array  # [program]: address of its code, first row, last row
+    role_starts: Array  # [phase, role]: where the role's moves start in the phase's numbering
+    move_ids: Array  # [phase, number in the phase]
+    move_numbers: Array  # [phase, move id]
+    goals: Array  # [goal]: role, value
+    percepts: Array  # [percept]: role, key
+
+
+@helper
+def run(net: Net, memory: Array, phase: int, stage: int) -> None:
+    program = phase * STAGES + stage
+    call_program(net.programs[program, 0], memory, net.tape, net.programs[program, 1], net.programs[program, 2])
+
+
+@helper
+def _transpose(memory: Array, first: int) -> None:
+    """Flips the eight 64 by 64 bit matrices in 64 slots: lanes become slots, and slots bits."""
+    span, mask = 32, 0xFFFFFFFF
+    while span:
+        shift, kept = splat(span), splat(mask)
+        low = 0
+        while low < 64:
+            a, b = load(memory, first + low), load(memory, first + low + span)
+            swapped = ((a >> shift) ^ b) & kept
+            store(memory, first + low, a ^ (swapped << shift))
+            store(memory, first + low + span, b ^ swapped)
+            low = (low + span + 1) & ~span
+        span >>= 1
+        mask ^= mask << span
+
+
+@helper
+def _cell(first: int, lane: int) -> int:
+    """Where a lane's word lies in a transposed block."""
+    return (first + (lane & 63)) * WORDS + (lane >> 6)
+
+
+@helper
+def load_states(memory: Array, slot: int, states: Array, rows: Array, used: int) -> None:
+    for word in range(states.shape[1]):
+        first = slot + 64 * word
+        for lane in range(used):
+            memory[_cell(first, lane)] = states[rows[lane], word]
+        _transpose(memory, first)
+
+
+@helper
+def extract(net: Net, memory: Array, first: int, bits: int, out: Array, items: Array, used: int) -> None:
+    block = net.scratch + BLOCK
+    for word in range((bits + 63) // 64):
+        for bit in range(64):
+            wire = 64 * word + bit
+            store(memory, block + bit, load(memory, first + wire if wire < bits else 0))
+        _transpose(memory, block)
+        for lane in range(used):
+            out[items[lane], word] = memory[_cell(block, lane)]
+
+
+@helper
+def first_lanes(net: Net, memory: Array, used: int) -> Any:
+    for word in range(WORDS):
+        left = used - 64 * word
+        memory[(net.scratch + ALIVE) * WORDS + word] = -1 if left >= 64 else (1 << max(left, 0)) - 1
+    return load(memory, net.scratch + ALIVE)
+
+
+@helper
+def increment(memory: Array, counter: int, bits: int, lanes: Any) -> Any:
+    """Returns the lanes in which the counter overflowed."""
+    for slot in range(counter, counter + bits):
+        before = load(memory, slot)
+        store(memory, slot, before ^ lanes)
+        lanes = before & lanes
+    return lanes
+
+
+@helper
+def count_goals(net: Net, memory: Array, phase: int, ended: Any, bits: int) -> None:
+    """Counts each role's highest goal in the ended lanes."""
+    run(net, memory, phase, GOALS)
+    open_lanes = ended
+    for goal in range(len(net.goals)):
+        if goal and net.goals[goal, 0] != net.goals[goal - 1, 0]:
+            open_lanes = ended
+        reached = open_lanes & load(memory, net.layout.goals + goal)
+        open_lanes = open_lanes ^ reached
+        if net.goals[goal, 1]:
+            increment(memory, net.scratch + GOAL_COUNTERS + goal * COUNTER_BITS, bits, reached)
+
+
+@helper
+def collect_goals(net: Net, memory: Array, bits: int, items: Array, totals: Array) -> None:
+    """Empties the goal counters into the totals of each lane's item."""
+    for goal in range(len(net.goals)):
+        for bit in range(bits):
+            slot = net.scratch + GOAL_COUNTERS + goal * COUNTER_BITS + bit
+            for word in range(WORDS):
+                lanes, memory[slot * WORDS + word] = memory[slot * WORDS + word], 0
+                while lanes:
+                    totals[items[64 * word + lowest_bit(lanes)], net.goals[goal, 0]] += net.goals[goal, 1] << bit
+                    lanes &= lanes - 1

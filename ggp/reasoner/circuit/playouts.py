@@ -1,0 +1,111 @@
+"""Random matches on the lanes. A lane whose match ends starts another, so that none idles."""
+
+from typing import Any
+
+from ggp.arrays import Array
+from ggp.jit import helper, kernel
+from ggp.reasoner.circuit.lanes import ALIVE, COUNTER_BITS, GENERATOR, GOAL_COUNTERS, QUOTA, Net
+from ggp.reasoner.circuit.lanes import collect_goals, count_goals, increment, load_states, run
+from ggp.reasoner.circuit.layout import ADVANCE, CHOOSE, CHOOSE_DECISIVE, LANES, PHASE_BITS, STAGES, VIEW
+from ggp.reasoner.circuit.vectors import count, load, splat, store, without
+
+RESTART, DRAIN, CUT_OFF = range(3)  # what `stream` does with a lane
+MATCHES, STEPS, FLAGGED, FLAGGED_AND_ENDED, FIRST_GOAL_TOTAL = range(5)  # places in its tally
+MAX_QUOTA = (1 << COUNTER_BITS) - 1
+
+
+@helper
+def _choose(net: Net, memory: Array, phase: int, decisive: bool) -> Any:
+    """Views the states and picks moves (with xoshiro256++). Returns the lanes whose match is over."""
+    at = net.scratch + GENERATOR
+    s0, s1, s2, s3 = load(memory, at), load(memory, at + 1), load(memory, at + 2), load(memory, at + 3)
+    for bit in range(net.layout.random_bits):
+        total = s0 + s3
+        store(memory, net.layout.random + bit, ((total << splat(23)) | (total >> splat(41))) + s0)
+        s2, s3 = s2 ^ s0, s3 ^ s1
+        s0, s1, s2 = s0 ^ s3, s1 ^ s2, s2 ^ (s1 << splat(17))
+        s3 = (s3 << splat(45)) | (s3 >> splat(19))
+    store(memory, at, s0)
+    store(memory, at + 1, s1)
+    store(memory, at + 2, s2)
+    store(memory, at + 3, s3)
+    run(net, memory, phase, VIEW)
+    program = phase * STAGES + CHOOSE_DECISIVE
+    has_decisive = decisive and net.programs[program, 1] < net.programs[program, 2]
+    run(net, memory, phase, CHOOSE_DECISIVE if has_decisive else CHOOSE)
+    if decisive and not has_decisive:
+        store(memory, net.layout.decisive, splat(0))
+    return load(memory, net.layout.terminal) | load(memory, net.layout.stuck)
+
+
+@helper
+def _enter_states(net: Net, memory: Array, going_on: Any, starting: Any) -> None:
+    for bit in range(net.layout.state_bits):
+        following = load(memory, net.layout.next + bit) & going_on
+        store(memory, net.layout.state + bit, following | load(memory, net.home + bit) & starting)
+
+
+@kernel
+def play_out(
+    net: Net, memory: Array, states: Array, rows: Array, quota: int, decisive: bool, patience: int, totals: Array
+) -> None:
+    """Each lane plays `quota` matches from states[rows[lane]], and adds their goals to that row's totals.
+
+    A match is cut off after between one and two times `patience` steps.
+    """
+    load_states(memory, net.home, states, rows, LANES)
+    bits = 1
+    while quota >> bits:
+        bits += 1
+    for bit in range(bits):
+        store(memory, net.scratch + QUOTA + bit, splat(-(-quota >> bit & 1)))
+    alive, overdue, unfinished = splat(0), splat(0), splat(-1)
+    passes = 0
+    while count(unfinished):
+        for phase in range(len(net.role_starts)):
+            starting = without(unfinished, alive)
+            for bit in range(PHASE_BITS):
+                starting = starting & (load(memory, net.home + bit) ^ splat((phase >> bit & 1) - 1))
+            _enter_states(net, memory, alive, starting)
+            alive = alive | starting
+            ended = alive & _choose(net, memory, phase, decisive)
+            passes += 1
+            if passes == patience:
+                ended, overdue, passes = ended | overdue, alive, 0
+            if count(ended):
+                count_goals(net, memory, phase, ended, bits)
+                unfinished = without(unfinished, increment(memory, net.scratch + QUOTA, bits, ended))
+                alive, overdue = without(alive, ended), without(overdue, ended)
+            run(net, memory, phase, ADVANCE)
+    collect_goals(net, memory, bits, rows, totals)
+
+
+@kernel
+def stream(net: Net, memory: Array, start: Array, rounds: int, mode: int, decisive: bool, tally: Array) -> int:
+    """Plays from one state of phase 0, for whole rounds of the phases. Returns how many matches are under way."""
+    for bit in range(net.layout.state_bits):
+        store(memory, net.home + bit, splat(-(start[bit >> 6] >> (bit & 63) & 1)))
+    alive, flagged = load(memory, net.scratch + ALIVE), splat(0)
+    for _ in range(rounds):
+        for phase in range(len(net.role_starts)):
+            starting = without(splat(-1 if mode == RESTART and phase == 0 else 0), alive)
+            _enter_states(net, memory, alive, starting)
+            alive = alive | starting
+            over = _choose(net, memory, phase, decisive)
+            ended = alive if mode == CUT_OFF else alive & over
+            alive = alive ^ ended
+            tally[STEPS] += count(alive)
+            if decisive:
+                tally[FLAGGED] += count(flagged)
+                tally[FLAGGED_AND_ENDED] += count(flagged & ended)
+                flagged = alive & load(memory, net.layout.decisive)
+            if count(ended):
+                tally[MATCHES] += count(ended)
+                count_goals(net, memory, phase, ended, 1)
+                for goal in range(len(net.goals)):
+                    slot = net.scratch + GOAL_COUNTERS + goal * COUNTER_BITS
+                    tally[FIRST_GOAL_TOTAL + net.goals[goal, 0]] += net.goals[goal, 1] * count(load(memory, slot))
+                    store(memory, slot, splat(0))
+            run(net, memory, phase, ADVANCE)
+    store(memory, net.scratch + ALIVE, alive)
+    return int(count(alive))
