@@ -13,6 +13,10 @@ class MoveError(GGPError, ValueError):
     """A role or a move is malformed, unknown or illegal."""
 
 
+class UsageError(GGPError):
+    """Players or settings were named in a way that makes no sense."""
+
+
 class CircuitError(GGPError):
     """The rules do not compile to a circuit within the caps."""
 

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from ggp.errors import GGPError, ProtocolError
+from ggp.errors import GGPError, ProtocolError, UsageError
 from ggp.hosting.assignment import Assignment, Resources, player_class
 from ggp.hosting.host import Host, Thought
 from ggp.hosting.pool import Pool
@@ -144,11 +144,11 @@ def check_spec(spec: str) -> None:
         except ValueError:
             is_sound = False
         if not is_sound:
-            raise GGPError(f"'{excerpt(spec)}' is not an address like http://127.0.0.1:9147")
+            raise UsageError(f"'{excerpt(spec)}' is not an address like http://127.0.0.1:9147")
     elif ":" in spec:
         player_class(spec)
     elif spec not in ("auto", "random"):
-        raise GGPError(f"unknown player '{excerpt(spec)}'; use auto, random, human, http://HOST:PORT or module:Class")
+        raise UsageError(f"unknown player '{excerpt(spec)}'; use auto, random, human, http://HOST:PORT or module:Class")
 
 
 def make_entrant(spec: str, terms: Terms, role: int, pool: Pool, agent: str) -> Entrant:

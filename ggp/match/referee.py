@@ -22,12 +22,13 @@ MAX_STEPS = 100_000
 
 
 class Referee:
-    """`observe` gets each entry of the match's record as it happens."""
+    """The observers get each entry of the match's record as it happens."""
 
     def __init__(
-        self, terms: Terms, entrants: Sequence[Entrant], specs: Sequence[str], observe: Callable[[Entry], None]
+        self, terms: Terms, entrants: Sequence[Entrant], specs: Sequence[str], observers: Sequence[Callable[[Entry], None]]
     ) -> None:
-        self._terms, self._game, self._entrants, self._specs, self._observe = terms, terms.game, entrants, specs, observe
+        self._terms, self._game, self._entrants, self._specs = terms, terms.game, entrants, specs
+        self._observers = observers
         self._histories: list[list[Step]] = [[] for _ in entrants]
         self._rng = random.Random(f"substitute {terms.seed}")
         self._faults: list[dict[str, Any]] = []
@@ -52,6 +53,10 @@ class Referee:
         finally:
             await asyncio.gather(*(e.stop(h, is_finished) for e, h in zip(self._entrants, self._histories, strict=True)))
         return {"goals": goals, "steps": len(self._histories[0]), "faults": self._faults}
+
+    def _observe(self, entry: Entry) -> None:
+        for observer in self._observers:
+            observer(entry)
 
     async def _start(self, role: int) -> None:
         clock = self._terms.start_clock

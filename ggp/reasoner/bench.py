@@ -1,18 +1,21 @@
 """Measures random playouts from the initial state."""
 
+import logging
 import random
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ggp.errors import TooLargeError
-from ggp.reasoner.game import Reasoner
+from ggp.reasoner.game import Game, Reasoner, reasoner_of
 
 if TYPE_CHECKING:
     from ggp.reasoner.circuit.machine import Machine
 
+log = logging.getLogger("ggp")
+MAX_NATIVE_WAIT = 30.0
 MAX_PLAYOUT_STEPS = 10_000  # a longer playout is cut off and scored where it stands
 SLICE_SECONDS = 0.02  # kernels return this often, so that Ctrl-C and deadlines are noticed
 
@@ -83,3 +86,38 @@ def bench_circuit(
     precision = totals[playouts.FLAGGED_AND_ENDED] / max(totals[playouts.FLAGGED], 1)
     goals = totals[playouts.FIRST_GOAL_TOTAL :]
     return Tally(totals[playouts.MATCHES], totals[playouts.STEPS], goals, time.monotonic() - started, precision)
+
+
+def benchmark(
+    game: Game, started: float, seconds: float, threads: int, seed: int | None, *, decisive: bool, native: bool
+) -> dict[str, Any]:
+    """Set-up lasts from `started` until playouts run. Measuring then waits for the native code."""
+    reasoner = reasoner_of(game)
+    machine = reasoner.machine if game.engine == "circuit" else None
+    if machine is None:
+        if threads > 1 or decisive:
+            log.warning("the interpreter runs uniform playouts on one thread")
+        threads, decisive = 1, False
+        ready = measured_from = time.monotonic()
+        tally = bench_interpreter(reasoner, seconds, seed)
+    else:
+        compiling = machine.go_native() if native else None
+        bench_circuit(reasoner, machine, 0.0, 1, seed, decisive)
+        ready = time.monotonic()
+        if compiling is not None:
+            compiling.join(MAX_NATIVE_WAIT)
+        measured_from = time.monotonic()
+        tally = bench_circuit(reasoner, machine, seconds, threads, seed, decisive)
+    return {
+        "playouts_per_second": tally.matches / tally.seconds,
+        "mean_length": tally.steps / tally.matches,
+        "mean_goals": {role: total / tally.matches for role, total in zip(game.roles, tally.goal_totals, strict=True)},
+        "setup_seconds": ready - started,
+        "engine": game.engine,
+        "code": None if machine is None else "native" if machine.is_native else "tape",
+        "native_wait_seconds": measured_from - ready,
+        "playouts": tally.matches,
+        "threads": threads,
+        "policy": "decisive" if decisive else "uniform",
+        "gates": None if machine is None else machine.circuit.gates_per_step(),
+    }

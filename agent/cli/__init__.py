@@ -1,0 +1,1 @@
+"""The commands `ggp` and `mastermind`: one module a sub-command, and no logic."""

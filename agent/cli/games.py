@@ -1,0 +1,18 @@
+import click
+
+from agent.cli import options
+from ggp.reasoner.bundled import bundled_games, description
+from ggp.reasoner.game import load, reasoner_of
+
+
+@click.command()
+@options.as_json
+def games(as_json: bool) -> None:
+    """List the bundled games."""
+    for name, path in bundled_games().items():
+        game = load(name, "interpreter")
+        language = "GDL-II" if reasoner_of(game).is_gdl2 else "GDL"
+        if as_json:
+            options.emit({"name": name, "language": language, "roles": game.roles, "description": description(path)})
+        else:
+            click.echo(f"{name:19} {language:7} {description(path)}")

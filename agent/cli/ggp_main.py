@@ -1,0 +1,48 @@
+"""The `ggp` command."""
+
+import importlib
+import logging
+
+import click
+
+from agent.cli.running import run
+from ggp.errors import GGPError
+
+COMMANDS = ("match", "serve", "check", "games", "bench", "solve", "replay", "tournament")
+
+
+class _LazyGroup(click.Group):
+    """Imports only the sub-command that runs."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = getattr(importlib.import_module(f"agent.cli.{cmd_name}"), cmd_name)
+        return command
+
+
+class _Formatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return ("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage()
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="ggp-agent")
+def ggp() -> None:
+    """Plays games from their rules, in GDL or GDL-II. GAME is a bundled name or a path."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Formatter())
+    log = logging.getLogger("ggp")
+    log.handlers[:] = [handler]
+    log.setLevel(logging.INFO)
+
+
+def main() -> None:
+    run(ggp, "ggp", GGPError)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,65 @@
+import asyncio
+from pathlib import Path
+
+import click
+
+from agent.cli import options
+from agent.player import SPEC
+from ggp.errors import UsageError
+from ggp.hosting.assignment import Resources
+from ggp.match.entrants import Terms
+from ggp.match.series import Series, assign_players, threads_for
+from ggp.protocol.messages import Dialect
+
+DEFAULT_PLAY_CLOCK = 2.0
+
+
+@click.command()
+@click.argument("game", default="mastermind")
+@click.option(
+    "--player",
+    "players",
+    multiple=True,
+    metavar="ROLE=SPEC",
+    help="Who plays a role: auto (the agent, the default), random, human, http://HOST:PORT or module:Class.",
+)
+@click.option("--games", type=click.IntRange(1), default=1, help="Play this many matches, with seeds counting up.")
+@options.seed
+@options.start_clock
+@click.option("--play-clock", type=options.Seconds(), help="Time for a move; people have none unless set.  [default: 2]")
+@click.option("--threads", type=options.THREADS, help="For each agent; they share the cores by default.")
+@options.memory
+@options.playouts
+@click.option("--dialect", type=click.Choice([d.value for d in Dialect]), help="gdl1 shows all moves; short and long show percepts.")
+@options.record
+@options.web
+@options.web_port
+@options.as_json
+def match(
+    game: str,
+    players: tuple[str, ...],
+    games: int,
+    seed: int | None,
+    start_clock: float,
+    play_clock: float | None,
+    threads: int | None,
+    memory: int,
+    playouts: int | None,
+    dialect: str | None,
+    record: Path | None,
+    web: bool,
+    web_port: int,
+    as_json: bool,
+) -> None:
+    """Play a match; by default the agent plays Mastermind."""
+    loaded = options.load_game(game)
+    try:
+        specs = assign_players(loaded, players)
+    except UsageError as error:
+        raise click.BadParameter(str(error), param_hint="--player") from None
+    resources = Resources(threads or threads_for(specs), memory, playouts)
+    clocks = start_clock, play_clock or DEFAULT_PLAY_CLOCK
+    terms = Terms(loaded, options.chosen_seed(seed), *clocks, resources, Dialect(dialect) if dialect else None)
+    series = Series(terms, specs, SPEC, people_have_clock=play_clock is not None)
+    on_result = options.emit if as_json else None
+    asyncio.run(series.play(games, record, web_port if web else None, on_result))
