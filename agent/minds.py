@@ -3,16 +3,13 @@
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
-import numpy as np
-
 from agent.budget import Budget
 from agent.choice import Choice
 from agent.search.mcts import Settings
 from agent.search.planner import Planner
 from ggp.player import Step
 from ggp.reasoner.engine import Facts
-from ggp.reasoner.game import Reasoner
-from ggp.reasoner.model import Model, make_model
+from ggp.reasoner.model import Model
 
 
 class Mind(Protocol):
@@ -29,9 +26,9 @@ class Mind(Protocol):
 
 
 class KnowingMind:
-    def __init__(self, model: Model, role: int, threads: int, memory: int, settings: Settings) -> None:
+    def __init__(self, model: Model, role: int, threads: int, memory: int) -> None:
         self.model, self._role = model, role
-        self._planner = Planner(model, role, threads, memory, settings)
+        self._planner = Planner(model, role, threads, memory, Settings())
         self._value: float | None = None
 
     def follow(self, history: Sequence[Step], tracked: Callable[[], Facts], budget: Budget) -> list[int]:
@@ -49,12 +46,3 @@ class KnowingMind:
 
     def ponder(self, budget: Budget) -> None:
         self._planner.ponder(budget)
-
-
-def make_mind(reasoner: Reasoner, role: int, seed: int, threads: int, memory: int, sees_moves: bool) -> Mind:
-    model = make_model(reasoner, np.random.default_rng(seed))
-    if sees_moves:
-        return KnowingMind(model, role, threads, memory, Settings())
-    from agent.hidden.mind import BelievingMind
-
-    return BelievingMind(model, role, threads, memory)

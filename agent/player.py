@@ -12,6 +12,7 @@ from ggp.player import Player, Turn
 from ggp.reasoner.game import Game, facts_of, reasoner_of
 
 if TYPE_CHECKING:
+    from agent.hidden.mind import BelievingMind
     from agent.minds import Mind
 
 log = logging.getLogger("ggp")
@@ -21,6 +22,8 @@ START_WORK = 4  # with a budget in playouts, the start clock gets that of this m
 
 
 class Agent(Player):
+    believer: "type[BelievingMind] | None" = None  # in place of the usual one, for hidden information
+
     def start(self) -> None:
         self._reasoner = reasoner_of(self.seat.game)
         self._role = self._reasoner.role_number(self.seat.role)
@@ -60,10 +63,16 @@ class Agent(Player):
         return mind
 
     def _new_mind(self, memory: int) -> "Mind":
-        from agent.minds import make_mind  # imports numba, which the wait for the circuit can hide
+        # Imported late, so that loading numba overlaps with the wait for the circuit.
+        import numpy as np
 
-        seed = self.seat.rng.getrandbits(62)
-        return make_mind(self._reasoner, self._role, seed, self.seat.threads, memory, self._sees_moves)
+        from agent.hidden.mind import BelievingMind
+        from agent.minds import KnowingMind
+        from ggp.reasoner.model import make_model
+
+        model = make_model(self._reasoner, np.random.default_rng(self.seat.rng.getrandbits(62)))
+        kind = KnowingMind if self._sees_moves else self.believer or BelievingMind
+        return kind(model, self._role, self.seat.threads, memory)
 
     def play(self, turn: Turn) -> str:
         budget = self._budget(turn.seconds_left)

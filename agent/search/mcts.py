@@ -27,7 +27,7 @@ PRUNED_NODES_PER_SECOND = 2e6  # a cautious pace of copying
 @dataclass(frozen=True)
 class Settings:
     exploration: float = 0.2
-    prior_visits: float = 1.0
+    prior_visits: float = 2.0
     learning_rate: float = 0.002
     decisive: bool = True  # playouts take a win when they see one
     playout_share: float = 0.45  # of the time; the number of playouts a leaf follows from it

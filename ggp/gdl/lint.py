@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Collection, Iterator
 
-from ggp.gdl.rules import DISTINCT, DOES, GOAL, INIT, LEGAL, NEXT, QUERIES, ROLE, TERMINAL, TRUE, Literal
+from ggp.gdl.rules import DISTINCT, DOES, GOAL, INIT, LEGAL, NEXT, QUERIES, ROLE, SEES, TERMINAL, TRUE, Literal
 from ggp.gdl.sentences import Sentence, literals
 from ggp.gdl.terms import Signature, Term, arguments, is_variable, signature, subterms
 from ggp.text import counted
@@ -44,7 +44,8 @@ def _arities(uses: list[Literal], names: Suggester) -> Iterator[tuple[int, str]]
     for use in uses:
         for term in subterms(use.atom):
             is_relation = term is use.atom
-            if isinstance(term, str) and not is_relation:
+            # Percepts are only ever compared whole, so they may reuse a name freely.
+            if not is_relation and (isinstance(term, str) or use.relation == SEES):
                 continue
             name, arity = signature(term)
             usual = first.setdefault((is_relation, name), arity)
@@ -104,7 +105,7 @@ def _keyword_arguments(
     roles = {signature(arguments(head.atom)[0])[0] for head in heads if head.relation == ROLE}
     reported = set()
     for literal in heads + conditions:
-        if literal.relation in (LEGAL, GOAL, DOES, ("sees", 2)):
+        if literal.relation in (LEGAL, GOAL, DOES, SEES):
             role, value = arguments(literal.atom)
             name = signature(role)[0]
             if roles and not is_variable(name) and name not in roles and name not in reported:

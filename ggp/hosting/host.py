@@ -49,7 +49,7 @@ class Host:
     """With `backup`, a second worker on the interpreter supplies a legal move when the player has none."""
 
     def __init__(self, pool: Pool, spec: str, assignment: Assignment, *, backup: bool, label: str) -> None:
-        self._pool, self._assignment, self._label = pool, assignment, label
+        self._pool, self._assignment, self.label = pool, assignment, label
         self._player = _Post(spec, "turn")
         self._backup = _Post(BACKUP, "judge") if backup else None
         self._posts = [post for post in (self._backup, self._player) if post]
@@ -152,7 +152,7 @@ class Host:
 
     def _dismiss(self, post: _Post, why: str) -> None:
         assert post.handle is not None
-        log.warning("%s: the %s %s; replacing it", self._label, "worker" if post is self._player else "backup", why)
+        log.warning("%s: the %s %s; replacing it", self.label, "worker" if post is self._player else "backup", why)
         post.handle.listener = lambda _message: None
         post.handle.child.kill()
         self._pool.give_back(post.handle)
@@ -179,7 +179,7 @@ class Host:
             case ("ready",):
                 post.is_ready, post.due = True, None if request.is_final else request.deadline
             case ("failed", _, number, cause):
-                log.warning("%s: the player failed: %s", self._label, excerpt(cause, 400))
+                log.warning("%s: the player failed: %s", self.label, excerpt(cause, 400))
                 post.is_ready, post.due = True, None
                 if post is self._player and number == request.number:
                     request.is_final, request.failure = True, f"the player failed: {excerpt(cause, 400)}"

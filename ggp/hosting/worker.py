@@ -24,6 +24,7 @@ from ggp.reasoner.game import Game, Reasoner, reasoner_of
 from ggp.reasoner.tracker import Tracker
 from ggp.text import excerpt
 
+SCRAMBLED = "the manager seems to have scrambled 'sees'"
 PONDER_CLOCKS = 3  # a silent manager is pondered at for this many play clocks
 
 
@@ -34,15 +35,16 @@ def _load(rules: str, name: str, may_be_scrambled: bool) -> tuple[Game, tuple[st
     if may_be_scrambled and (word := scrambled_sees(sheet)):
         with contextlib.suppress(GGPError):
             sheet = read_sheet(with_sees_restored(rules, word), name)
-            warnings.append(f"the manager seems to have scrambled 'sees'; taking '{excerpt(word)}' for it")
+            warnings.append(f"{SCRAMBLED}; taking '{excerpt(word)}' for it")
     return Game(Reasoner(sheet)), tuple(warnings)
 
 
 def _outline(game: Game, role: int, warnings: tuple[str, ...]) -> Outline:
     reasoner = reasoner_of(game)
     moves = [rule.head[2] for rule in reasoner.sheet.rules if rule.relation == gdl.LEGAL]
+    is_guess = any(SCRAMBLED in warning for warning in warnings)
     shapes = None if any(map(is_variable, moves)) else frozenset(map(signature, moves))
-    return Outline(game.roles, role, reasoner.has_percepts, shapes, warnings)
+    return Outline(game.roles, role, reasoner.has_percepts and not is_guess, shapes, warnings)
 
 
 class _Forwarder(logging.Handler):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ggp.match.records import Entry
+from ggp.player import Step
 from ggp.reasoner.game import Game, State, reasoner_of
 from ggp.text import counted, printable
 
@@ -57,8 +58,7 @@ class Commentary:
                     _say(f"     {counted(left, 'possibility remains', 'possibilities remain')} for {role}")
                 value = "" if thought.get("value") is None else f"   expecting {thought['value']:.1f}"
                 lines.append(f"{role} plays {moves[role]}{value}")
-            # A percept that only echoes the role's own move is no news.
-            news = [seen for seen in entry["percepts"].get(role, ()) if not seen.endswith(f"{role} {moves[role]})")]
+            news = Step(moves[role], None, entry["percepts"].get(role)).news(role)
             if self._is_hidden and (news or had_choice):
                 lines.append(f"{role} sees {' '.join(news) or 'nothing new'}")
         for fault in entry["faults"]:

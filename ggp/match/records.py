@@ -1,6 +1,8 @@
 """Match records: JSON Lines, written as the match goes. The format is described in docs/records.md."""
 
 import datetime
+import functools
+import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -47,12 +49,11 @@ class Recorder:
 
     def __init__(self, path: Path) -> None:
         self._journal = Journal(path, resume=False)
-        self._matches = 0
+        self._numbers = itertools.count(1)
 
     def new_match(self) -> Callable[[Entry], None]:
-        self._matches += 1
-        number = self._matches
-        return lambda entry: self._journal.append({"match": number, **entry})
+        numbers = functools.cache(lambda: next(self._numbers))  # a match that writes nothing takes none
+        return lambda entry: self._journal.append({"match": numbers(), **entry})
 
     def close(self) -> None:
         self._journal.close()

@@ -30,6 +30,10 @@ class Step:
     percepts: tuple[str, ...] | None = None
     sent: str | None = None  # the move it answered, which a manager replaces if it is late or illegal
 
+    def news(self, role: str) -> list[str]:
+        """The percepts, less those that only echo the role's own move."""
+        return [seen for seen in self.percepts or () if not seen.endswith(f"{role} {self.move})")]
+
     def loosened(self) -> list["Step"]:
         """Readings of the step from the likeliest to the one that assumes nothing."""
         told = [Step(self.move or self.sent, self.moves, self.percepts), Step(self.move, self.moves, self.percepts)]

@@ -1,0 +1,49 @@
+import asyncio
+from pathlib import Path
+
+import click
+
+from agent.cli import options
+from agent.player import SPEC
+from ggp.hosting.assignment import BACKUP, Resources, player_class
+from ggp.protocol import server
+from ggp.protocol.messages import Dialect
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True, help="The protocol has no authentication.")
+@click.option("--port", type=click.IntRange(0, 65535), default=9147, show_default=True, help="0 takes any free port.")
+@click.option("--player", default="auto", metavar="SPEC", help="auto (the agent, the default), random or module:Class.")
+@click.option("--threads", type=options.THREADS, help="For each match; matches share the cores by default.")
+@options.memory
+@options.playouts
+@options.seed
+@click.option("--margin", type=click.FloatRange(0, 60), default=0.3, show_default=True, help="Seconds kept back from each clock.")
+@click.option("--max-matches", type=click.IntRange(1), default=8, show_default=True, help="Further ones are told `busy`.")
+@click.option("--expire", type=options.Seconds(), default=60, show_default=True, help="Silence, beyond two clocks, that ends a match.")
+@click.option("--dialect", type=click.Choice(["auto", *(d.value for d in Dialect)]), default="auto", show_default=True)
+@click.option("--allow-origin", "origins", multiple=True, metavar="ORIGIN", help="Take requests from these web pages.")
+@options.record
+def serve(
+    host: str,
+    port: int,
+    player: str,
+    threads: int | None,
+    memory: int,
+    playouts: int | None,
+    seed: int | None,
+    margin: float,
+    max_matches: int,
+    expire: float,
+    dialect: str,
+    origins: tuple[str, ...],
+    record: Path | None,
+) -> None:
+    """Run the player server, for a game manager to connect to."""
+    spec = {"auto": SPEC, "random": BACKUP}.get(player, player)
+    if ":" not in spec or "//" in spec:
+        raise click.BadParameter("a server plays as auto, random or module:Class", param_hint="--player")
+    player_class(spec)
+    forced = None if dialect == "auto" else Dialect(dialect)
+    settings = server.Settings(spec, Resources(threads or 0, memory, playouts), margin, max_matches, expire, forced, origins, seed)
+    asyncio.run(server.serve(settings, host, port, record))

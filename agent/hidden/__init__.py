@@ -1,0 +1,1 @@
+"""Play where information is hidden: beliefs, search over them, and equilibria."""

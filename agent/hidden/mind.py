@@ -1,0 +1,121 @@
+"""Follows a match by its percepts, and picks a method from the game's measured size and the clocks."""
+
+import contextlib
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from agent.budget import Budget, OutOfBudgetError
+from agent.choice import Choice, drawn
+from agent.hidden.belief import BeliefTracker
+from agent.hidden.equilibrium import Equilibrium, find_equilibrium, known_equilibrium
+from agent.hidden.ismcts import InformationSetSearch
+from agent.hidden.solo import SoloSearch
+from agent.hidden.traits import chance_role, is_transparent
+from agent.memo import memo
+from agent.search.mcts import Settings
+from agent.search.planner import Planner
+from ggp.errors import TooLargeError
+from ggp.player import Step
+from ggp.reasoner.engine import Facts
+from ggp.reasoner.model import Model
+
+FOREST_BYTES_PER_SECOND = 100e6
+
+
+class BelievingMind:
+    def __init__(self, model: Model, role: int, threads: int, memory: int) -> None:
+        model.chance = chance_role(model.reasoner, role)
+        self.model, self._role, self._memory = model, role, memory
+        self._models = [model, *(model.fork() for _ in range(threads - 1 if model.on_lanes else 0))]
+        self._tracker = BeliefTracker(model, role, memory // 3)
+        self._legal: list[int] | None = None  # None on the start clock
+        is_alone = model.roles - (model.chance is not None) == 1 and role != model.chance
+        self._is_alone, self._solo_share = is_alone, 0.8
+        self._solo: SoloSearch | None = None
+        self._equilibrium: Equilibrium | None = None
+        self._equilibrium_tries = 0 if is_alone else 2
+        self._planner = Planner(model, role, threads, memory // 2, Settings()) if is_transparent(model.reasoner) else None
+
+    def follow(self, history: Sequence[Step], tracked: Callable[[], Facts], budget: Budget) -> list[int]:
+        is_current = self._tracker.follow(history, budget)
+        self._legal = self._tracker.likely_moves(budget.share(0.5)) if is_current else []
+        if self._knows_the_state():
+            assert self._planner is not None
+            self._planner.move_to(self._tracker.belief.states, len(history))
+        return self._legal
+
+    def _knows_the_state(self) -> bool:
+        return self._planner is not None and len(self._tracker.belief) == 1
+
+    def forced(self, move: int) -> Choice:
+        return Choice(move, "only move", possibilities=len(self._tracker.belief))
+
+    def ponder(self, budget: Budget) -> None:
+        if self._planner is not None and self._knows_the_state():
+            self._planner.ponder(budget)
+
+    def think(self, budget: Budget) -> Choice | None:
+        choice = self._best(budget)
+        return choice and replace(choice, possibilities=len(self._tracker.belief))
+
+    def _best(self, budget: Budget) -> Choice | None:
+        if self._role == self.model.chance:
+            return Choice(int(self.model.rng.choice(self._legal)), "chance") if self._legal else None
+        if self._planner is not None and self._knows_the_state():
+            return self._planner.think(budget)
+        found = self._alone(budget) if self._is_alone else self._from_equilibrium(budget)
+        if not self._legal or (found is not None and found.method != "look-ahead over beliefs"):
+            return found
+        size = int(min(self._memory // 3, max(1 << 22, min(budget.seconds_left(), 1e3) * FOREST_BYTES_PER_SECOND)))
+        search = InformationSetSearch(self._models, self._role, self._tracker.belief, self._legal, size)
+        if found is not None:
+            # The look-ahead's value can be had for sure, so sampling gets more time only if it promises more.
+            trial = search.run(budget.share(0.05))
+            if trial is None or (trial.value or 0) <= (found.value or 0) + 1:
+                return found
+        return search.run(budget) or found
+
+    def _alone(self, budget: Budget) -> Choice | None:
+        if self._solo is None:
+            known = memo(self.model, budget).setdefault(("solo", self._role), {})
+            self._solo = SoloSearch(self.model, self._role, self._memory // 2, known)
+        is_start = self._legal is None
+        failed_before = memo(self.model, budget).get("solo failed on", 0) > budget.seconds_left() / 2
+        if is_start and failed_before:
+            return None
+        seconds, belief = budget.seconds_left(), self._tracker.belief
+        share = budget.share(1.0 if is_start else self._solo_share)
+        verdict = self._solo.search(belief, len(self._tracker.readings), share, persist=is_start)
+        if verdict is None:
+            self._solo_share = max(0.1, self._solo_share / 2)
+            if is_start:
+                memo(self.model, budget)["solo failed on"] = seconds
+            return None
+        method = "exact search over beliefs" if verdict.is_exact else "look-ahead over beliefs"
+        return Choice(verdict.move, method, verdict.value, verdict.values)
+
+    def _from_equilibrium(self, budget: Budget) -> Choice | None:
+        if self._equilibrium is None and self._equilibrium_tries:
+            is_start = self._legal is None
+            self._equilibrium_tries = int(is_start and budget.seconds_left() < 2)
+            self._equilibrium = known_equilibrium(self.model, budget)
+            if self._equilibrium is None:
+                with contextlib.suppress(TooLargeError, OutOfBudgetError):
+                    self._equilibrium = find_equilibrium(self.model, budget.share(1.0 if is_start else 0.5), self._memory)
+        if self._equilibrium is None or not self._legal:
+            return None
+        policy = self._equilibrium.policy(self._role, self._tracker.readings)
+        if policy is None:
+            return None
+        move = list(policy)[drawn(np.array(list(policy.values())), self.model.rng)]
+        return Choice(self.model.move_id(self._role, move), "equilibrium by CFR+", float(self._equilibrium.values[self._role]))
+
+
+def rehearse(model: Model, budget: Callable[[], Budget]) -> None:
+    """Runs every kernel once, on a tiny game."""
+    tracker = BeliefTracker(model, 0, 1 << 24)
+    InformationSetSearch([model], 0, tracker.belief, tracker.likely_moves(budget()), 1 << 20).run(budget())
+    with contextlib.suppress(TooLargeError):
+        find_equilibrium(model, budget(), 1 << 24)

@@ -1,0 +1,148 @@
+"""One role in one match on the server: turns a manager's messages into a history, and asks for moves."""
+
+import asyncio
+import contextlib
+import logging
+import time
+from collections.abc import Callable
+
+from ggp.errors import ProtocolError, RecordError
+from ggp.gdl.kif import parse_term
+from ggp.gdl.terms import signature
+from ggp.hosting.host import Host, Thought
+from ggp.match import records
+from ggp.match.records import Entry, Recorder
+from ggp.player import Step
+from ggp.protocol.messages import BASE_SENDER, DRESDEN_SENDER, Dialect, Start, Update
+from ggp.text import excerpt
+
+log = logging.getLogger("ggp")
+MAX_MARGIN_SHARE = 0.3  # of a clock
+MAX_SKIPPED_TURNS = 100
+
+
+class Session:
+    def __init__(self, start: Start, host: Host, address: tuple[str, ...], dialect: Dialect | None, margin: float) -> None:
+        self.start, self.address = start, address
+        self.label = host.label
+        self.requests = 0
+        self.last_heard = time.monotonic()
+        self.sent: str | None = None
+        self.record: Callable[[Entry], None] | None = None
+        self._host, self._dialect, self._margin = host, dialect, margin
+        self._history: list[Step] = []
+        self._thought: Thought = {}
+        self._reply: asyncio.Task[str] | None = None
+        self._header: Callable[[bool], Entry] | None = None
+
+    def _deadline(self, arrival: float, clock: float) -> float:
+        return arrival + clock - min(self._margin, MAX_MARGIN_SHARE * clock)
+
+    async def begin(self, arrival: float, spec: str, seed: int, recorder: Recorder | None) -> None:
+        start = self.start
+        players, clocks = {start.role: spec}, (start.start_clock, start.play_clock)
+        self._header = lambda shows: records.start_entry(start.match, start.rules, players, seed, *clocks, shows)
+        self.record = recorder.new_match() if recorder else None
+        await self._host.start(self._deadline(arrival, start.start_clock))
+        for warning in self._host.outline.warnings if self._host.outline else ():
+            log.warning("%s: %s", self.label, warning.replace(": warning: ", ": "))
+        log.info("%s: ready, with clocks of %g s and %g s", self.label, *clocks)
+
+    async def play(self, update: Update, sender: str, arrival: float) -> str:
+        deadline = self._deadline(arrival, self.start.play_clock)
+        if update.items is not None:
+            await self._host.wait_for_outline(deadline)
+        if self._take(update, sender) or self._reply is None:
+            self._reply = asyncio.create_task(self._move(deadline, arrival + self.start.play_clock))
+        return await asyncio.shield(self._reply)
+
+    async def _move(self, deadline: float, due: float) -> str:
+        turn, previous = len(self._history), self.sent
+        self.sent, self._thought = None, {}
+        answer = await self._host.play(self._history, deadline, (deadline + due) / 2)
+        if isinstance(answer, str):
+            log.warning("%s: no legal move is known for turn %d", self.label, turn)
+            answer = {"move": previous or "nil", "method": "a guess"}
+        if turn == len(self._history):
+            self.sent, self._thought = answer["move"], answer
+        value = "unknown" if answer.get("value") is None else f"{answer['value']:.1f}"
+        playouts = answer.get("playouts") if isinstance(answer.get("playouts"), int) else 0
+        how = f" ({excerpt(str(answer['method']), 200)})" if "method" in answer else ""
+        line = f"{excerpt(answer['move'])}, value {value}, {playouts:,} playouts, {due - time.monotonic():.2f} s left{how}"
+        log.info("%s: turn %d: %s", self.label, turn, line)
+        return str(answer["move"])
+
+    def finish(self, update: Update | None, sender: str, reason: str) -> None:
+        try:
+            if update is not None:
+                with contextlib.suppress(ProtocolError):
+                    self._take(update, sender)
+            self._write(records.end_entry(None, reason))
+        finally:
+            self._host.close()
+            log.info("%s: %s", self.label, reason)
+
+    def _take(self, update: Update, sender: str) -> bool:
+        """Extends the history, unless the message repeats an earlier one."""
+        if update.items is None or (update.turn is not None and update.turn <= len(self._history)):
+            return False
+        if update.turn is not None and (skipped := update.turn - 1 - len(self._history)):
+            if skipped > MAX_SKIPPED_TURNS:
+                raise ProtocolError(f"turn {update.turn} cannot follow turn {len(self._history)}")
+            log.warning("%s: turn %d follows turn %d; the steps between are unknown", self.label, update.turn, len(self._history))
+            for _ in range(skipped):
+                self._append(Step(sent=self.sent))
+        outline = self._host.outline
+        if update.turn is None and self._are_moves(update.items, sender):
+            self._append(Step(update.items[outline.role] if outline else None, update.items, None, self.sent))
+        else:
+            self._append(Step(update.own_move, None, update.items, self.sent))
+        return True
+
+    def _are_moves(self, items: tuple[str, ...], sender: str) -> bool:
+        """The two dialects with three fields look alike; the sender, the rules and the items tell them apart."""
+        outline = self._host.outline
+        if outline is None:
+            return self._dialect in (None, Dialect.GDL1) and sender != DRESDEN_SENDER
+        if self._dialect not in (None, Dialect.GDL1) or any(step.percepts is not None for step in self._history):
+            return False
+        expects_moves = self._dialect == Dialect.GDL1 or (not outline.has_percepts and sender != DRESDEN_SENDER)
+        if len(items) != len(outline.roles):
+            if expects_moves and (self._dialect or sender == BASE_SENDER or self._history):
+                raise ProtocolError(f"expected one move for each of the {len(outline.roles)} roles, but got {len(items)}")
+            return False
+        if expects_moves or sender == BASE_SENDER or any(step.moves for step in self._history):
+            return True
+        if sender == DRESDEN_SENDER and outline.has_percepts:
+            return False
+        shapes = outline.move_shapes
+        if shapes is None and outline.has_percepts:
+            return self.sent is not None and parse_term(items[outline.role]) == parse_term(self.sent)
+        return shapes is None or shapes.issuperset(signature(parse_term(item)) for item in items)
+
+    def _append(self, step: Step) -> None:
+        self._history.append(step)
+        role, outline = self.start.role, self._host.outline
+        own = step.move or step.sent
+        moves = dict(zip(outline.roles, step.moves, strict=True)) if outline and step.moves else {role: own} if own else {}
+        faults = []
+        if step.move and step.move.casefold() != (step.sent or "").casefold():
+            detail = f"the manager replaced {excerpt(step.sent or 'a missing move')}"
+            faults.append({"step": len(self._history), "role": role, "kind": "replaced", "detail": detail, "substitute": step.move})
+            log.warning("%s: %s by %s", self.label, detail, excerpt(step.move))
+        percepts = {} if step.percepts is None else {role: step.percepts}
+        entry = records.step_entry(moves, percepts, faults, {role: self._thought} if len(self._thought) > 1 else {})
+        self._write(entry if step.move or not own else {**entry, "unconfirmed": True})
+        self.sent, self._thought = None, {}
+
+    def _write(self, entry: Entry) -> None:
+        """The header waits for the first step, which shows the dialect. A full disk must not cost the match."""
+        try:
+            if self.record is not None and self._header is not None:
+                header, self._header = self._header(bool(self._history and self._history[0].moves)), None
+                self.record(header)
+            if self.record is not None:
+                self.record(entry)
+        except RecordError as error:
+            log.warning("%s: %s; the rest of this match is not recorded", self.label, error)
+            self.record = None
