@@ -128,7 +128,7 @@ def owners(view: View) -> Array:
 def restricted(view: View, allowed: dict[int, Array]) -> View:
     """The view in which some roles keep only the given moves."""
     owner = owners(view)
-    moves = view.moves[: len(owner)]
+    moves = view.moves
     kept = np.ones(len(owner), np.bool_)
     for role, numbers in allowed.items():
         kept &= (owner % view.goals.shape[1] != role) | np.isin(moves, numbers)

@@ -284,7 +284,7 @@ def _expand(tree: Tree, policy: Policy, leaves: Leaves, walk: int, row: int) -> 
                     if edge.child != NONE:
                         edge.proven, ends = tree.values[edge.child, role], True
                 probe += 1
-            edge.visits, edge.total = policy.prior_visits, policy.prior_visits * prior
+            edge.visits, edge.total = policy.prior_visits, policy.prior_visits * min(max(prior, 0.0), policy.best[role])
     if ends:
         _try_to_solve(tree, policy, node)
     return node

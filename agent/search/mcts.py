@@ -26,11 +26,11 @@ PRUNED_NODES_PER_SECOND = 2e6  # a cautious pace of copying
 
 @dataclass(frozen=True)
 class Settings:
-    exploration: float = 0.2
+    exploration: float = 0.45
     prior_visits: float = 2.0
     learning_rate: float = 0.002
-    decisive: bool = True  # playouts take a win when they see one
-    playout_share: float = 0.45  # of the time; the number of playouts a leaf follows from it
+    decisive: bool = True  # playouts take a win and avoid a loss
+    playout_share: float = 0.55  # of the time; the number of playouts a leaf follows from it
 
 
 class TreeSearch:

@@ -15,7 +15,7 @@ from ggp.errors import TooLargeError
 from ggp.reasoner.bench import bench_circuit
 from ggp.reasoner.model import Model
 
-MIN_DECISIVE_PRECISION = 0.3
+MIN_DECISIVE_PRECISION = 0.2
 EXACT_SHARES = (0.5, 0.2)  # of the first budgets; later tries are brief, since the tree proves most endings
 MAX_REMEMBERED_STATES = 300_000
 

@@ -3,6 +3,7 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from ggp.gdl.terms import Signature, Term, to_kif
 from ggp.reasoner.circuit import layout as stage
 from ggp.reasoner.circuit.chooser import choose, random_bits_needed
 from ggp.reasoner.circuit.clock import find_clock, possible_ticks
-from ggp.reasoner.circuit.decisive import decisive_moves
+from ggp.reasoner.circuit.decisive import decisive_moves, one_step_later
 from ggp.reasoner.circuit.graph import FALSE, TRUE, Graph
 from ggp.reasoner.circuit.grounding import GroundProgram
 from ggp.reasoner.circuit.layout import PHASE_BITS, Circuit, Layout
@@ -28,6 +29,15 @@ DECISIVE_MOVES = range(2, 1_000)  # with more, a second chooser would slow the b
 def _padded(slots: int) -> int:
     """Blocks are moved in and out 64 slots at a time."""
     return -(-slots // 64) * 64
+
+
+class _Step(NamedTuple):
+    """The wires of one phase. Lists of lists are by role and move."""
+
+    legal: list[list[int]]
+    does: list[int]
+    successor: dict[int, int]  # a fact's input to its next value
+    wins: list[list[int] | None]  # the legal moves that look like a win
 
 
 class Compiler:
@@ -46,7 +56,6 @@ class Compiler:
             [number for number, wire in enumerate(self._wires(phase, gdl.LEGAL, self.moves)) if wire != FALSE]
             for phase in self.phases
         ]
-        self.has_decisive = False
 
     def _by_role(self, relation: Signature) -> list[tuple[int, Term]]:
         numbers = {role: number for number, role in enumerate(self.roles)}
@@ -97,7 +106,7 @@ class Compiler:
         random_bits = max(
             sum(random_bits_needed(len(own)) for own in self._own_moves(phase)) for phase in range(len(self.phases))
         )
-        sizes = [1, 1, 1, state, state, moves, moves, len(self.goals), len(self.percepts), random_bits]
+        sizes = [1, 1, 1, len(self.roles), state, state, moves, moves, moves, len(self.goals), len(self.percepts), random_bits]
         return Layout._make([*itertools.accumulate(sizes, initial=1), PHASE_BITS + self.relevant, random_bits])
 
     def _own_moves(self, phase: int) -> list[list[tuple[int, Term]]]:
@@ -138,7 +147,8 @@ class Compiler:
         layout, ceilings, hints = self._layout(), self._ceilings(), self._hints()
         successors = [self.program.atom(gdl.NEXT, fluent) for fluent in self.fluents]
         needed = reachable(successors + self._atoms(gdl.SEES, self.percepts), self.program.conditions)
-        built = [self._stages(phase, layout, needed) for phase in range(len(self.phases))]
+        steps = [self._translate_step(phase, needed) for phase in range(len(self.phases))]
+        built = [self._stages(phase, steps, layout) for phase in range(len(self.phases))]
         outputs = [wire for _, stages in built for outputs in stages.values() for wire, _ in outputs]
         self.graph.expand_sets(self.graph.cone(outputs))
         writers = [TapeWriter(self.graph, inputs, stages, layout.free) for inputs, stages in built]
@@ -157,12 +167,11 @@ class Compiler:
             goals=self.goals,
             percepts=self.percepts,
             ceilings=ceilings,
-            has_decisive=self.has_decisive,
+            has_decisive=any(any(step.wins) for step in steps),
             hints=hints,
         )
 
-    def _stages(self, number: int, layout: Layout, needed: set[int]) -> tuple[dict[int, int], dict[int, Outputs]]:
-        """The slot of each input wire, and the outputs of each stage."""
+    def _translate_step(self, number: int, needed: set[int]) -> _Step:
         graph, phase, own_moves = self.graph, self.phases[number], self._own_moves(number)
         first_group = len(graph.groups)
         does = []
@@ -172,27 +181,43 @@ class Compiler:
             for atom, wire in zip(self._atoms(gdl.DOES, own), graph.exclusive(members, True), strict=True):
                 phase.assign(atom, wire)
         phase.translate(needed)
+        successor = {wire: phase.wire(self.program.atom(gdl.NEXT, f)) for f, wire in self.fluent_inputs.items()}
+        legal = [self._wires(phase, gdl.LEGAL, own) for own in own_moves]
+        following = self.phases[(number + 1) % len(self.phases)]
+        wins: list[list[int] | None] = []
+        for role, own_legal in enumerate(legal):
+            best = self._wires(following, gdl.GOAL, [goal for goal in self.goals if goal[0] == role][:1])
+            is_worthwhile = best and not self.percepts and not self._is_chance(role) and len(own_legal) in DECISIVE_MOVES
+            marks = decisive_moves(graph, best[0], successor, first_group + role) if is_worthwhile else None
+            wins.append(marks and [graph.both(*pair) for pair in zip(own_legal, marks, strict=True)])
+        return _Step(legal, does, successor, wins)
+
+    def _stages(self, number: int, steps: list[_Step], layout: Layout) -> tuple[dict[int, int], dict[int, Outputs]]:
+        """The slot of each input wire, and the outputs of each stage."""
+        graph, phase, step = self.graph, self.phases[number], steps[number]
         following = (number + 1) % len(self.phases)
-        successors = [phase.wire(self.program.atom(gdl.NEXT, fluent)) for fluent in self.fluents]
-        state = _block([*(following >> bit & 1 for bit in range(PHASE_BITS)), *successors], layout.next)
+        state = _block([*(following >> bit & 1 for bit in range(PHASE_BITS)), *step.successor.values()], layout.next)
         percepts = _block(self._wires(phase, gdl.SEES, self.percepts), layout.percepts)
         by_chance = [self._is_chance(role) for role, _ in self.percepts]
-        legal = [self._wires(phase, gdl.LEGAL, own) for own in own_moves]
         random = [graph.input() for _ in range(layout.random_bits)]
-        successor = dict(zip(self.fluent_inputs.values(), successors, strict=True))
-        wins = [self._wins(role, following, successor, first_group + role) for role in range(len(self.roles))]
+        still_open = [[graph.input() for _ in own] for own in step.legal]
         terminal = phase.wire(self.program.atom(gdl.TERMINAL))
         stages = {
-            stage.VIEW: [*_block([wire for own in legal for wire in own], layout.legal), (terminal, layout.terminal)],
+            stage.VIEW: [*_block(_joined(step.legal), layout.legal), (terminal, layout.terminal)],
             stage.GOALS: _block(self._wires(phase, gdl.GOAL, self.goals), layout.goals),
-            stage.CHOOSE: self._choice(legal, random, layout),
-            stage.CHOOSE_DECISIVE: self._decisive_choice(legal, wins, random, layout),
+            stage.CHOOSE: self._choice(step.legal, random, layout),
             stage.ADVANCE: state[: layout.state_bits],
             stage.SEES: [output for output, chance in zip(percepts, by_chance, strict=True) if not chance],
             stage.DECOR: [*state[layout.state_bits :], *itertools.compress(percepts, by_chance)],
+            **{number: [] for number in (stage.PREFER, stage.CHOOSE_OPEN, stage.JUDGE)},
         }
-        facts = _block(list(self.fluent_inputs.values()), layout.state + PHASE_BITS)
-        return dict(facts + _block(does, layout.does) + _block(random, layout.random)), stages
+        dangers = [self._danger(role, step, steps[following:] + steps[:following]) for role in range(len(self.roles))]
+        if any(step.wins) or any(dangers):
+            stages[stage.PREFER] = self._preference(step, layout)
+            stages[stage.CHOOSE_OPEN] = self._choice(still_open, random, layout)
+            stages[stage.JUDGE] = _block(dangers, layout.danger)
+        inputs = _block(list(step.successor), layout.state + PHASE_BITS) + _block(_joined(still_open), layout.open)
+        return dict(inputs + _block(step.does, layout.does) + _block(random, layout.random)), stages
 
     def _choice(self, legal: list[list[int]], random: list[int], layout: Layout) -> Outputs:
         coins = iter(random)
@@ -203,26 +228,31 @@ class Compiler:
             can_move.append(any_move)
         return [(self.graph.all(can_move) ^ 1, layout.stuck), *_block(chosen, layout.does)]
 
-    def _wins(self, role: int, following: int, successor: dict[int, int], group: int) -> list[int] | None:
-        best = [goal for goal in self.goals if goal[0] == role][:1]
-        if not best or self.percepts or self._is_chance(role) or len(self.graph.groups[group].members) not in DECISIVE_MOVES:
-            return None
-        return decisive_moves(self.graph, self._wires(self.phases[following], gdl.GOAL, best)[0], successor, group)
-
-    def _decisive_choice(
-        self, legal: list[list[int]], wins: list[list[int] | None], random: list[int], layout: Layout
-    ) -> Outputs:
-        """Empty where it would do the same as the uniform choice."""
-        if not any(wins):
-            return []
-        self.has_decisive = True
+    def _preference(self, step: _Step, layout: Layout) -> Outputs:
+        """A role's winning moves if it has some, else all its legal ones."""
         graph = self.graph
-        preferred, found = [], []
-        for own, marks in zip(legal, wins, strict=True):
-            pairs = list(zip(own, marks or [FALSE] * len(own), strict=True))
-            found.append(graph.any([graph.both(*pair) for pair in pairs]))
-            preferred.append([graph.both(wire, graph.either(mark, found[-1] ^ 1)) for wire, mark in pairs])
-        return [*self._choice(preferred, random, layout), (graph.any(found), layout.decisive)]
+        found = [graph.any(wins or ()) for wins in step.wins]
+        preferred = [
+            graph.either(wins[move] if wins else FALSE, graph.both(wire, has_win ^ 1))
+            for legal, wins, has_win in zip(step.legal, step.wins, found, strict=True)
+            for move, wire in enumerate(legal)
+        ]
+        return [*_block(preferred, layout.open), (graph.any(found), layout.decisive)]
+
+    def _danger(self, role: int, step: _Step, later: list[_Step]) -> int:
+        """Whether, after this step, another role has a winning move in the next phase that gives it a choice."""
+        if len(step.legal[role]) not in DECISIVE_MOVES or self._is_chance(role):
+            return FALSE
+        for reply in later:
+            if others := [other for other, legal in enumerate(reply.legal) if other != role and len(legal) > 1]:
+                threat = self.graph.any([wire for other in others for wire in reply.wins[other] or ()])
+                has_won = self.graph.any(step.wins[role] or ())
+                return self.graph.both(one_step_later(self.graph, threat, step.successor), has_won ^ 1)
+        return FALSE
+
+
+def _joined(wires: list[list[int]]) -> list[int]:
+    return list(itertools.chain.from_iterable(wires))
 
 
 def _block(wires: list[int], first_slot: int) -> Outputs:

@@ -1,4 +1,4 @@
-"""Gates that mark the moves that look like an immediate win, for playouts that take one.
+"""Gates that mark the moves that look like an immediate win, for playouts that take one and avoid giving one.
 
 A fact is critical if it alone is missing for the role's best goal, which one backward sweep over the goal's
 gates tells for all facts at once. A move is decisive if it makes a critical fact. This is a heuristic
@@ -69,3 +69,18 @@ def _given(graph: Graph, cone: list[int], absent: int, group: int, move: int) ->
         else:
             wires[node] = FALSE if wire == absent else wire
     return wires[cone[-1]]
+
+
+def one_step_later(graph: Graph, wire: int, successor: dict[int, int]) -> int:
+    """What a wire that depends on the state alone will be in the next state."""
+    later = {0: FALSE}
+    for node in graph.cone([wire], known=[0]):
+        if gate := graph.gates[node]:
+            later[node] = graph.both(later[gate[0] >> 1] ^ gate[0] & 1, later[gate[1] >> 1] ^ gate[1] & 1)
+        elif 2 * node in successor:
+            later[node] = successor[2 * node]
+        else:
+            group, mask = graph.sets[2 * node]
+            members = graph.groups[group].members
+            later[node] = graph.any([successor[member] for place, member in enumerate(members) if mask >> place & 1])
+    return later[wire >> 1] ^ wire & 1

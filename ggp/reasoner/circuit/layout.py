@@ -18,9 +18,13 @@ PHASE_BITS = 3  # a state's first wires hold its phase
 MAX_PHASES = 1 << PHASE_BITS
 
 # The stages of one step. Each may read what its parent left in memory.
-VIEW, GOALS, CHOOSE, CHOOSE_DECISIVE, ADVANCE, SEES, DECOR = range(7)
-STAGES = 7
-PARENT = {GOALS: VIEW, CHOOSE: VIEW, CHOOSE_DECISIVE: VIEW, ADVANCE: VIEW, SEES: ADVANCE, DECOR: ADVANCE}
+# PREFER, CHOOSE_OPEN and JUDGE serve the decisive playouts, and are empty in a phase with nothing to find.
+VIEW, GOALS, CHOOSE, ADVANCE, SEES, DECOR, PREFER, CHOOSE_OPEN, JUDGE = range(9)
+STAGES = 9
+PARENT = {
+    **dict.fromkeys([GOALS, CHOOSE, ADVANCE, PREFER, CHOOSE_OPEN], VIEW),
+    **dict.fromkeys([SEES, DECOR, JUDGE], ADVANCE),
+}
 
 
 class Layout(NamedTuple):
@@ -28,10 +32,12 @@ class Layout(NamedTuple):
 
     terminal: int
     stuck: int  # some role has no legal move
-    decisive: int  # CHOOSE_DECISIVE found a move that looks like a win
+    decisive: int  # PREFER found a move that looks like a win
+    danger: int  # for each role: its move seems to let another role win
     state: int
     next: int
-    legal: int  # by the phase's own numbering of the moves, as is `does`
+    legal: int  # by the phase's own numbering of the moves, as are `open` and `does`
+    open: int  # the moves that a decisive playout has not ruled out
     does: int
     goals: int
     percepts: int

@@ -14,15 +14,13 @@ from ggp.gdl.lint import goal_value
 from ggp.gdl.rules import CHANCE_ROLE
 from ggp.gdl.terms import Term
 from ggp.reasoner.circuit import build, cache, native
-from ggp.reasoner.circuit import layout as stage
 from ggp.reasoner.circuit.lanes import COUNTER_BITS, GENERATOR, GOAL_COUNTERS, Net
-from ggp.reasoner.circuit.layout import PHASE_BITS, STAGES, WORDS, Circuit
+from ggp.reasoner.circuit.layout import DECOR, PHASE_BITS, STAGES, WORDS, Circuit
 from ggp.reasoner.engine import Facts, percept_key
 
 log = logging.getLogger("ggp")
 MAX_NATIVE_GATES = 400_000  # beyond this, code takes minutes to make and no longer fits any cache
 MAX_NATIVE_SECONDS = 300.0
-_NATIVE_STAGES = (stage.VIEW, stage.GOALS, stage.CHOOSE, stage.CHOOSE_DECISIVE, stage.ADVANCE, stage.SEES)
 
 
 @memoised
@@ -78,7 +76,7 @@ class Machine:
         spans = {
             number: span
             for number, span in enumerate(itertools.pairwise(circuit.bounds.tolist()))
-            if number % STAGES in _NATIVE_STAGES
+            if number % STAGES != DECOR
         }
         try:
             code = cache.read(self._code_key)

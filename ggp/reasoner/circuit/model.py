@@ -65,6 +65,7 @@ class CircuitModel(Model):
         listed = np.empty(int(np.bitwise_count(legal.view(np.uint64)).sum()) if moves else 0, np.int32)
         if moves:
             kernels.list_moves(self.machine.net, states, ended, legal, starts, listed)
+            listed = listed[: starts[-1]]
         return View(ended, goals, starts, listed)
 
     def step(self, states: Array, parents: Array, joint: Array, *, percepts: bool = False) -> tuple[Array, Array]:

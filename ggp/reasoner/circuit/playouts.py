@@ -6,17 +6,19 @@ from ggp.arrays import Array
 from ggp.jit import helper, kernel
 from ggp.reasoner.circuit.lanes import ALIVE, COUNTER_BITS, GENERATOR, GOAL_COUNTERS, QUOTA, Net
 from ggp.reasoner.circuit.lanes import collect_goals, count_goals, increment, load_states, run
-from ggp.reasoner.circuit.layout import ADVANCE, CHOOSE, CHOOSE_DECISIVE, LANES, PHASE_BITS, STAGES, VIEW
+from ggp.reasoner.circuit.layout import ADVANCE, CHOOSE, CHOOSE_OPEN, JUDGE, LANES, PHASE_BITS, PREFER, STAGES, VIEW
 from ggp.reasoner.circuit.vectors import count, load, splat, store, without
 
 RESTART, DRAIN, CUT_OFF = range(3)  # what `stream` does with a lane
 MATCHES, STEPS, FLAGGED, FLAGGED_AND_ENDED, FIRST_GOAL_TOTAL = range(5)  # places in its tally
+MAX_TRIES = 16  # for a move that does not let another role win
+TOLERATED_BLUNDERS = 4  # so few lanes are not worth another try by all
 MAX_QUOTA = (1 << COUNTER_BITS) - 1
 
 
 @helper
-def _choose(net: Net, memory: Array, phase: int, decisive: bool) -> Any:
-    """Views the states and picks moves (with xoshiro256++). Returns the lanes whose match is over."""
+def _toss_coins(net: Net, memory: Array) -> None:
+    """Fills the random wires, with xoshiro256++ in each word."""
     at = net.scratch + GENERATOR
     s0, s1, s2, s3 = load(memory, at), load(memory, at + 1), load(memory, at + 2), load(memory, at + 3)
     for bit in range(net.layout.random_bits):
@@ -29,13 +31,46 @@ def _choose(net: Net, memory: Array, phase: int, decisive: bool) -> Any:
     store(memory, at + 1, s1)
     store(memory, at + 2, s2)
     store(memory, at + 3, s3)
+
+
+@helper
+def _rule_out_blunders(net: Net, memory: Array, phase: int, playing: Any) -> int:
+    """Closes a move that lets another role win, unless it is the last; else closes all others. Counts the former."""
+    layout, retries = net.layout, 0
+    for role in range(net.role_starts.shape[1] - 1):
+        first, last = net.role_starts[phase, role], net.role_starts[phase, role + 1]
+        others = splat(0)
+        for move in range(first, last):
+            others = others | without(load(memory, layout.open + move), load(memory, layout.does + move))
+        retry = others & load(memory, layout.danger + role) & playing
+        retries += count(retry)
+        for move in range(first, last):
+            store(memory, layout.open + move, load(memory, layout.does + move) ^ load(memory, layout.open + move) & retry)
+    return retries
+
+
+@helper
+def _step(net: Net, memory: Array, phase: int, decisive: bool, alive: Any, goal_bits: int, cut_off: Any) -> Any:
+    """Counts the goals of the matches that are over, and returns their lanes. The others get a next state."""
+    layout, prefer = net.layout, phase * STAGES + PREFER
+    is_careful = decisive and net.programs[prefer, 1] < net.programs[prefer, 2]
     run(net, memory, phase, VIEW)
-    program = phase * STAGES + CHOOSE_DECISIVE
-    has_decisive = decisive and net.programs[program, 1] < net.programs[program, 2]
-    run(net, memory, phase, CHOOSE_DECISIVE if has_decisive else CHOOSE)
-    if decisive and not has_decisive:
-        store(memory, net.layout.decisive, splat(0))
-    return load(memory, net.layout.terminal) | load(memory, net.layout.stuck)
+    store(memory, layout.decisive, splat(0))
+    if is_careful:
+        run(net, memory, phase, PREFER)
+    for _ in range(MAX_TRIES):
+        _toss_coins(net, memory)
+        run(net, memory, phase, CHOOSE_OPEN if is_careful else CHOOSE)
+        run(net, memory, phase, ADVANCE)
+        if not is_careful:
+            break
+        run(net, memory, phase, JUDGE)
+        if _rule_out_blunders(net, memory, phase, without(alive, load(memory, layout.terminal))) <= TOLERATED_BLUNDERS:
+            break
+    ended = alive & (load(memory, layout.terminal) | load(memory, layout.stuck) | cut_off)
+    if count(ended):
+        count_goals(net, memory, phase, ended, goal_bits)
+    return ended
 
 
 @helper
@@ -68,15 +103,11 @@ def play_out(
                 starting = starting & (load(memory, net.home + bit) ^ splat((phase >> bit & 1) - 1))
             _enter_states(net, memory, alive, starting)
             alive = alive | starting
-            ended = alive & _choose(net, memory, phase, decisive)
-            passes += 1
-            if passes == patience:
-                ended, overdue, passes = ended | overdue, alive, 0
-            if count(ended):
-                count_goals(net, memory, phase, ended, bits)
-                unfinished = without(unfinished, increment(memory, net.scratch + QUOTA, bits, ended))
-                alive, overdue = without(alive, ended), without(overdue, ended)
-            run(net, memory, phase, ADVANCE)
+            passes = passes + 1 if passes < patience else 1
+            ended = _step(net, memory, phase, decisive, alive, bits, overdue if passes == patience else splat(0))
+            unfinished = without(unfinished, increment(memory, net.scratch + QUOTA, bits, ended))
+            alive = without(alive, ended)
+            overdue = alive if passes == patience else overdue & alive
     collect_goals(net, memory, bits, rows, totals)
 
 
@@ -91,8 +122,7 @@ def stream(net: Net, memory: Array, start: Array, rounds: int, mode: int, decisi
             starting = without(splat(-1 if mode == RESTART and phase == 0 else 0), alive)
             _enter_states(net, memory, alive, starting)
             alive = alive | starting
-            over = _choose(net, memory, phase, decisive)
-            ended = alive if mode == CUT_OFF else alive & over
+            ended = _step(net, memory, phase, decisive, alive, 1, splat(-1 if mode == CUT_OFF else 0))
             alive = alive ^ ended
             tally[STEPS] += count(alive)
             if decisive:
@@ -101,11 +131,9 @@ def stream(net: Net, memory: Array, start: Array, rounds: int, mode: int, decisi
                 flagged = alive & load(memory, net.layout.decisive)
             if count(ended):
                 tally[MATCHES] += count(ended)
-                count_goals(net, memory, phase, ended, 1)
                 for goal in range(len(net.goals)):
                     slot = net.scratch + GOAL_COUNTERS + goal * COUNTER_BITS
                     tally[FIRST_GOAL_TOTAL + net.goals[goal, 0]] += net.goals[goal, 1] * count(load(memory, slot))
                     store(memory, slot, splat(0))
-            run(net, memory, phase, ADVANCE)
     store(memory, net.scratch + ALIVE, alive)
     return int(count(alive))
