@@ -1,7 +1,6 @@
 """The `ggp` command."""
 
 import importlib
-import logging
 
 import click
 
@@ -24,20 +23,10 @@ class _LazyGroup(click.Group):
         return command
 
 
-class _Formatter(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        return ("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage()
-
-
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="ggp-agent")
 def ggp() -> None:
     """Plays games from their rules, in GDL or GDL-II. GAME is a bundled name or a path."""
-    handler = logging.StreamHandler()
-    handler.setFormatter(_Formatter())
-    log = logging.getLogger("ggp")
-    log.handlers[:] = [handler]
-    log.setLevel(logging.INFO)
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """What both commands do around their work: exit codes, and errors without tracebacks."""
 
 import io
+import logging
 import os
 import sys
 from typing import NoReturn
@@ -8,10 +9,19 @@ from typing import NoReturn
 import click
 
 
+class _Formatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return ("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage()
+
+
 def run(command: click.Command, name: str, *errors: type[Exception]) -> NoReturn:
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace" if stream is sys.stdin else "backslashreplace")
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Formatter())
+    logging.getLogger("ggp").addHandler(handler)
+    logging.getLogger("ggp").setLevel(logging.INFO)
     try:
         status = command.main(prog_name=name, standalone_mode=False)
         sys.stdout.flush()

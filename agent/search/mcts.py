@@ -26,7 +26,7 @@ PRUNED_NODES_PER_SECOND = 2e6  # a cautious pace of copying
 
 @dataclass(frozen=True)
 class Settings:
-    exploration: float = 0.45
+    exploration: float = 0.3
     prior_visits: float = 2.0
     learning_rate: float = 0.002
     decisive: bool = True  # playouts take a win and avoid a loss

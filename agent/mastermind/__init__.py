@@ -1,0 +1,1 @@
+"""Numeric Mastermind. To start at once, playing imports neither `ggp` nor numba."""
