@@ -30,7 +30,11 @@ class Guesser:
     def told(self, probe: Any, outcome: int) -> Guesser:
         """What remains once the probe had this outcome."""
         agrees = self.outcomes(np.asarray([probe]), self.hypotheses)[0] == outcome
-        return replace(self, hypotheses=self.hypotheses[agrees], weights=None if self.weights is None else self.weights[agrees])
+        return replace(
+            self,
+            hypotheses=self.hypotheses[agrees],
+            weights=None if self.weights is None else self.weights[agrees],
+        )
 
     def splits(self, probes: Array) -> Array:
         """[probe, outcome]: the weight of the hypotheses that give it. Outcomes must be small and not negative."""
@@ -43,7 +47,12 @@ class Guesser:
             weights = None if self.weights is None else np.tile(self.weights, len(outcomes))
             parts.append(np.bincount(cells, weights, len(outcomes) * kinds).reshape(-1, kinds))
         width = max(part.shape[1] for part in parts)
-        return np.concatenate([part if part.shape[1] == width else np.pad(part, ((0, 0), (0, width - part.shape[1]))) for part in parts])
+        return np.concatenate(
+            [
+                part if part.shape[1] == width else np.pad(part, ((0, 0), (0, width - part.shape[1])))
+                for part in parts
+            ]
+        )
 
     def ranked(self, probes: Array, criterion: Criterion, *tie_breaks: Array) -> Array:
         """Places among the probes, best first. Higher tie-breaks win, and then the earlier probe."""

@@ -19,14 +19,20 @@ log = logging.getLogger("ggp")
 @cache
 def _folder_digest(folder: Path) -> str:
     sources = (path.read_bytes() for path in sorted(folder.glob("*.py")))
-    return hashlib.sha256(b"".join(source for source in sources if b"ggp.jit" in source or b"numba" in source)).hexdigest()
+    return hashlib.sha256(
+        b"".join(source for source in sources if b"ggp.jit" in source or b"numba" in source)
+    ).hexdigest()
 
 
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
     def _index_key(self, sig: Any, codegen: Any) -> Any:
         # numba notices a change to a kernel's own file, but not to the files beside it that it calls into.
         folder = Path(self._py_func.__code__.co_filename).parent
-        return (*super()._index_key(sig, codegen), _folder_digest(folder), _folder_digest(Path(__file__).parent))
+        return (
+            *super()._index_key(sig, codegen),
+            _folder_digest(folder),
+            _folder_digest(Path(__file__).parent),
+        )
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:

@@ -57,7 +57,11 @@ class Turn(_Clocked):
         return self._tracker.likely_moves(self.history, self.seconds_left)
 
     def propose(
-        self, move: str, value: float | None = None, values: Mapping[str, float] | None = None, **notes: str | float | None
+        self,
+        move: str,
+        value: float | None = None,
+        values: Mapping[str, float] | None = None,
+        **notes: str | float | None,
     ) -> None:
         """Offers the best move so far, which is played if `play` does not return in time.
 
@@ -65,7 +69,9 @@ class Turn(_Clocked):
         """
         top = sorted((values or {}).items(), key=lambda item: -item[1])[:5]
         moves = [{"move": str(name), "value": float(worth)} for name, worth in top]
-        self._report({**notes, "move": str(move), "value": None if value is None else float(value), "top": moves})
+        self._report(
+            {**notes, "move": str(move), "value": None if value is None else float(value), "top": moves}
+        )
 
 
 class Player(ABC):

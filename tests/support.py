@@ -29,7 +29,9 @@ def shared(relative):
 
 
 def published(name):
-    return next(path for folder in ("gdl1", "gdl2") if (path := shared(f"games/{folder}/{name}.kif")).exists())
+    return next(
+        path for folder in ("gdl1", "gdl2") if (path := shared(f"games/{folder}/{name}.kif")).exists()
+    )
 
 
 def names_in(pattern):
@@ -66,7 +68,12 @@ def command(name):
 
 def run(name, *arguments, stdin="", status=0, **options):
     result = subprocess.run(
-        [*command(name), *map(str, arguments)], input=stdin, capture_output=True, text=True, timeout=280, **options
+        [*command(name), *map(str, arguments)],
+        input=stdin,
+        capture_output=True,
+        text=True,
+        timeout=280,
+        **options,
     )
     assert "Traceback" not in result.stderr, result.stderr
     assert result.returncode == status, result.stderr

@@ -16,5 +16,8 @@ def check(secret: str, scores: tuple[str, ...], **given: options.Value) -> int:
     code = space.parse_code(secret)
     rows = list(audit(space, code, " ".join(scores) or sys.stdin.read()))
     for number, (guess, told, true) in enumerate(rows, 1):
-        click.echo(f"guess {number}: {guess} scored {told}, " + ("right" if told == true else f"wrong: it should be {true}"))
+        click.echo(
+            f"guess {number}: {guess} scored {told}, "
+            + ("right" if told == true else f"wrong: it should be {true}")
+        )
     return int(any(told != true for _, told, true in rows))

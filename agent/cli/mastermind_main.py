@@ -13,12 +13,18 @@ from agent.mastermind.session import Session
 from agent.mastermind.strategies import default_name, make_strategy
 
 
-@click.group(invoke_without_command=True, commands=[stats, solve, check], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    invoke_without_command=True,
+    commands=[stats, solve, check],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @options.size
 @options.strategy
 @options.seed
 @click.option("--secret", help="Let the computer score its own guesses against this number.")
-@click.option("--explain", is_flag=True, help="Show how many codes remain, and which scores contradict each other.")
+@click.option(
+    "--explain", is_flag=True, help="Show how many codes remain, and which scores contradict each other."
+)
 @click.version_option(package_name="ggp-agent")
 @click.pass_context
 def mastermind(context: click.Context, /, secret: str | None, explain: bool, **given: options.Value) -> None:

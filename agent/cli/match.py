@@ -23,14 +23,22 @@ DEFAULT_PLAY_CLOCK = 2.0
     metavar="ROLE=SPEC",
     help="Who plays a role: auto (the agent, the default), random, human, http://HOST:PORT or module:Class.",
 )
-@click.option("--games", type=click.IntRange(1), default=1, help="Play this many matches, with seeds counting up.")
+@click.option(
+    "--games", type=click.IntRange(1), default=1, help="Play this many matches, with seeds counting up."
+)
 @options.seed
 @options.start_clock
-@click.option("--play-clock", type=options.Seconds(), help="Time for a move; people have none unless set.  [default: 2]")
+@click.option(
+    "--play-clock", type=options.Seconds(), help="Time for a move; people have none unless set.  [default: 2]"
+)
 @click.option("--threads", type=options.THREADS, help="For each agent; they share the cores by default.")
 @options.memory
 @options.playouts
-@click.option("--dialect", type=click.Choice([d.value for d in Dialect]), help="gdl1 shows all moves; short and long show percepts.")
+@click.option(
+    "--dialect",
+    type=click.Choice([d.value for d in Dialect]),
+    help="gdl1 shows all moves; short and long show percepts.",
+)
 @options.record
 @options.web
 @options.web_port
@@ -59,7 +67,9 @@ def match(
         raise click.BadParameter(str(error), param_hint="--player") from None
     resources = Resources(threads or threads_for(specs), memory, playouts)
     clocks = start_clock, play_clock or DEFAULT_PLAY_CLOCK
-    terms = Terms(loaded, options.chosen_seed(seed), *clocks, resources, Dialect(dialect) if dialect else None)
+    terms = Terms(
+        loaded, options.chosen_seed(seed), *clocks, resources, Dialect(dialect) if dialect else None
+    )
     series = Series(terms, specs, SPEC, people_have_clock=play_clock is not None)
     on_result = options.emit if as_json else None
     asyncio.run(series.play(games, record, web_port if web else None, on_result))

@@ -43,14 +43,22 @@ class Size(click.ParamType[int]):
 THREADS = click.IntRange(1, 256)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, one object a line.")
 seed = click.option("--seed", type=int, help="Seeds every random choice.")
-memory = click.option("--memory", type=Size(), default="2GB", show_default=True, help="Memory for each agent.")
-playouts = click.option(
-    "--playouts", type=click.IntRange(1), help="Think by this count a move, on one thread, so that a seed repeats."
+memory = click.option(
+    "--memory", type=Size(), default="2GB", show_default=True, help="Memory for each agent."
 )
-start_clock = click.option("--start-clock", type=Seconds(), default=10, show_default=True, help="Time to prepare.")
+playouts = click.option(
+    "--playouts",
+    type=click.IntRange(1),
+    help="Think by this count a move, on one thread, so that a seed repeats.",
+)
+start_clock = click.option(
+    "--start-clock", type=Seconds(), default=10, show_default=True, help="Time to prepare."
+)
 record = click.option("--record", type=click.Path(path_type=Path), help="Write the matches to this new file.")
 web = click.option("--web", is_flag=True, help="Serve a page that follows the match, on loopback.")
-web_port = click.option("--web-port", type=click.IntRange(0, 65535), default=0, help="Its port; any free one by default.")
+web_port = click.option(
+    "--web-port", type=click.IntRange(0, 65535), default=0, help="Its port; any free one by default."
+)
 
 
 def chosen_seed(given: int | None) -> int:
@@ -65,5 +73,11 @@ def load_game(name: str, engine: str = "interpreter") -> Game:
     game = load(name, engine)
     if quiet := [finding for finding in reasoner_of(game).sheet.findings if finding.lint]:
         where = printable(reasoner_of(game).sheet.source.name)
-        log.warning("%s: `ggp check` has %s, such as line %d: %s", where, counted(len(quiet), "remark"), quiet[0].line, printable(quiet[0].message))
+        log.warning(
+            "%s: `ggp check` has %s, such as line %d: %s",
+            where,
+            counted(len(quiet), "remark"),
+            quiet[0].line,
+            printable(quiet[0].message),
+        )
     return game

@@ -12,17 +12,43 @@ from ggp.protocol.messages import Dialect
 
 @click.command()
 @click.option("--host", default="127.0.0.1", show_default=True, help="The protocol has no authentication.")
-@click.option("--port", type=click.IntRange(0, 65535), default=9147, show_default=True, help="0 takes any free port.")
-@click.option("--player", default="auto", metavar="SPEC", help="auto (the agent, the default), random or module:Class.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=9147, show_default=True, help="0 takes any free port."
+)
+@click.option(
+    "--player", default="auto", metavar="SPEC", help="auto (the agent, the default), random or module:Class."
+)
 @click.option("--threads", type=options.THREADS, help="For each match; matches share the cores by default.")
 @options.memory
 @options.playouts
 @options.seed
-@click.option("--margin", type=click.FloatRange(0, 60), default=0.3, show_default=True, help="Seconds kept back from each clock.")
-@click.option("--max-matches", type=click.IntRange(1), default=8, show_default=True, help="Further ones are told `busy`.")
-@click.option("--expire", type=options.Seconds(), default=60, show_default=True, help="Silence, beyond two clocks, that ends a match.")
-@click.option("--dialect", type=click.Choice(["auto", *(d.value for d in Dialect)]), default="auto", show_default=True)
-@click.option("--allow-origin", "origins", multiple=True, metavar="ORIGIN", help="Take requests from these web pages.")
+@click.option(
+    "--margin",
+    type=click.FloatRange(0, 60),
+    default=0.3,
+    show_default=True,
+    help="Seconds kept back from each clock.",
+)
+@click.option(
+    "--max-matches",
+    type=click.IntRange(1),
+    default=8,
+    show_default=True,
+    help="Further ones are told `busy`.",
+)
+@click.option(
+    "--expire",
+    type=options.Seconds(),
+    default=60,
+    show_default=True,
+    help="Silence, beyond two clocks, that ends a match.",
+)
+@click.option(
+    "--dialect", type=click.Choice(["auto", *(d.value for d in Dialect)]), default="auto", show_default=True
+)
+@click.option(
+    "--allow-origin", "origins", multiple=True, metavar="ORIGIN", help="Take requests from these web pages."
+)
 @options.record
 def serve(
     host: str,
@@ -45,5 +71,7 @@ def serve(
         raise click.BadParameter("a server plays as auto, random or module:Class", param_hint="--player")
     player_class(spec)
     forced = None if dialect == "auto" else Dialect(dialect)
-    settings = server.Settings(spec, Resources(threads or 0, memory, playouts), margin, max_matches, expire, forced, origins, seed)
+    settings = server.Settings(
+        spec, Resources(threads or 0, memory, playouts), margin, max_matches, expire, forced, origins, seed
+    )
     asyncio.run(server.serve(settings, host, port, record))

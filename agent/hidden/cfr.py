@@ -92,14 +92,28 @@ class RegretSolver:
     def strategy(self) -> Array:
         """The average one; where that never goes, the current one."""
         average = self._work[2, 1:]
-        totals = np.repeat(np.add.reduceat(average, self._form.set_starts[:-1] - 1), self._sizes) if len(average) else average
-        return np.append(1.0, np.where(totals > 1e-12, average / np.maximum(totals, 1e-12), self._work[0, 1:]))
+        totals = (
+            np.repeat(np.add.reduceat(average, self._form.set_starts[:-1] - 1), self._sizes)
+            if len(average)
+            else average
+        )
+        return np.append(
+            1.0, np.where(totals > 1e-12, average / np.maximum(totals, 1e-12), self._work[0, 1:])
+        )
 
     def evaluate(self, strategy: Array, plan: Array | None = None) -> tuple[Array, float]:
         """Each role's expected goal, and the exploitability: what a best response gains, on average over the players."""
         values = np.zeros((2, self._form.ends.shape[1]))
-        _evaluate(self._form, strategy, np.ones(len(strategy)) if plan is None else plan, np.zeros(len(strategy)), values)
-        return values[0], max(0.0, float((values[1] - values[0])[self._players].sum()) / max(1, len(self._players)))
+        _evaluate(
+            self._form,
+            strategy,
+            np.ones(len(strategy)) if plan is None else plan,
+            np.zeros(len(strategy)),
+            values,
+        )
+        return values[0], max(
+            0.0, float((values[1] - values[0])[self._players].sum()) / max(1, len(self._players))
+        )
 
     def run(self, budget: Budget, tolerance: float) -> bool:
         """Whether the exploitability fell below the tolerance."""

@@ -39,7 +39,13 @@ class Equilibrium:
         """None if the role has no choice there, or the history cannot happen."""
         for place in np.flatnonzero(self.set_keys == sequence_form.history_key(role, history))[:1]:
             span = slice(*self.set_starts[place : place + 2])
-            return dict(zip(map(self.terms.__getitem__, self.moves[span].tolist()), self.strategy[span].tolist(), strict=True))
+            return dict(
+                zip(
+                    map(self.terms.__getitem__, self.moves[span].tolist()),
+                    self.strategy[span].tolist(),
+                    strict=True,
+                )
+            )
         return None
 
 
@@ -56,7 +62,10 @@ def known_equilibrium(model: Model, budget: Budget) -> Equilibrium | None:
 
 def find_equilibrium(model: Model, budget: Budget, memory: int, tolerance: float = TOLERANCE) -> Equilibrium:
     """Raises TooLargeError or OutOfBudgetError."""
-    limit = min(budget.affords(pace(model) / 30 if model.on_lanes else pace(model) / 4), memory // (200 + 100 * model.roles + 16 * model.words))
+    limit = min(
+        budget.affords(pace(model) / 30 if model.on_lanes else pace(model) / 4),
+        memory // (200 + 100 * model.roles + 16 * model.words),
+    )
     form, labels = sequence_form.build(model, budget.share(0.5), limit)
     solver = RegretSolver(form, [role for role in range(model.roles) if role != model.chance])
     has_converged = solver.run(budget.share(0.9), tolerance)
@@ -66,7 +75,15 @@ def find_equilibrium(model: Model, budget: Budget, memory: int, tolerance: float
     terms = {move: model.move(move) for move in np.unique(labels.moves[1:]).tolist()}
     values, exploitability = solver.evaluate(strategy)
     found = Equilibrium(
-        values, exploitability, labels.is_constant_sum, solver.rounds, labels.set_keys, form.set_starts, strategy, labels.moves, terms
+        values,
+        exploitability,
+        labels.is_constant_sum,
+        solver.rounds,
+        labels.set_keys,
+        form.set_starts,
+        strategy,
+        labels.moves,
+        terms,
     )
     memo(model, budget)[_key(model)] = found
     if has_converged and not budget.counted:

@@ -53,7 +53,9 @@ def _node(forest: Forest, key: int, count: int) -> int:
 
 
 @kernel
-def _choose(forest: Forest, view: View, rows: Array, chance: int, keys: Array, joint: Array, edges: Array) -> None:
+def _choose(
+    forest: Forest, view: View, rows: Array, chance: int, keys: Array, joint: Array, edges: Array
+) -> None:
     """Picks a joint move in each world, whose state is a row of the view."""
     roles = joint.shape[1]
     for world in range(len(rows)):
@@ -94,7 +96,9 @@ def _observe(keys: Array, joint: Array, percepts: Array) -> None:
     for world in range(len(keys)):
         for role in range(keys.shape[1]):
             if keys[world, role] != OUTSIDE:
-                keys[world, role] = mix(mix(keys[world, role], np.int64(joint[world, role])), percepts[world, role])
+                keys[world, role] = mix(
+                    mix(keys[world, role], np.int64(joint[world, role])), percepts[world, role]
+                )
 
 
 @kernel
@@ -112,7 +116,11 @@ class _Simulator:
         slots = 1 << (memory // 128).bit_length() - 1
         seed = model.rng.integers(1 << 62, size=1)
         self._forest = Forest(
-            np.zeros(slots, np.int64), np.zeros(slots, np.int32), np.zeros((memory // 20, 2), np.float32), np.array([1, 0]), seed
+            np.zeros(slots, np.int64),
+            np.zeros(slots, np.int32),
+            np.zeros((memory // 20, 2), np.float32),
+            np.array([1, 0]),
+            seed,
         )
         self.visits, self.totals = np.zeros(len(moves)), np.zeros(len(moves))
 
@@ -133,7 +141,9 @@ class _Simulator:
         chance = -1 if model.chance is None else model.chance
         goals = np.zeros((len(states), model.roles), np.float32)
         worlds = np.arange(len(states))
-        keys = np.tile(np.where(np.arange(model.roles) == chance, OUTSIDE, 1 + np.arange(model.roles)), (len(states), 1))
+        keys = np.tile(
+            np.where(np.arange(model.roles) == chance, OUTSIDE, 1 + np.arange(model.roles)), (len(states), 1)
+        )
         trail: list[tuple[Array, Array, Array]] = []
         leaves = []
         for depth in range(MAX_DEPTH + 1):
@@ -184,5 +194,9 @@ class InformationSetSearch:
             return None
         means = np.sum([simulator.totals for simulator in self._simulators], axis=0) / np.maximum(visits, 1)
         best = int(np.argmax(visits + means / 1000))
-        values = {move: float(mean) for move, mean, count in zip(self._moves, means, visits, strict=True) if count}
-        return Choice(self._moves[best], "information-set tree search", float(means[best]), values, int(visits.sum()))
+        values = {
+            move: float(mean) for move, mean, count in zip(self._moves, means, visits, strict=True) if count
+        }
+        return Choice(
+            self._moves[best], "information-set tree search", float(means[best]), values, int(visits.sum())
+        )

@@ -36,7 +36,9 @@ class BelievingMind:
         self._solo: SoloSearch | None = None
         self._equilibrium: Equilibrium | None = None
         self._equilibrium_tries = 0 if is_alone else 2
-        self._planner = Planner(model, role, threads, memory // 2, Settings()) if is_transparent(model.reasoner) else None
+        self._planner = (
+            Planner(model, role, threads, memory // 2, Settings()) if is_transparent(model.reasoner) else None
+        )
 
     def follow(self, history: Sequence[Step], tracked: Callable[[], Facts], budget: Budget) -> list[int]:
         is_current = self._tracker.follow(history, budget)
@@ -68,7 +70,9 @@ class BelievingMind:
         found = self._alone(budget) if self._is_alone else self._from_equilibrium(budget)
         if not self._legal or (found is not None and found.method != "look-ahead over beliefs"):
             return found
-        size = int(min(self._memory // 3, max(1 << 22, min(budget.seconds_left(), 1e3) * FOREST_BYTES_PER_SECOND)))
+        size = int(
+            min(self._memory // 3, max(1 << 22, min(budget.seconds_left(), 1e3) * FOREST_BYTES_PER_SECOND))
+        )
         search = InformationSetSearch(self._models, self._role, self._tracker.belief, self._legal, size)
         if found is not None:
             # The look-ahead's value can be had for sure, so sampling gets more time only if it promises more.
@@ -103,14 +107,20 @@ class BelievingMind:
             self._equilibrium = known_equilibrium(self.model, budget)
             if self._equilibrium is None:
                 with contextlib.suppress(TooLargeError, OutOfBudgetError):
-                    self._equilibrium = find_equilibrium(self.model, budget.share(1.0 if is_start else 0.5), self._memory)
+                    self._equilibrium = find_equilibrium(
+                        self.model, budget.share(1.0 if is_start else 0.5), self._memory
+                    )
         if self._equilibrium is None or not self._legal:
             return None
         policy = self._equilibrium.policy(self._role, self._tracker.readings)
         if policy is None:
             return None
         move = list(policy)[drawn(np.array(list(policy.values())), self.model.rng)]
-        return Choice(self.model.move_id(self._role, move), "equilibrium by CFR+", float(self._equilibrium.values[self._role]))
+        return Choice(
+            self.model.move_id(self._role, move),
+            "equilibrium by CFR+",
+            float(self._equilibrium.values[self._role]),
+        )
 
 
 def rehearse(model: Model, budget: Callable[[], Budget]) -> None:

@@ -44,7 +44,9 @@ def history_key(role: int, history: Sequence[Step]) -> int:
 
 def _move_keys(model: Model, moves: Array) -> Array:
     used, places = np.unique(moves, return_inverse=True)
-    return np.array([percept_key([model.move(move)]) for move in used.tolist()], np.int64)[places].reshape(moves.shape)
+    return np.array([percept_key([model.move(move)]) for move in used.tolist()], np.int64)[places].reshape(
+        moves.shape
+    )
 
 
 class _Builder:
@@ -84,7 +86,10 @@ def build(model: Model, budget: Budget, max_moves: float) -> tuple[SequenceForm,
     keys, last = np.arange(model.roles)[None], np.zeros((1, model.roles), np.int64)
     ends, payoffs, sums = [], [], set()
     for _ in range(MAX_STEPS):
-        if len(states) > 1_000 and len(states) * joint_counts(model.view(states[:: len(states) // 200])).mean() > 1.5 * max_moves:
+        if (
+            len(states) > 1_000
+            and len(states) * joint_counts(model.view(states[:: len(states) // 200])).mean() > 1.5 * max_moves
+        ):
             break
         view = model.view(states)
         sizes = joint_counts(view)
@@ -99,7 +104,10 @@ def build(model: Model, budget: Budget, max_moves: float) -> tuple[SequenceForm,
         budget.spend(int(sizes.sum()))
         parents, joint = joint_moves(view, sizes)
         states, percepts = model.step(states, parents, joint, percepts=True)
-        counts, number = view.counts(), np.arange(len(parents)) - (sizes.cumsum() - sizes).astype(np.int64)[parents]
+        counts, number = (
+            view.counts(),
+            np.arange(len(parents)) - (sizes.cumsum() - sizes).astype(np.int64)[parents],
+        )
         new_keys, new_last, odds = keys[parents], last[parents], odds[parents]
         for role in reversed(range(model.roles)):
             budget.check()
@@ -109,13 +117,22 @@ def build(model: Model, budget: Budget, max_moves: float) -> tuple[SequenceForm,
                 continue
             first = builder.first_sequences(view, role, keys[:, role], last[:, role])[parents]
             new_last[:, role] = np.where(first > 0, first + choice, new_last[:, role])
-            new_keys[:, role] = hashes(new_keys[:, role], _move_keys(model, joint[:, role]), percepts[:, role])
+            new_keys[:, role] = hashes(
+                new_keys[:, role], _move_keys(model, joint[:, role]), percepts[:, role]
+            )
         histories, firsts = distinct(hashes(states, new_keys))
-        states, keys, last, odds = states[firsts], new_keys[firsts], new_last[firsts], np.bincount(histories, odds)
+        states, keys, last, odds = (
+            states[firsts],
+            new_keys[firsts],
+            new_last[firsts],
+            np.bincount(histories, odds),
+        )
     raise TooLargeError("the game's tree is too large")
 
 
-def _assemble(builder: _Builder, ends: Array, payoffs: Array, is_constant_sum: bool) -> tuple[SequenceForm, Labels]:
+def _assemble(
+    builder: _Builder, ends: Array, payoffs: Array, is_constant_sum: bool
+) -> tuple[SequenceForm, Labels]:
     empty = (np.zeros(0, np.int64),) * 4
     roles, sizes, parents, keys = map(np.concatenate, zip(empty, *builder.sets, strict=True))
     numbers, firsts = distinct(hashes(ends))

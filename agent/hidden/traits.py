@@ -30,8 +30,14 @@ def is_transparent(reasoner: Reasoner) -> bool:
             if role == reasoner.chance:
                 continue
             seen = set(engine.sees(facts, moves, role))
-            others = {tuple(moves[r] if r == role else rng.choice(legal[r]) for r in roles) for _ in range(ALTERNATIVES)}
-            if any(set(engine.sees(facts, other, role)) == seen and engine.next(facts, other) != following for other in others):
+            others = {
+                tuple(moves[r] if r == role else rng.choice(legal[r]) for r in roles)
+                for _ in range(ALTERNATIVES)
+            }
+            if any(
+                set(engine.sees(facts, other, role)) == seen and engine.next(facts, other) != following
+                for other in others
+            ):
                 return False
         facts = following
         if time.monotonic() > deadline:

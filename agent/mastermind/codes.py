@@ -80,9 +80,13 @@ class Space:
             )
         placed, present = divmod(int(figures), 10)
         if placed + present > self.pegs:
-            raise MastermindError(f"{figures} counts {placed + present} digits, but the number has only {self.pegs}")
+            raise MastermindError(
+                f"{figures} counts {placed + present} digits, but the number has only {self.pegs}"
+            )
         if (placed, present) == (self.pegs - 1, 1):
-            raise MastermindError(f"{figures} cannot be: with {placed} in place, the last digit has nowhere else to go")
+            raise MastermindError(
+                f"{figures} cannot be: with {placed} in place, the last digit has nowhere else to go"
+            )
         return int(figures)
 
     def score(self, guess: int, secret: int) -> int:
@@ -96,7 +100,11 @@ class Space:
         return scores
 
     def _features(self, codes: Array) -> Array:
-        return self._all_features[codes] if self.colors**self.pegs <= MAX_TABULATED else self._make_features(codes)
+        return (
+            self._all_features[codes]
+            if self.colors**self.pegs <= MAX_TABULATED
+            else self._make_features(codes)
+        )
 
     @cached_property
     def _all_features(self) -> Array:
@@ -120,10 +128,14 @@ class Space:
             distinct, kind = np.unique(tallies, axis=0, return_inverse=True)
             counts.append(distinct)
             kinds.append(kind.ravel())
-        common = np.minimum(counts[0][:, None] + counts[1], np.bincount(digits, minlength=self.colors)).sum(axis=2)
+        common = np.minimum(counts[0][:, None] + counts[1], np.bincount(digits, minlength=self.colors)).sum(
+            axis=2
+        )
         table = np.take(common.astype(np.uint8)[kinds[0]], kinds[1], axis=1)
         table += placed[0][:, None]
         table += placed[1]
         if len(secrets) == table.size:
             return table.ravel()
-        return np.concatenate([table.ravel()[secrets[first : first + CHUNK]] for first in range(0, len(secrets), CHUNK)])
+        return np.concatenate(
+            [table.ravel()[secrets[first : first + CHUNK]] for first in range(0, len(secrets), CHUNK)]
+        )

@@ -17,16 +17,22 @@ if TYPE_CHECKING:
 
 MAX_CODES = 8_000
 FORMAT, VERSION = "mastermind-strategy", 1
-Progress = Callable[[float, int | None], None]  # the share of the first guesses that is done, and the best total
+Progress = Callable[
+    [float, int | None], None
+]  # the share of the first guesses that is done, and the best total
 
 
 class Solver:
     def __init__(self, space: Space, progress: Progress = lambda _share, _best: None) -> None:
         if len(space) > MAX_CODES:
-            raise MastermindError(f"{len(space):,} codes are too many to solve exactly; the limit is {MAX_CODES:,}")
+            raise MastermindError(
+                f"{len(space):,} codes are too many to solve exactly; the limit is {MAX_CODES:,}"
+            )
         self._space, self._progress = space, progress
         count = len(space)
-        scores = np.concatenate([space.scores(rows, space.codes) for rows in np.array_split(space.codes, 1 + count // 500)])
+        scores = np.concatenate(
+            [space.scores(rows, space.codes) for rows in np.array_split(space.codes, 1 + count // 500)]
+        )
         occurs = np.zeros(space.winning_score + 1, np.bool_)
         occurs[scores] = True
         self._scores = np.flatnonzero(occurs)[::-1]
@@ -89,5 +95,17 @@ class Solver:
             return {"guess": space.text(space.codes[guess]), **({"next": branches} if branches else {})}
 
         tree = node(np.arange(len(space)), 0)
-        size = {"pegs": space.pegs, "colors": space.colors, "repeats": space.repeats, "max_guesses": max_guesses}
-        return {"format": FORMAT, "version": VERSION, **size, "total": sum(depths), "worst": max(depths), "tree": tree}
+        size = {
+            "pegs": space.pegs,
+            "colors": space.colors,
+            "repeats": space.repeats,
+            "max_guesses": max_guesses,
+        }
+        return {
+            "format": FORMAT,
+            "version": VERSION,
+            **size,
+            "total": sum(depths),
+            "worst": max(depths),
+            "tree": tree,
+        }

@@ -183,7 +183,9 @@ def _update_regrets(tree: Tree, paths: Paths, walk: int, depth: int) -> None:
             chosen = tree.edges[paths.edges[walk, depth, role]]
             scale, floor = _share(tree, first, count)
             probability = max(chosen.total, 0.0) * scale + floor
-            gain = (paths.result[role] - tree.values[node, role]) / ((1 - MIXING) * probability + MIXING / count)
+            gain = (paths.result[role] - tree.values[node, role]) / (
+                (1 - MIXING) * probability + MIXING / count
+            )
             chosen.total += gain
             for number in range(first, first + count):
                 tree.edges[number].total -= probability * gain
@@ -284,7 +286,10 @@ def _expand(tree: Tree, policy: Policy, leaves: Leaves, walk: int, row: int) -> 
                     if edge.child != NONE:
                         edge.proven, ends = tree.values[edge.child, role], True
                 probe += 1
-            edge.visits, edge.total = policy.prior_visits, policy.prior_visits * min(max(prior, 0.0), policy.best[role])
+            edge.visits, edge.total = (
+                policy.prior_visits,
+                policy.prior_visits * min(max(prior, 0.0), policy.best[role]),
+            )
     if ends:
         _try_to_solve(tree, policy, node)
     return node

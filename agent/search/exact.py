@@ -92,7 +92,9 @@ def _evaluate(graph: _Graph, state: int, chance: int, effort: float, work: Array
 
 
 @kernel
-def _back_up(graph: _Graph, cursors: Array, stack: Array, height: int, chance: int, effort: float, work: Array) -> int:
+def _back_up(
+    graph: _Graph, cursors: Array, stack: Array, height: int, chance: int, effort: float, work: Array
+) -> int:
     """Goes on for a while with a depth-first walk. Returns the stack's height, or -1 at a cycle."""
     spent = 0.0
     while height and spent < MATRIX_WORK / 4:
@@ -147,13 +149,25 @@ class Solution:
             following, _ = model.step(states, *joint_moves(view, sizes))
             children, firsts = numbering.add(hashes(following))
             memory -= len(firsts) * (80 + 8 * model.words + 24 * model.roles)
-            parts.append((view.goals.astype(np.float64), view.counts().astype(np.int32), sizes, children.astype(np.int32)))
+            parts.append(
+                (
+                    view.goals.astype(np.float64),
+                    view.counts().astype(np.int32),
+                    sizes,
+                    children.astype(np.int32),
+                )
+            )
             frontier[:0] = [following[firsts]] if len(firsts) else []
         values, counts, sizes, children = map(np.concatenate, zip(*parts, strict=True))
         self._keys = numbering.keys()
         self._graph = _Graph(values, counts, np.concatenate([[0], sizes.cumsum()]).astype(np.int64), children)
         simultaneous = int((sizes > counts.max(axis=1)).sum())
-        self._walk(0, np.full(len(values), NEW), min(MATRIX_WORK, 10 * MATRIX_WORK / simultaneous) if simultaneous else 0, budget)
+        self._walk(
+            0,
+            np.full(len(values), NEW),
+            min(MATRIX_WORK, 10 * MATRIX_WORK / simultaneous) if simultaneous else 0,
+            budget,
+        )
 
     def _walk(self, root: int, cursors: Array, effort: float, budget: Budget | None) -> Array:
         """Returns the strategies of the last simultaneous state."""

@@ -12,8 +12,18 @@ from agent.budget import Budget, OutOfBudgetError
 from agent.choice import Choice, drawn
 from agent.search import descent
 from agent.search.descent import MAX_DEPTH, Leaves, Paths, Policy
-from agent.search.tree import EDGES_USED, NODES_USED, NONE, SIMULTANEOUS, UNPROVEN
-from agent.search.tree import Tree, copy_subtree, fullness, look_up, new_tree
+from agent.search.tree import (
+    EDGES_USED,
+    NODES_USED,
+    NONE,
+    SIMULTANEOUS,
+    UNPROVEN,
+    Tree,
+    copy_subtree,
+    fullness,
+    look_up,
+    new_tree,
+)
 from ggp.arrays import Array
 from ggp.reasoner.model import Model
 
@@ -170,7 +180,9 @@ class _Walker:
                 attempts = min(limit, 8 + int(tree.nodes[root]["visits"]) // 32)
                 walks = descent.select(tree, self._policy, self._paths, root, attempts)
                 if walks:
-                    leaves, _ = self.model.step(tree.states, self._paths.parents[:walks], self._paths.joint[:walks])
+                    leaves, _ = self.model.step(
+                        tree.states, self._paths.parents[:walks], self._paths.joint[:walks]
+                    )
                     self._grow(tree, leaves)
                 budget.work_left -= attempts * self._repeats
                 if not budget.counted:
@@ -198,10 +210,17 @@ class _Walker:
         if seconds < BATCH_SECONDS / 2:
             self._batch_limit = min(MAX_BATCH, self._batch_limit * 2)
         elif seconds > 2 * BATCH_SECONDS:
-            self._batch_limit = max(self._batch_limit // 2, 512 // self._repeats if self.model.on_lanes else 1)
+            self._batch_limit = max(
+                self._batch_limit // 2, 512 // self._repeats if self.model.on_lanes else 1
+            )
         self._seconds += seconds
         if self._seconds > 0.03 and self.model.on_lanes:
             wanted = self._settings.playout_share
-            excess = self._playout_seconds / max(self._seconds - self._playout_seconds, 1e-9) * (1 - wanted) / wanted
+            excess = (
+                self._playout_seconds
+                / max(self._seconds - self._playout_seconds, 1e-9)
+                * (1 - wanted)
+                / wanted
+            )
             self._repeats = int(np.clip(round(self._repeats / np.clip(excess, 0.5, 2) ** 0.5), 2, 256))
             self._seconds = self._playout_seconds = 0.0

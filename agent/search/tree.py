@@ -28,7 +28,13 @@ NODE = np.dtype(
 )
 # At a simultaneous node, `total` is the move's regret and `visits` its summed probability.
 EDGE = np.dtype(
-    [("move", np.int32), ("child", np.int32), ("visits", np.float32), ("total", np.float32), ("proven", np.float32)]
+    [
+        ("move", np.int32),
+        ("child", np.int32),
+        ("visits", np.float32),
+        ("total", np.float32),
+        ("proven", np.float32),
+    ]
 )
 NODES_USED, EDGES_USED = 0, 8  # apart, so that they do not share a cache line
 
@@ -122,7 +128,10 @@ def _copy(old: Tree, new: Tree, moved: Array, source: int) -> int:
             for word in range(old.states.shape[1]):
                 new.states[node, word] = old.states[source, word]
             for role in range(old.values.shape[1]):
-                new.values[node, role], new.forced[node, role] = old.values[source, role], old.forced[source, role]
+                new.values[node, role], new.forced[node, role] = (
+                    old.values[source, role],
+                    old.forced[source, role],
+                )
             remember(new, state_key(new.states, node), node)
     return int(moved[source])
 

@@ -3,7 +3,20 @@
 import difflib
 from collections.abc import Collection, Iterator
 
-from ggp.gdl.rules import DISTINCT, DOES, GOAL, INIT, LEGAL, NEXT, QUERIES, ROLE, SEES, TERMINAL, TRUE, Literal
+from ggp.gdl.rules import (
+    DISTINCT,
+    DOES,
+    GOAL,
+    INIT,
+    LEGAL,
+    NEXT,
+    QUERIES,
+    ROLE,
+    SEES,
+    TERMINAL,
+    TRUE,
+    Literal,
+)
 from ggp.gdl.sentences import Sentence, literals
 from ggp.gdl.terms import Signature, Term, arguments, is_variable, signature, subterms
 from ggp.text import counted
@@ -56,7 +69,9 @@ def _arities(uses: list[Literal], names: Suggester) -> Iterator[tuple[int, str]]
                 yield use.offset, f"{here} but {usual} {other}; the two are unrelated"
 
 
-def _undefined(heads: list[Literal], conditions: list[Literal], names: Suggester) -> Iterator[tuple[int, str]]:
+def _undefined(
+    heads: list[Literal], conditions: list[Literal], names: Suggester
+) -> Iterator[tuple[int, str]]:
     known = {head.relation for head in heads} | {TRUE, DOES, DISTINCT}
     known_names = {name for name, _ in known}
     for literal in conditions:
@@ -65,7 +80,10 @@ def _undefined(heads: list[Literal], conditions: list[Literal], names: Suggester
             name, arity = literal.relation
             shape = f" with {counted(arity, 'argument')}" if name in known_names else ""
             hint = "" if shape else names.hint(name, known_names)
-            yield literal.offset, f"'{names.spell(name)}' is never defined{shape}, so it is always false{hint}"
+            yield (
+                literal.offset,
+                f"'{names.spell(name)}' is never defined{shape}, so it is always false{hint}",
+            )
     unused = known_names - {literal.relation[0] for literal in conditions} - set(KEYWORD_ARITIES)
     for keyword in (LEGAL, TERMINAL, GOAL):
         if keyword not in known:
@@ -74,7 +92,11 @@ def _undefined(heads: list[Literal], conditions: list[Literal], names: Suggester
         name = head.relation[0]
         if name in unused:
             unused.remove(name)
-            if len(name) < 10 and name != "input" and difflib.get_close_matches(name, KEYWORD_ARITIES, 1, 0.75):
+            if (
+                len(name) < 10
+                and name != "input"
+                and difflib.get_close_matches(name, KEYWORD_ARITIES, 1, 0.75)
+            ):
                 yield head.offset, f"nothing uses '{names.spell(name)}'{names.hint(name, KEYWORD_ARITIES)}"
 
 

@@ -75,7 +75,13 @@ class HostedEntrant(Entrant):
         game, sheet = terms.game, reasoner_of(terms.game).sheet
         seed = random.Random(f"player {terms.seed} {role}").getrandbits(62)
         assignment = Assignment(
-            sheet.source.text, sheet.source.name, game.roles[role], seed, terms.play_clock, terms.resources, terms.shows_moves
+            sheet.source.text,
+            sheet.source.name,
+            game.roles[role],
+            seed,
+            terms.play_clock,
+            terms.resources,
+            terms.shows_moves,
         )
         self._host = Host(pool, spec, assignment, backup=backup, label=excerpt(game.roles[role]))
 
@@ -118,7 +124,9 @@ class RemoteEntrant(Entrant):
         # Most players take whole seconds only; rounding down keeps them within our clocks.
         clocks = [math.floor(clock) or clock for clock in (terms.start_clock, terms.play_clock)]
         rules = reasoner_of(terms.game).sheet.kif()
-        reply = await self._send(messages.write_start(self._match, terms.game.roles[self._role], rules, *clocks))
+        reply = await self._send(
+            messages.write_start(self._match, terms.game.roles[self._role], rules, *clocks)
+        )
         if reply.lower() == "busy":
             raise ProtocolError("it is busy")
 
@@ -128,7 +136,9 @@ class RemoteEntrant(Entrant):
     async def stop(self, history: Sequence[Step], is_finished: bool) -> None:
         stop = messages.write_update("STOP", self._match, history, self._dialect)
         with contextlib.suppress(ProtocolError, TimeoutError):
-            await asyncio.wait_for(self._send(stop if is_finished else f"(ABORT {self._match})"), FAREWELL_SECONDS)
+            await asyncio.wait_for(
+                self._send(stop if is_finished else f"(ABORT {self._match})"), FAREWELL_SECONDS
+            )
 
 
 def is_url(spec: str) -> bool:
@@ -148,7 +158,9 @@ def check_spec(spec: str) -> None:
     elif ":" in spec:
         player_class(spec)
     elif spec not in ("auto", "random"):
-        raise UsageError(f"unknown player '{excerpt(spec)}'; use auto, random, human, http://HOST:PORT or module:Class")
+        raise UsageError(
+            f"unknown player '{excerpt(spec)}'; use auto, random, human, http://HOST:PORT or module:Class"
+        )
 
 
 def make_entrant(spec: str, terms: Terms, role: int, pool: Pool, agent: str) -> Entrant:

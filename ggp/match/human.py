@@ -46,7 +46,10 @@ def _typed_lines() -> "queue.SimpleQueue[str | None]":
     lines: queue.SimpleQueue[str | None] = queue.SimpleQueue()
 
     def read() -> None:
-        with contextlib.suppress(OSError, ValueError, AttributeError), open(os.dup(sys.stdin.fileno()), "rb", 0) as raw:
+        with (
+            contextlib.suppress(OSError, ValueError, AttributeError),
+            open(os.dup(sys.stdin.fileno()), "rb", 0) as raw,
+        ):
             for line in raw:
                 lines.put(line.decode(errors="replace").strip())
         lines.put(None)
@@ -77,11 +80,16 @@ class TerminalEntrant(Entrant):
             self._say(f"You see: {' '.join(history[-1].percepts or ()) or 'nothing'}")
 
     def _list(self, moves: Sequence[str]) -> None:
-        listed = "  ".join(f"#{number}\xa0{move.replace(' ', chr(0xA0))}" for number, move in enumerate(moves[:MAX_LISTED], 1))
+        listed = "  ".join(
+            f"#{number}\xa0{move.replace(' ', chr(0xA0))}"
+            for number, move in enumerate(moves[:MAX_LISTED], 1)
+        )
         for line in textwrap.wrap(listed, 100, break_on_hyphens=False):
             self._say("  " + line.replace("\xa0", " "))
         if len(moves) > MAX_LISTED:
-            self._say(f"  ... {counted(len(moves), 'move')} in all. Type some words of one to narrow them down.")
+            self._say(
+                f"  ... {counted(len(moves), 'move')} in all. Type some words of one to narrow them down."
+            )
 
     async def _line(self) -> str:
         lines = _typed_lines()

@@ -16,7 +16,13 @@ FORMAT, VERSION = "ggp-match", 1
 
 
 def start_entry(
-    game: str, rules: str, players: Mapping[str, str], seed: int, start_clock: float, play_clock: float, shows_moves: bool
+    game: str,
+    rules: str,
+    players: Mapping[str, str],
+    seed: int,
+    start_clock: float,
+    play_clock: float,
+    shows_moves: bool,
 ) -> Entry:
     return {
         "type": "start",
@@ -34,10 +40,19 @@ def start_entry(
 
 
 def step_entry(
-    moves: Mapping[str, str], percepts: Mapping[str, Sequence[str]], faults: list[Entry], thoughts: Mapping[str, Entry]
+    moves: Mapping[str, str],
+    percepts: Mapping[str, Sequence[str]],
+    faults: list[Entry],
+    thoughts: Mapping[str, Entry],
 ) -> Entry:
     seen = {role: list(items) for role, items in percepts.items()}
-    return {"type": "step", "moves": dict(moves), "percepts": seen, "faults": faults, "thoughts": dict(thoughts)}
+    return {
+        "type": "step",
+        "moves": dict(moves),
+        "percepts": seen,
+        "faults": faults,
+        "thoughts": dict(thoughts),
+    }
 
 
 def end_entry(goals: Mapping[str, int] | None, reason: str = "finished") -> Entry:
@@ -68,6 +83,9 @@ class Record:
     steps: list[Entry] = field(default_factory=list)
     end: Entry | None = None
 
+    def entries(self) -> list[Entry]:
+        return [self.start, *self.steps, *filter(None, [self.end])]
+
 
 def _is_text_map(value: Any, item: type) -> bool:
     return isinstance(value, dict) and all(isinstance(part, item) for part in value.values())
@@ -76,9 +94,14 @@ def _is_text_map(value: Any, item: type) -> bool:
 def _is_thought(thought: Entry) -> bool:
     top = thought.get("top", [])
     return (
-        all(isinstance(thought.get(key), int | float | None) for key in ("value", "possibilities", "playouts"))
+        all(
+            isinstance(thought.get(key), int | float | None) for key in ("value", "possibilities", "playouts")
+        )
         and isinstance(top, list)
-        and all(isinstance(i, dict) and isinstance(i.get("move"), str) and isinstance(i.get("value"), int | float) for i in top)
+        and all(
+            isinstance(i, dict) and isinstance(i.get("move"), str) and isinstance(i.get("value"), int | float)
+            for i in top
+        )
     )
 
 
@@ -91,7 +114,9 @@ _FIELDS: dict[str, dict[str, Callable[[Any], bool]]] = {
     },
     "step": {
         "moves": lambda value: _is_text_map(value, str),
-        "percepts": lambda value: _is_text_map(value, list) and all(isinstance(p, str) for s in value.values() for p in s),
+        "percepts": lambda value: (
+            _is_text_map(value, list) and all(isinstance(p, str) for s in value.values() for p in s)
+        ),
         "faults": lambda value: isinstance(value, list) and all(isinstance(fault, dict) for fault in value),
         "thoughts": lambda value: _is_text_map(value, dict) and all(map(_is_thought, value.values())),
     },

@@ -57,8 +57,12 @@ class PlayerServer:
         origin = request.headers.get("Origin")
         headers = {}
         if origin is not None or request.headers.get("Sec-Fetch-Site", "none") != "none":
-            if origin is None or not {origin.lower(), "*"} & {o.rstrip("/").lower() for o in self._settings.origins}:
-                return _refusal(403, f"requests from web pages are refused; see --allow-origin ({excerpt(origin or '')})")
+            if origin is None or not {origin.lower(), "*"} & {
+                o.rstrip("/").lower() for o in self._settings.origins
+            }:
+                return _refusal(
+                    403, f"requests from web pages are refused; see --allow-origin ({excerpt(origin or '')})"
+                )
             headers = {
                 "Access-Control-Allow-Origin": origin,
                 "Access-Control-Allow-Methods": "POST, OPTIONS",
@@ -81,7 +85,9 @@ class PlayerServer:
     async def _answer(self, request: web.BaseRequest) -> str:
         arrival = float(request.headers[framing.ARRIVAL])
         text = decode(await request.content.read())
-        message = await asyncio.to_thread(parse_message, text) if len(text) > LARGE_MESSAGE else parse_message(text)
+        message = (
+            await asyncio.to_thread(parse_message, text) if len(text) > LARGE_MESSAGE else parse_message(text)
+        )
         sender = request.headers.get("Sender", "")
         address = request.headers.get("Receiver", ""), request.headers.get("Host", ""), request.path
         is_full = len(self._sessions) >= self._settings.max_matches
@@ -119,7 +125,14 @@ class PlayerServer:
         self._started += 1
         sees_moves = settings.dialect == Dialect.GDL1 if settings.dialect else (sender == BASE_SENDER or None)
         assignment = Assignment(
-            start.rules, "rules", start.role, seed, start.play_clock, replace(settings.resources, threads=threads), sees_moves, not sees_moves
+            start.rules,
+            "rules",
+            start.role,
+            seed,
+            start.play_clock,
+            replace(settings.resources, threads=threads),
+            sees_moves,
+            not sees_moves,
         )
         label = f"{excerpt(start.match, 40)} {excerpt(start.role, 30)}"
         host = Host(self._pool, settings.player, assignment, backup=True, label=label)
@@ -140,9 +153,18 @@ class PlayerServer:
         seats = [s for s in self._sessions if s.start.match == match]
         seats = seats or [s for s in self._sessions if s.start.match.casefold() == match.casefold()]
         if not seats:
-            raise UnknownMatchError(f"unknown match '{excerpt(match, 60)}'; it was never started here, or has ended or expired")
+            raise UnknownMatchError(
+                f"unknown match '{excerpt(match, 60)}'; it was never started here, or has ended or expired"
+            )
         own_move = (update.own_move or "").casefold() if update else ""
-        return min(seats, key=lambda s: (s.address != address, s.requests, (s.sent or "").casefold() != own_move and bool(own_move)))
+        return min(
+            seats,
+            key=lambda s: (
+                s.address != address,
+                s.requests,
+                (s.sent or "").casefold() != own_move and bool(own_move),
+            ),
+        )
 
     def _end(self, session: Session, update: Update | None, sender: str, reason: str) -> None:
         if session in self._sessions:
@@ -156,7 +178,9 @@ class PlayerServer:
         while True:
             await asyncio.sleep(min(1.0, self._settings.expiry))
             for session in list(self._sessions):
-                patience = self._settings.expiry + 2 * max(session.start.start_clock, session.start.play_clock)
+                patience = self._settings.expiry + 2 * max(
+                    session.start.start_clock, session.start.play_clock
+                )
                 if time.monotonic() > session.last_heard + patience:
                     self._end(session, None, "", "expired")
 
@@ -168,24 +192,32 @@ class PlayerServer:
 
 def _refusal(status: int, reason: str) -> web.Response:
     log.warning("refused a request: %s", printable(reason.partition("\n")[0]))
-    return web.Response(status=status, body=f"error: {reason}".encode(errors="replace"), content_type="text/plain")
+    return web.Response(
+        status=status, body=f"error: {reason}".encode(errors="replace"), content_type="text/plain"
+    )
 
 
 def cannot_listen(host: str, port: int, error: OSError) -> GGPError:
     if error.errno == errno.EADDRINUSE:
-        return GGPError(f"port {port} on {host} is already in use; stop the program that holds it or choose another port")
+        return GGPError(
+            f"port {port} on {host} is already in use; stop the program that holds it or choose another port"
+        )
     return GGPError(f"cannot listen on {excerpt(host)} port {port}: {error.strerror or error}")
 
 
 @contextlib.asynccontextmanager
-async def listening(settings: Settings, host: str, port: int, record: Path | None = None) -> AsyncIterator[int]:
+async def listening(
+    settings: Settings, host: str, port: int, record: Path | None = None
+) -> AsyncIterator[int]:
     """Serves while the context lasts, and gives the port."""
     async with contextlib.AsyncExitStack() as stack:
         recorder = stack.enter_context(contextlib.closing(Recorder(record))) if record else None
         player = PlayerServer(settings, recorder)
         http = web.Server(player.handle, access_log=None)
         try:
-            listener = await asyncio.get_running_loop().create_server(lambda: framing.Framing(http), host, port)
+            listener = await asyncio.get_running_loop().create_server(
+                lambda: framing.Framing(http), host, port
+            )
         except OSError as error:
             raise cannot_listen(host, port, error) from None
         stack.push_async_callback(http.shutdown, 0.5)

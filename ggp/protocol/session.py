@@ -22,7 +22,9 @@ MAX_SKIPPED_TURNS = 100
 
 
 class Session:
-    def __init__(self, start: Start, host: Host, address: tuple[str, ...], dialect: Dialect | None, margin: float) -> None:
+    def __init__(
+        self, start: Start, host: Host, address: tuple[str, ...], dialect: Dialect | None, margin: float
+    ) -> None:
         self.start, self.address = start, address
         self.label = host.label
         self.requests = 0
@@ -41,7 +43,9 @@ class Session:
     async def begin(self, arrival: float, spec: str, seed: int, recorder: Recorder | None) -> None:
         start = self.start
         players, clocks = {start.role: spec}, (start.start_clock, start.play_clock)
-        self._header = lambda shows: records.start_entry(start.match, start.rules, players, seed, *clocks, shows)
+        self._header = lambda shows: records.start_entry(
+            start.match, start.rules, players, seed, *clocks, shows
+        )
         self.record = recorder.new_match() if recorder else None
         await self._host.start(self._deadline(arrival, start.start_clock))
         for warning in self._host.outline.warnings if self._host.outline else ():
@@ -89,7 +93,12 @@ class Session:
         if update.turn is not None and (skipped := update.turn - 1 - len(self._history)):
             if skipped > MAX_SKIPPED_TURNS:
                 raise ProtocolError(f"turn {update.turn} cannot follow turn {len(self._history)}")
-            log.warning("%s: turn %d follows turn %d; the steps between are unknown", self.label, update.turn, len(self._history))
+            log.warning(
+                "%s: turn %d follows turn %d; the steps between are unknown",
+                self.label,
+                update.turn,
+                len(self._history),
+            )
             for _ in range(skipped):
                 self._append(Step(sent=self.sent))
         outline = self._host.outline
@@ -104,12 +113,18 @@ class Session:
         outline = self._host.outline
         if outline is None:
             return self._dialect in (None, Dialect.GDL1) and sender != DRESDEN_SENDER
-        if self._dialect not in (None, Dialect.GDL1) or any(step.percepts is not None for step in self._history):
+        if self._dialect not in (None, Dialect.GDL1) or any(
+            step.percepts is not None for step in self._history
+        ):
             return False
-        expects_moves = self._dialect == Dialect.GDL1 or (not outline.has_percepts and sender != DRESDEN_SENDER)
+        expects_moves = self._dialect == Dialect.GDL1 or (
+            not outline.has_percepts and sender != DRESDEN_SENDER
+        )
         if len(items) != len(outline.roles):
             if expects_moves and (self._dialect or sender == BASE_SENDER or self._history):
-                raise ProtocolError(f"expected one move for each of the {len(outline.roles)} roles, but got {len(items)}")
+                raise ProtocolError(
+                    f"expected one move for each of the {len(outline.roles)} roles, but got {len(items)}"
+                )
             return False
         if expects_moves or sender == BASE_SENDER or any(step.moves for step in self._history):
             return True
@@ -124,14 +139,30 @@ class Session:
         self._history.append(step)
         role, outline = self.start.role, self._host.outline
         own = step.move or step.sent
-        moves = dict(zip(outline.roles, step.moves, strict=True)) if outline and step.moves else {role: own} if own else {}
+        moves = (
+            dict(zip(outline.roles, step.moves, strict=True))
+            if outline and step.moves
+            else {role: own}
+            if own
+            else {}
+        )
         faults = []
         if step.move and step.move.casefold() != (step.sent or "").casefold():
             detail = f"the manager replaced {excerpt(step.sent or 'a missing move')}"
-            faults.append({"step": len(self._history), "role": role, "kind": "replaced", "detail": detail, "substitute": step.move})
+            faults.append(
+                {
+                    "step": len(self._history),
+                    "role": role,
+                    "kind": "replaced",
+                    "detail": detail,
+                    "substitute": step.move,
+                }
+            )
             log.warning("%s: %s by %s", self.label, detail, excerpt(step.move))
         percepts = {} if step.percepts is None else {role: step.percepts}
-        entry = records.step_entry(moves, percepts, faults, {role: self._thought} if len(self._thought) > 1 else {})
+        entry = records.step_entry(
+            moves, percepts, faults, {role: self._thought} if len(self._thought) > 1 else {}
+        )
         self._write(entry if step.move or not own else {**entry, "unconfirmed": True})
         self.sent, self._thought = None, {}
 

@@ -40,7 +40,9 @@ def bench_interpreter(reasoner: Reasoner, seconds: float, seed: int | None) -> T
             raise TooLargeError("one playout takes more than a minute on the interpreter")
 
     while tally.seconds < seconds:
-        goals, steps = reasoner.interpreter.playout(reasoner.initial, rng, MAX_PLAYOUT_STEPS, give_up_if_far_overdue)
+        goals, steps = reasoner.interpreter.playout(
+            reasoner.initial, rng, MAX_PLAYOUT_STEPS, give_up_if_far_overdue
+        )
         tally.seconds = time.monotonic() - started
         tally.matches += 1
         tally.steps += steps
@@ -49,7 +51,12 @@ def bench_interpreter(reasoner: Reasoner, seconds: float, seed: int | None) -> T
 
 
 def bench_circuit(
-    reasoner: Reasoner, machine: "Machine", seconds: float, threads: int, seed: int | None, decisive: bool = False
+    reasoner: Reasoner,
+    machine: "Machine",
+    seconds: float,
+    threads: int,
+    seed: int | None,
+    decisive: bool = False,
 ) -> Tally:
     """Every match that starts is played out and counted, so the means are unbiased."""
     import numpy as np
@@ -70,13 +77,17 @@ def bench_circuit(
                 break
             rounds = rounds * 2 if now - before < min(SLICE_SECONDS, seconds / 8) / 2 else rounds
         for _ in range(MAX_PLAYOUT_STEPS // len(machine.circuit.phases)):
-            if interrupted.is_set() or not playouts.stream(machine.net, memory, start, 1, playouts.DRAIN, decisive, tally):
+            if interrupted.is_set() or not playouts.stream(
+                machine.net, memory, start, 1, playouts.DRAIN, decisive, tally
+            ):
                 break
         playouts.stream(machine.net, memory, start, 1, playouts.CUT_OFF, decisive, tally)
         return list(tally.tolist())
 
     rngs = np.random.default_rng(seed).spawn(threads)
-    playouts.stream(machine.net, machine.new_memory(rngs[0]), start, 0, playouts.DRAIN, decisive, np.zeros(1, np.int64))
+    playouts.stream(
+        machine.net, machine.new_memory(rngs[0]), start, 0, playouts.DRAIN, decisive, np.zeros(1, np.int64)
+    )
     started = time.monotonic()
     with ThreadPoolExecutor(threads) as pool:
         try:
@@ -85,11 +96,20 @@ def bench_circuit(
             interrupted.set()
     precision = totals[playouts.FLAGGED_AND_ENDED] / max(totals[playouts.FLAGGED], 1)
     goals = totals[playouts.FIRST_GOAL_TOTAL :]
-    return Tally(totals[playouts.MATCHES], totals[playouts.STEPS], goals, time.monotonic() - started, precision)
+    return Tally(
+        totals[playouts.MATCHES], totals[playouts.STEPS], goals, time.monotonic() - started, precision
+    )
 
 
 def benchmark(
-    game: Game, started: float, seconds: float, threads: int, seed: int | None, *, decisive: bool, native: bool
+    game: Game,
+    started: float,
+    seconds: float,
+    threads: int,
+    seed: int | None,
+    *,
+    decisive: bool,
+    native: bool,
 ) -> dict[str, Any]:
     """Set-up lasts from `started` until playouts run. Measuring then waits for the native code."""
     reasoner = reasoner_of(game)
@@ -111,7 +131,9 @@ def benchmark(
     return {
         "playouts_per_second": tally.matches / tally.seconds,
         "mean_length": tally.steps / tally.matches,
-        "mean_goals": {role: total / tally.matches for role, total in zip(game.roles, tally.goal_totals, strict=True)},
+        "mean_goals": {
+            role: total / tally.matches for role, total in zip(game.roles, tally.goal_totals, strict=True)
+        },
         "setup_seconds": ready - started,
         "engine": game.engine,
         "code": None if machine is None else "native" if machine.is_native else "tape",

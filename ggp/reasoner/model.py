@@ -44,7 +44,9 @@ class Model(ABC):
         self.roles = len(reasoner.roles)
         self.chance = reasoner.chance
         self.playouts_made = 0
-        self.checkpoint: Callable[[], None] = lambda: None  # called within slow work, and may raise to stop it
+        self.checkpoint: Callable[[], None] = lambda: (
+            None
+        )  # called within slow work, and may raise to stop it
 
     @abstractmethod
     def fork(self) -> "Model": ...
@@ -64,7 +66,9 @@ class Model(ABC):
     def view(self, states: Array, *, moves: bool = True) -> View: ...
 
     @abstractmethod
-    def step(self, states: Array, parents: Array, joint: Array, *, percepts: bool = False) -> tuple[Array, Array]:
+    def step(
+        self, states: Array, parents: Array, joint: Array, *, percepts: bool = False
+    ) -> tuple[Array, Array]:
         """The state after the legal moves `joint[i]` in `states[parents[i]]`, and each role's `percept_key`."""
 
     @abstractmethod

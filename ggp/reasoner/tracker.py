@@ -36,7 +36,10 @@ class Step:
 
     def loosened(self) -> list["Step"]:
         """Readings of the step from the likeliest to the one that assumes nothing."""
-        told = [Step(self.move or self.sent, self.moves, self.percepts), Step(self.move, self.moves, self.percepts)]
+        told = [
+            Step(self.move or self.sent, self.moves, self.percepts),
+            Step(self.move, self.moves, self.percepts),
+        ]
         return list(dict.fromkeys([*told, Step(self.move or self.sent), Step()]))
 
 
@@ -45,6 +48,7 @@ class Tracker:
         self._reasoner, self._engine, self._role, self._rng = reasoner, reasoner.interpreter, role, rng
         self._layers: list[list[Facts]] = [[reasoner.initial]]
         self._readings: list[Step] = []
+        self._last_step: int | None = None  # the match goes on after every other step
         self._complete = True  # the last layer holds every state that fits
 
     def follow(self, history: Sequence[Step], seconds_left: Callable[[], float]) -> list[Facts]:
@@ -67,12 +71,17 @@ class Tracker:
         if step.moves is None or not self._readings or step.moves != self._readings[-1].moves:
             return False
         facts = self._layers[-1][0]
-        return any(parse_term(move) not in self._engine.legal(facts, role) for role, move in enumerate(step.moves))
+        return any(
+            parse_term(move) not in self._engine.legal(facts, role) for role, move in enumerate(step.moves)
+        )
 
-    def fits(self, history: Sequence[Step], seconds: float) -> int:
+    def fits(self, history: Sequence[Step], seconds: float, is_finished: bool) -> int:
         """How many steps of the history, from the first, some match was found to agree with."""
+        self._last_step = len(history) if is_finished else None
         self.follow(history, lambda: seconds)
-        agreed = (reading == step.loosened()[0] for reading, step in zip(self._readings, history, strict=False))
+        agreed = (
+            reading == step.loosened()[0] for reading, step in zip(self._readings, history, strict=False)
+        )
         return sum(1 for _ in itertools.takewhile(bool, agreed))
 
     def likely_moves(self, history: Sequence[Step], seconds_left: Callable[[], float]) -> tuple[str, ...]:
@@ -81,12 +90,15 @@ class Tracker:
         most = max(counts.values(), default=0)
         return self._reasoner.texts(move for move, count in counts.items() if count == most)
 
+    def _goes_as_told(self, facts: Facts, steps: int) -> bool:
+        return self._engine.is_terminal(facts) == (steps == self._last_step)
+
     def _extend(self, step: Step, deadline: float) -> list[Facts]:
         found: dict[Facts, None] = {}
         patience = time.monotonic() + PATIENCE_SECONDS
         searches = [self._successors(facts, step) for facts in self._layers[-1]]
         for successor in itertools.chain.from_iterable(itertools.zip_longest(*searches)):
-            if successor is not None and not self._engine.is_terminal(successor):
+            if successor is not None and self._goes_as_told(successor, len(self._layers)):
                 found[successor] = None
             if len(found) >= MAX_STATES or time.monotonic() > (patience if found else deadline):
                 self._complete = False
@@ -109,7 +121,7 @@ class Tracker:
                     path.pop()
                 elif isinstance(facts, frozenset) and (len(path), facts) not in seen:
                     seen.add((len(path), facts))
-                    if self._engine.is_terminal(facts):
+                    if not self._goes_as_told(facts, start + len(path)):
                         continue
                     if start + len(path) == len(readings):
                         return [facts]

@@ -23,7 +23,9 @@ class Trials:
     def __init__(self, reasoner: Reasoner, seed: int) -> None:
         self._reasoner, self._engine, self._rng = reasoner, reasoner.interpreter, random.Random(seed)
         self._found: dict[tuple[str, int], tuple[int, Finding]] = {}
-        self._deduced: dict[tuple[int, int], tuple[frozenset[Term], Line]] = {}  # by role and what it was told
+        self._deduced: dict[
+            tuple[int, int], tuple[frozenset[Term], Line]
+        ] = {}  # by role and what it was told
 
     def run(self, seconds: float) -> list[Finding]:
         deadline = time.monotonic() + seconds
@@ -42,9 +44,18 @@ class Trials:
             legal = [sorted(engine.legal(facts, role), key=self._reasoner.text) for role in roles]
             for role in roles:
                 if not legal[role]:
-                    self._report("stuck", role, gdl.LEGAL, "error", f"{self._name(role)} has no legal move", line)
+                    self._report(
+                        "stuck", role, gdl.LEGAL, "error", f"{self._name(role)} has no legal move", line
+                    )
             if len(line) >= MAX_STEPS:
-                self._report("end", 0, gdl.TERMINAL, "warning", f"the game may not end: it still goes on after {MAX_STEPS:,} steps", line)
+                self._report(
+                    "end",
+                    0,
+                    gdl.TERMINAL,
+                    "warning",
+                    f"the game may not end: it still goes on after {MAX_STEPS:,} steps",
+                    line,
+                )
             if not all(legal) or len(line) >= MAX_STEPS or time.monotonic() > deadline:
                 return
             moves = tuple(self._rng.choice(options) for options in legal)
@@ -62,16 +73,25 @@ class Trials:
                 message = f"{goal_fault(self._reasoner, role, values)} in a terminal state"
                 self._report("goals" if values else "no goal", role, gdl.GOAL, "warning", message, line)
 
-    def _try_alternative(self, facts: Facts, legal: list[list[Term]], moves: tuple[Term, ...], told: list[int], line: Line) -> None:
+    def _try_alternative(
+        self, facts: Facts, legal: list[list[Term]], moves: tuple[Term, ...], told: list[int], line: Line
+    ) -> None:
         """Random matches rarely share a long history, so one role's move is varied on the spot."""
         if choosers := [role for role, options in enumerate(legal) if len(options) > 1]:
             role = self._rng.choice(choosers)
-            self._check_deduction(facts, (*moves[:role], self._rng.choice(legal[role]), *moves[role + 1 :]), told, line)
+            self._check_deduction(
+                facts, (*moves[:role], self._rng.choice(legal[role]), *moves[role + 1 :]), told, line
+            )
 
-    def _check_deduction(self, facts: Facts, moves: tuple[Term, ...], told: list[int], line: Line) -> list[int]:
+    def _check_deduction(
+        self, facts: Facts, moves: tuple[Term, ...], told: list[int], line: Line
+    ) -> list[int]:
         """Two lines that a role cannot tell apart must leave it the same moves. Returns what each was told."""
         engine, line = self._engine, [*line, moves]
-        told = [hash((past, moves[role], frozenset(engine.sees(facts, moves, role)))) for role, past in enumerate(told)]
+        told = [
+            hash((past, moves[role], frozenset(engine.sees(facts, moves, role))))
+            for role, past in enumerate(told)
+        ]
         following = engine.next(facts, moves)
         for role in range(0 if engine.is_terminal(following) else len(told)):
             if role == self._reasoner.chance:
@@ -91,19 +111,30 @@ class Trials:
         return self._reasoner.text(self._reasoner.roles[role])
 
     def _moves(self, line: Line) -> str:
-        steps = [f"({' '.join(excerpt(self._reasoner.text(move)) for move in moves)})" for moves in line[:MAX_SHOWN_STEPS]]
+        steps = [
+            f"({' '.join(excerpt(self._reasoner.text(move)) for move in moves)})"
+            for moves in line[:MAX_SHOWN_STEPS]
+        ]
         more = f" and {len(line) - MAX_SHOWN_STEPS:,} more" if len(line) > MAX_SHOWN_STEPS else ""
         return f"after the moves {' '.join(steps)}{more}" if line else "in the initial state"
 
     def _places(self, relation: Signature, role: int) -> Iterator[int]:
         rules = self._reasoner.sheet.rules
         own = self._reasoner.roles[role]
-        yield from (r.offset for r in rules if r.relation == relation and (relation == gdl.TERMINAL or can_match(r.head[1], own)))
+        yield from (
+            r.offset
+            for r in rules
+            if r.relation == relation and (relation == gdl.TERMINAL or can_match(r.head[1], own))
+        )
         yield from (rule.offset for rule in rules if rule.head == ("role", own))
 
-    def _report(self, kind: str, role: int, relation: Signature, severity: Severity, message: str, line: Line) -> None:
+    def _report(
+        self, kind: str, role: int, relation: Signature, severity: Severity, message: str, line: Line
+    ) -> None:
         if len(line) < self._found.get((kind, role), (MAX_STEPS + 1,))[0]:
             place = next(self._places(relation, role))
             joint = "," if kind in ("end", "cycle") else ""
-            finding = self._reasoner.sheet.source.finding(place, severity, f"{message}{joint} {self._moves(line)}")
+            finding = self._reasoner.sheet.source.finding(
+                place, severity, f"{message}{joint} {self._moves(line)}"
+            )
             self._found[kind, role] = len(line), finding

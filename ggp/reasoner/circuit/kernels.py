@@ -3,7 +3,16 @@
 from ggp.arrays import Array
 from ggp.bits import lowest_bit
 from ggp.jit import helper, kernel
-from ggp.reasoner.circuit.lanes import ALIVE, Net, collect_goals, count_goals, extract, first_lanes, load_states, run
+from ggp.reasoner.circuit.lanes import (
+    ALIVE,
+    Net,
+    collect_goals,
+    count_goals,
+    extract,
+    first_lanes,
+    load_states,
+    run,
+)
 from ggp.reasoner.circuit.layout import ADVANCE, LANES, MAX_PHASES, SEES, VIEW, WORDS
 from ggp.reasoner.circuit.vectors import count, load, splat, store
 
@@ -27,7 +36,14 @@ def _gather(states: Array, parents: Array, phase: int, cursor: int, lanes: Array
 
 @kernel
 def view(
-    net: Net, memory: Array, lanes: Array, states: Array, rows: Array, ended: Array, goals: Array, legal: Array
+    net: Net,
+    memory: Array,
+    lanes: Array,
+    states: Array,
+    rows: Array,
+    ended: Array,
+    goals: Array,
+    legal: Array,
 ) -> None:
     """Marks the terminal states and gives their goals; fills `legal` with bit masks unless it has no rows."""
     for phase in range(len(net.role_starts)):
@@ -41,7 +57,9 @@ def view(
             over = load(memory, net.layout.terminal) & first_lanes(net, memory, used)
             if count(over):
                 for lane in range(used):
-                    ended[lanes[0, lane]] = memory[net.layout.terminal * WORDS + (lane >> 6)] >> (lane & 63) & 1
+                    ended[lanes[0, lane]] = (
+                        memory[net.layout.terminal * WORDS + (lane >> 6)] >> (lane & 63) & 1
+                    )
                 count_goals(net, memory, phase, over, 1)
                 collect_goals(net, memory, 1, lanes[0], goals)
             if len(legal):
@@ -72,7 +90,14 @@ def list_moves(net: Net, states: Array, ended: Array, legal: Array, starts: Arra
 
 @kernel
 def step(
-    net: Net, memory: Array, lanes: Array, states: Array, parents: Array, joint: Array, out: Array, keys: Array
+    net: Net,
+    memory: Array,
+    lanes: Array,
+    states: Array,
+    parents: Array,
+    joint: Array,
+    out: Array,
+    keys: Array,
 ) -> None:
     """Makes joint[i] in states[parents[i]]. Unless `keys` has no rows, XORs each role's percepts into it."""
     layout = net.layout

@@ -34,7 +34,9 @@ class Net(NamedTuple):
 @helper
 def run(net: Net, memory: Array, phase: int, stage: int) -> None:
     program = phase * STAGES + stage
-    call_program(net.programs[program, 0], memory, net.tape, net.programs[program, 1], net.programs[program, 2])
+    call_program(
+        net.programs[program, 0], memory, net.tape, net.programs[program, 1], net.programs[program, 2]
+    )
 
 
 @helper
@@ -122,5 +124,7 @@ def collect_goals(net: Net, memory: Array, bits: int, items: Array, totals: Arra
             for word in range(WORDS):
                 lanes, memory[slot * WORDS + word] = memory[slot * WORDS + word], 0
                 while lanes:
-                    totals[items[64 * word + lowest_bit(lanes)], net.goals[goal, 0]] += net.goals[goal, 1] << bit
+                    totals[items[64 * word + lowest_bit(lanes)], net.goals[goal, 0]] += (
+                        net.goals[goal, 1] << bit
+                    )
                     lanes &= lanes - 1

@@ -84,7 +84,9 @@ class Machine:
                 if len(circuit.tape) > MAX_NATIVE_GATES:
                     raise CircuitError("it has too many gates")
                 arguments = (circuit.tape, spans, circuit.first_scratch)
-                code = build.run_job("generate_code", *arguments, seconds=MAX_NATIVE_SECONDS, memory=build.MAX_BYTES, stop=stop)
+                code = build.run_job(
+                    "generate_code", *arguments, seconds=MAX_NATIVE_SECONDS, memory=build.MAX_BYTES, stop=stop
+                )
                 cache.write(self._code_key, code)
             self._linked = native.link(code)
         except (GGPError, RuntimeError) as error:
@@ -105,7 +107,9 @@ def _net(circuit: Circuit, roles: tuple[Term, ...]) -> Net:
         move_ids[phase, : len(ids)] = ids
         move_numbers[phase, ids] = range(len(ids))
     programs = [(_tape_runner()(0), first, last) for first, last in itertools.pairwise(circuit.bounds)]
-    percepts = [(role, 0 if roles[role] == CHANCE_ROLE else percept_key([seen])) for role, seen in circuit.percepts]
+    percepts = [
+        (role, 0 if roles[role] == CHANCE_ROLE else percept_key([seen])) for role, seen in circuit.percepts
+    ]
     return Net(
         circuit.layout,
         circuit.slots,

@@ -68,7 +68,9 @@ class CircuitModel(Model):
             listed = listed[: starts[-1]]
         return View(ended, goals, starts, listed)
 
-    def step(self, states: Array, parents: Array, joint: Array, *, percepts: bool = False) -> tuple[Array, Array]:
+    def step(
+        self, states: Array, parents: Array, joint: Array, *, percepts: bool = False
+    ) -> tuple[Array, Array]:
         out = np.empty((len(parents), self.words), np.int64)
         keys = np.zeros((len(parents) if percepts else 0, self.roles), np.int64)
         for part in self._slices(len(parents), self._slice):

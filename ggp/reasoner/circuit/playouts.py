@@ -4,9 +4,30 @@ from typing import Any
 
 from ggp.arrays import Array
 from ggp.jit import helper, kernel
-from ggp.reasoner.circuit.lanes import ALIVE, COUNTER_BITS, GENERATOR, GOAL_COUNTERS, QUOTA, Net
-from ggp.reasoner.circuit.lanes import collect_goals, count_goals, increment, load_states, run
-from ggp.reasoner.circuit.layout import ADVANCE, CHOOSE, CHOOSE_OPEN, JUDGE, LANES, PHASE_BITS, PREFER, STAGES, VIEW
+from ggp.reasoner.circuit.lanes import (
+    ALIVE,
+    COUNTER_BITS,
+    GENERATOR,
+    GOAL_COUNTERS,
+    QUOTA,
+    Net,
+    collect_goals,
+    count_goals,
+    increment,
+    load_states,
+    run,
+)
+from ggp.reasoner.circuit.layout import (
+    ADVANCE,
+    CHOOSE,
+    CHOOSE_OPEN,
+    JUDGE,
+    LANES,
+    PHASE_BITS,
+    PREFER,
+    STAGES,
+    VIEW,
+)
 from ggp.reasoner.circuit.vectors import count, load, splat, store, without
 
 RESTART, DRAIN, CUT_OFF = range(3)  # what `stream` does with a lane
@@ -45,12 +66,18 @@ def _rule_out_blunders(net: Net, memory: Array, phase: int, playing: Any) -> int
         retry = others & load(memory, layout.danger + role) & playing
         retries += count(retry)
         for move in range(first, last):
-            store(memory, layout.open + move, load(memory, layout.does + move) ^ load(memory, layout.open + move) & retry)
+            store(
+                memory,
+                layout.open + move,
+                load(memory, layout.does + move) ^ load(memory, layout.open + move) & retry,
+            )
     return retries
 
 
 @helper
-def _step(net: Net, memory: Array, phase: int, decisive: bool, alive: Any, goal_bits: int, cut_off: Any) -> Any:
+def _step(
+    net: Net, memory: Array, phase: int, decisive: bool, alive: Any, goal_bits: int, cut_off: Any
+) -> Any:
     """Counts the goals of the matches that are over, and returns their lanes. The others get a next state."""
     layout, prefer = net.layout, phase * STAGES + PREFER
     is_careful = decisive and net.programs[prefer, 1] < net.programs[prefer, 2]
@@ -65,7 +92,10 @@ def _step(net: Net, memory: Array, phase: int, decisive: bool, alive: Any, goal_
         if not is_careful:
             break
         run(net, memory, phase, JUDGE)
-        if _rule_out_blunders(net, memory, phase, without(alive, load(memory, layout.terminal))) <= TOLERATED_BLUNDERS:
+        if (
+            _rule_out_blunders(net, memory, phase, without(alive, load(memory, layout.terminal)))
+            <= TOLERATED_BLUNDERS
+        ):
             break
     ended = alive & (load(memory, layout.terminal) | load(memory, layout.stuck) | cut_off)
     if count(ended):
@@ -82,7 +112,14 @@ def _enter_states(net: Net, memory: Array, going_on: Any, starting: Any) -> None
 
 @kernel
 def play_out(
-    net: Net, memory: Array, states: Array, rows: Array, quota: int, decisive: bool, patience: int, totals: Array
+    net: Net,
+    memory: Array,
+    states: Array,
+    rows: Array,
+    quota: int,
+    decisive: bool,
+    patience: int,
+    totals: Array,
 ) -> None:
     """Each lane plays `quota` matches from states[rows[lane]], and adds their goals to that row's totals.
 
@@ -104,7 +141,9 @@ def play_out(
             _enter_states(net, memory, alive, starting)
             alive = alive | starting
             passes = passes + 1 if passes < patience else 1
-            ended = _step(net, memory, phase, decisive, alive, bits, overdue if passes == patience else splat(0))
+            ended = _step(
+                net, memory, phase, decisive, alive, bits, overdue if passes == patience else splat(0)
+            )
             unfinished = without(unfinished, increment(memory, net.scratch + QUOTA, bits, ended))
             alive = without(alive, ended)
             overdue = alive if passes == patience else overdue & alive
@@ -112,7 +151,9 @@ def play_out(
 
 
 @kernel
-def stream(net: Net, memory: Array, start: Array, rounds: int, mode: int, decisive: bool, tally: Array) -> int:
+def stream(
+    net: Net, memory: Array, start: Array, rounds: int, mode: int, decisive: bool, tally: Array
+) -> int:
     """Plays from one state of phase 0, for whole rounds of the phases. Returns how many matches are under way."""
     for bit in range(net.layout.state_bits):
         store(memory, net.home + bit, splat(-(start[bit >> 6] >> (bit & 63) & 1)))
@@ -133,7 +174,9 @@ def stream(net: Net, memory: Array, start: Array, rounds: int, mode: int, decisi
                 tally[MATCHES] += count(ended)
                 for goal in range(len(net.goals)):
                     slot = net.scratch + GOAL_COUNTERS + goal * COUNTER_BITS
-                    tally[FIRST_GOAL_TOTAL + net.goals[goal, 0]] += net.goals[goal, 1] * count(load(memory, slot))
+                    tally[FIRST_GOAL_TOTAL + net.goals[goal, 0]] += net.goals[goal, 1] * count(
+                        load(memory, slot)
+                    )
                     store(memory, slot, splat(0))
     store(memory, net.scratch + ALIVE, alive)
     return int(count(alive))

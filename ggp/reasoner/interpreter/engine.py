@@ -3,7 +3,6 @@
 import random
 from collections.abc import Callable, Collection, Sequence
 
-
 from ggp.gdl import rules as gdl
 from ggp.gdl.lint import goal_value
 from ggp.gdl.sheet import Sheet
@@ -14,7 +13,6 @@ from ggp.reasoner.interpreter.plans import Planner
 from ggp.reasoner.interpreter.tabling import Table
 
 
-
 class Interpreter:
     def __init__(self, sheet: Sheet) -> None:
         allow_deep_recursion()
@@ -22,7 +20,8 @@ class Interpreter:
         planner = Planner(sheet.rules)
         single = [planner.plan(call) for call in (("init", "?>0"), ("next", "?>0"), "terminal")]
         per_role = [
-            [planner.plan((keyword, role, "?>0")) for role in self.roles] for keyword in ("legal", "goal", "sees")
+            [planner.plan((keyword, role, "?>0")) for role in self.roles]
+            for keyword in ("legal", "goal", "sees")
         ]
         made = [rule.head[1] for rule in sheet.rules if rule.relation in (gdl.INIT, gdl.NEXT)]
         shapes = None if any(map(is_variable, made)) else set(map(signature, made))

@@ -1,0 +1,131 @@
+import contextlib
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import click
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+from rich.table import Table
+from rich.text import Text
+
+from agent.cli import options
+from agent.player import SPEC
+from ggp.errors import UsageError
+from ggp.hosting.assignment import Resources
+from ggp.match import standings
+from ggp.match.tournament import Tournament, named_players
+from ggp.text import printable
+
+
+@click.command()
+@click.argument("games", nargs=-1, required=True, metavar="GAME...")
+@click.option(
+    "--player",
+    "players",
+    multiple=True,
+    default=("auto", "random"),
+    metavar="[NAME=]SPEC",
+    help="Give once for each; auto and random by default.",
+)
+@click.option(
+    "--rounds", type=click.IntRange(1), default=1, show_default=True, help="A round plays every seating once."
+)
+@click.option(
+    "--results", type=click.Path(path_type=Path), help="Save results here as they come; resume if it exists."
+)
+@click.option("--csv", "table", type=click.Path(path_type=Path), help="Write the standings as CSV.")
+@options.seed
+@options.start_clock
+@click.option("--play-clock", type=options.Seconds(), default=2, show_default=True, help="Time for a move.")
+@options.playouts
+@click.option("--threads", type=options.THREADS, default=1, show_default=True, help="For each agent.")
+@options.memory
+@click.option("--jobs", type=options.THREADS, help="Matches at once; by default as many as the cores allow.")
+@click.option("--cluster", metavar="ADDRESS", help="Run the matches on this dask.distributed scheduler.")
+@options.as_json
+def tournament(
+    games: tuple[str, ...],
+    players: tuple[str, ...],
+    rounds: int,
+    results: Path | None,
+    table: Path | None,
+    seed: int | None,
+    start_clock: float,
+    play_clock: float,
+    playouts: int | None,
+    threads: int,
+    memory: int,
+    jobs: int | None,
+    cluster: str | None,
+    as_json: bool,
+) -> None:
+    """Play every game with every seating of the players, and rate them."""
+    if table is not None:
+        standings.check_csv_target(table)
+    if results is None:
+        options.log.info("results are not saved; with --results FILE a stopped run can resume")
+    try:
+        loaded, resources = list(map(options.load_game, games)), Resources(threads, memory, playouts)
+        plan = Tournament(
+            loaded, named_players(players), rounds, seed, (start_clock, play_clock), resources, SPEC
+        )
+        with _progress() as progress:
+            played = plan.run(results, jobs, cluster, progress)
+    except UsageError as error:
+        raise click.UsageError(str(error)) from None
+    rows, per_game = standings.standings(played), standings.by_game(played)
+    for row in rows:
+        row["games"] = {
+            game: own["mean"]
+            for game, part in per_game.items()
+            for own in part
+            if own["player"] == row["player"]
+        }
+        if as_json:
+            options.emit(row)
+    if not as_json:
+        _print_table(rows, list(per_game) if len(per_game) > 1 else [])
+    if table is not None:
+        standings.write_csv(table, played)
+
+
+@contextlib.contextmanager
+def _progress() -> Iterator[Callable[[int, int], None]]:
+    """A bar on a terminal, and elsewhere a line now and then."""
+    console = Console(stderr=True)
+    last = 0.0
+    with Progress(
+        *Progress.get_default_columns(),
+        MofNCompleteColumn(),
+        console=console,
+        disable=not console.is_terminal,
+    ) as bar:
+        task = bar.add_task("matches")
+
+        def report(done: int, total: int) -> None:
+            nonlocal last
+            bar.update(task, completed=done, total=total)
+            if not console.is_terminal and (done == total or time.monotonic() > last + 5):
+                last = time.monotonic()
+                options.log.info("%d of %d matches played", done, total)
+
+        yield report
+
+
+def _print_table(rows: list[standings.Row], games: list[str]) -> None:
+    table = Table("player", box=None, pad_edge=False)
+    for heading in ("matches", "mean goal", "95% interval", "rating", "faults", *games):
+        table.add_column(Text(printable(heading)), justify="right")
+    for row in rows:
+        cells = [
+            row["player"],
+            row["matches"],
+            f"{row['mean']:.1f}",
+            f"{row['low']:.1f} to {row['high']:.1f}",
+        ]
+        cells += [row["rating"], row["faults"], *(f"{row['games'].get(game, 0):.1f}" for game in games)]
+        table.add_row(*(Text(printable(str(cell))) for cell in cells))
+    console = Console()
+    console.width = console.width if console.is_terminal else 10_000
+    console.print(table)

@@ -1,0 +1,111 @@
+"""One match of a tournament as a unit of work, and the two places where such work runs."""
+
+import asyncio
+import contextlib
+import queue
+import threading
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from typing import Any
+
+from ggp.children import Child
+from ggp.errors import GGPError
+from ggp.gdl.sheet import read_sheet
+from ggp.hosting.assignment import Resources
+from ggp.hosting.pool import Pool
+from ggp.match.entrants import Terms, make_entrant
+from ggp.match.referee import Referee
+from ggp.reasoner.game import Game, Reasoner
+from ggp.text import excerpt
+
+Outcome = tuple["Job", dict[str, Any] | GGPError]
+CONNECT_SECONDS = 10
+_per_thread = threading.local()
+
+
+@dataclass(frozen=True)
+class Job:
+    game: str
+    rules: str
+    round: int
+    seats: tuple[str | None, ...]  # for each role, its player's name; None for chance
+    specs: tuple[str, ...]
+    agent: str
+    seed: int
+    clocks: tuple[float, float]
+    resources: Resources
+
+
+@lru_cache(maxsize=8)
+def _game(rules: str, name: str) -> Game:
+    return Game(Reasoner(read_sheet(rules, name)))
+
+
+def play(job: Job) -> dict[str, Any] | GGPError:
+    """Each thread keeps its event loop and its workers for its next match."""
+    if not hasattr(_per_thread, "loop"):
+        _per_thread.loop, _per_thread.pool = asyncio.new_event_loop(), Pool()
+    try:
+        terms = Terms(_game(job.rules, job.game), job.seed, *job.clocks, job.resources)
+        entrants = [
+            make_entrant(spec, terms, role, _per_thread.pool, job.agent)
+            for role, spec in enumerate(job.specs)
+        ]
+        result: dict[str, Any] = _per_thread.loop.run_until_complete(
+            Referee(terms, entrants, job.specs, []).run()
+        )
+    except GGPError as error:
+        return error
+    return result
+
+
+def on_pool(jobs: Sequence[Job], processes: int) -> Generator[Outcome, None, None]:
+    """Yields outcomes as they come."""
+    finished: queue.SimpleQueue[tuple[int, Any]] = queue.SimpleQueue()
+    waiting = list(reversed(jobs))
+    running: dict[int, Job] = {}
+    with contextlib.ExitStack() as stack:
+        children = []
+
+        def hand_out(number: int) -> None:
+            if waiting:
+                running[number] = waiting.pop()
+                children[number].send(running[number])
+
+        for number in range(min(processes, len(jobs))):
+            children.append(
+                Child("ggp.match.job_process", partial(lambda n, result: finished.put((n, result)), number))
+            )
+            stack.callback(children[number].kill)
+            hand_out(number)
+        while running:
+            number, result = finished.get()
+            if result is None:
+                raise GGPError("a process of the tournament died; run the same command again to go on")
+            job = running.pop(number)
+            hand_out(number)
+            yield job, result
+
+
+def on_cluster(jobs: Sequence[Job], address: str) -> Generator[Outcome, None, None]:
+    try:
+        import distributed
+    except ImportError:
+        raise GGPError("--cluster needs dask: install this package with the extra `cluster`") from None
+    try:
+        client = distributed.Client(address, timeout=CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise GGPError(
+            f"cannot reach a dask scheduler at {excerpt(address)}: {excerpt(str(error), 200)}"
+        ) from None
+    with client:
+        futures = {client.submit(play, job, pure=False): job for job in jobs}
+        for future in distributed.as_completed(futures):
+            try:
+                result = future.result()
+            except Exception as error:
+                raise GGPError(
+                    f"the cluster could not run a match: {type(error).__name__}: {error}"
+                ) from None
+            yield futures[future], result

@@ -1,0 +1,1 @@
+"""The match page: live from a small server, or exported as one file."""
