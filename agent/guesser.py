@@ -48,10 +48,7 @@ class Guesser:
             parts.append(np.bincount(cells, weights, len(outcomes) * kinds).reshape(-1, kinds))
         width = max(part.shape[1] for part in parts)
         return np.concatenate(
-            [
-                part if part.shape[1] == width else np.pad(part, ((0, 0), (0, width - part.shape[1])))
-                for part in parts
-            ]
+            [part if part.shape[1] == width else np.pad(part, ((0, 0), (0, width - part.shape[1]))) for part in parts]
         )
 
     def ranked(self, probes: Array, criterion: Criterion, *tie_breaks: Array) -> Array:

@@ -57,11 +57,7 @@ class Agent(Player):
         """A new one when the circuit arrives, or when the interpreter's tables have grown too large."""
         memory = max(self.seat.memory - PROCESS_BYTES, self.seat.memory // 4)
         mind = self._mind
-        if (
-            mind is None
-            or mind.model.on_lanes != bool(self._reasoner.machine)
-            or mind.model.bytes_held() > memory / 4
-        ):
+        if mind is None or mind.model.on_lanes != bool(self._reasoner.machine) or mind.model.bytes_held() > memory / 4:
             mind = self._mind = None  # frees its tree before the next is made
             mind = self._mind = self._new_mind(memory if self._reasoner.machine else memory // 2)
         return mind
@@ -80,9 +76,7 @@ class Agent(Player):
 
     def play(self, turn: Turn) -> str:
         budget = self._budget(turn.seconds_left)
-        sees_moves = (
-            all(step.moves is not None for step in turn.history) if turn.history else self._sees_moves
-        )
+        sees_moves = all(step.moves is not None for step in turn.history) if turn.history else self._sees_moves
         if sees_moves != self._sees_moves:
             self._sees_moves, self._mind = sees_moves, None
         if self._mind is None:

@@ -75,9 +75,7 @@ def _known(game: Game, model: Model, budget: Budget, threads: int, memory: int) 
         puzzle = PuzzleSearch(model, memory)
         puzzle.search(model.initial(), 0, budget)
         if not puzzle.plan.is_best:
-            raise TooLargeError(
-                f"the best line found scores {max(puzzle.plan.goal, 0):g}, but there may be better"
-            )
+            raise TooLargeError(f"the best line found scores {max(puzzle.plan.goal, 0):g}, but there may be better")
         lines = (f"{number}. {model.move_text(move)}" for number, move in enumerate(puzzle.plan.moves, 1))
         return Answer("beam search", {game.roles[0]: puzzle.plan.goal}, lines)
     with contextlib.suppress(TooLargeError, OutOfBudgetError):
@@ -108,9 +106,7 @@ def _known(game: Game, model: Model, budget: Budget, threads: int, memory: int) 
 
 
 def _mix_text(mix: Mix) -> str:
-    shown = sorted(
-        ((odds, move) for move, odds in mix.items() if odds >= SHOWN_PROBABILITY), key=lambda pair: -pair[0]
-    )
+    shown = sorted(((odds, move) for move, odds in mix.items() if odds >= SHOWN_PROBABILITY), key=lambda pair: -pair[0])
     if len(shown) == 1:
         return shown[0][1]
     return ", ".join(f"{move} {odds:.1%}" for odds, move in shown[:8]) + (
@@ -136,9 +132,7 @@ def _hidden(game: Game, model: Model, budget: Budget, memory: int) -> Answer:
         found = find_equilibrium(model, budget, memory, tolerance=1e-4)
 
         def mixed(role: int, history: Sequence[Step]) -> Mix:
-            return {
-                model.reasoner.text(move): odds for move, odds in (found.policy(role, history) or {}).items()
-            }
+            return {model.reasoner.text(move): odds for move, odds in (found.policy(role, history) or {}).items()}
 
         method = f"predictive CFR+, {found.rounds:,} rounds over {len(found.set_keys):,} information sets"
         if not found.is_constant_sum:
@@ -166,9 +160,7 @@ def _hidden(game: Game, model: Model, budget: Budget, memory: int) -> Answer:
 def _decisions(game: Game, policy: Callable[[int, Sequence[Step]], Mix]) -> Iterator[str]:
     """What each role does after each history that the strategies can reach."""
     chance = reasoner_of(game).chance
-    worlds: deque[tuple[State, tuple[tuple[Step, ...], ...]]] = deque(
-        [(game.initial_state, ((),) * len(game.roles))]
-    )
+    worlds: deque[tuple[State, tuple[tuple[Step, ...], ...]]] = deque([(game.initial_state, ((),) * len(game.roles))])
     known: dict[tuple[int, tuple[Step, ...]], Mix] = {}
     for _ in range(MAX_WORLDS):
         if not worlds:
@@ -181,9 +173,7 @@ def _decisions(game: Game, policy: Callable[[int, Sequence[Step]], Mix]) -> Iter
                 if (role, history) not in known:
                     known[role, history] = policy(role, history)
                     yield f"{game.roles[role]} {_history_text(game.roles[role], history)}: {_mix_text(known[role, history])}"
-                legal = tuple(
-                    move for move in legal if known[role, history].get(move, 0) >= SHOWN_PROBABILITY
-                )
+                legal = tuple(move for move in legal if known[role, history].get(move, 0) >= SHOWN_PROBABILITY)
             options.append(legal)
         for moves, _ in zip(product(*options), range(MAX_WORLDS - len(worlds)), strict=False):
             if not game.is_terminal(following := game.next(state, moves)):
@@ -201,8 +191,5 @@ def _decisions(game: Game, policy: Callable[[int, Sequence[Step]], Mix]) -> Iter
 
 
 def _history_text(role: str, history: Sequence[Step]) -> str:
-    steps = [
-        " ".join([str(step.move), *(["seeing", *news] if (news := step.news(role)) else [])])
-        for step in history
-    ]
+    steps = [" ".join([str(step.move), *(["seeing", *news] if (news := step.news(role)) else [])]) for step in history]
     return f"after {', '.join(steps)}" if steps else "at the start"

@@ -24,17 +24,13 @@ def count_bits(_typing: Any, word: Any) -> Any:
 @intrinsic
 def shift_down(_typing: Any, word: Any, places: Any) -> Any:
     """A right shift that fills with zeros."""
-    return types.int64(types.int64, types.int64), lambda _context, builder, _signature, args: builder.lshr(
-        *args
-    )
+    return types.int64(types.int64, types.int64), lambda _context, builder, _signature, args: builder.lshr(*args)
 
 
 @intrinsic
 def times(_typing: Any, left: Any, right: Any) -> Any:
     """A product that wraps around; numba's own leaves overflow undefined."""
-    return types.int64(types.int64, types.int64), lambda _context, builder, _signature, args: builder.mul(
-        *args
-    )
+    return types.int64(types.int64, types.int64), lambda _context, builder, _signature, args: builder.mul(*args)
 
 
 @intrinsic

@@ -69,9 +69,7 @@ class Turn(_Clocked):
         """
         top = sorted((values or {}).items(), key=lambda item: -item[1])[:5]
         moves = [{"move": str(name), "value": float(worth)} for name, worth in top]
-        self._report(
-            {**notes, "move": str(move), "value": None if value is None else float(value), "top": moves}
-        )
+        self._report({**notes, "move": str(move), "value": None if value is None else float(value), "top": moves})
 
 
 class Player(ABC):

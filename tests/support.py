@@ -29,9 +29,7 @@ def shared(relative):
 
 
 def published(name):
-    return next(
-        path for folder in ("gdl1", "gdl2") if (path := shared(f"games/{folder}/{name}.kif")).exists()
-    )
+    return next(path for folder in ("gdl1", "gdl2") if (path := shared(f"games/{folder}/{name}.kif")).exists())
 
 
 def names_in(pattern):

@@ -36,16 +36,12 @@ def bench(
     """Measure random playouts a second."""
     started = time.monotonic()
     loaded = options.load_game(game, engine)
-    result = benchmark(
-        loaded, started, seconds, threads, seed, decisive=policy == "decisive", native=not tape
-    )
+    result = benchmark(loaded, started, seconds, threads, seed, decisive=policy == "decisive", native=not tape)
     if as_json:
         options.emit(result)
         return
     goals = printable(", ".join(f"{role} {goal:.2f}" for role, goal in result["mean_goals"].items()))
     how = f"{result['engine']}, {result['code']}" if result["code"] else result["engine"]
-    click.echo(
-        f"{result['playouts_per_second']:,.1f} playouts a second ({how}; threads: {result['threads']})"
-    )
+    click.echo(f"{result['playouts_per_second']:,.1f} playouts a second ({how}; threads: {result['threads']})")
     click.echo(f"mean length {result['mean_length']:.2f}; mean goals: {goals}")
     click.echo(f"playing out after {result['setup_seconds']:.2f} s")

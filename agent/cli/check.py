@@ -29,17 +29,12 @@ def check(games: tuple[str, ...], seconds: float, seed: int, as_json: bool) -> i
         for finding in findings:
             if as_json:
                 options.emit(
-                    {
-                        name: getattr(finding, name)
-                        for name in ("file", "line", "column", "severity", "message", "text")
-                    }
+                    {name: getattr(finding, name) for name in ("file", "line", "column", "severity", "message", "text")}
                 )
             else:
                 click.echo(finding)
         errors = sum(finding.severity == "error" for finding in findings)
-        summary = (
-            f"{counted(errors, 'error')}, {counted(len(findings) - errors, 'warning')}" if findings else "ok"
-        )
+        summary = f"{counted(errors, 'error')}, {counted(len(findings) - errors, 'warning')}" if findings else "ok"
         click.echo(printable(f"{game}: {summary}"), err=True)
         status |= errors > 0
     return status

@@ -13,8 +13,6 @@ def games(as_json: bool) -> None:
         game = load(name, "interpreter")
         language = "GDL-II" if reasoner_of(game).is_gdl2 else "GDL"
         if as_json:
-            options.emit(
-                {"name": name, "language": language, "roles": game.roles, "description": description(path)}
-            )
+            options.emit({"name": name, "language": language, "roles": game.roles, "description": description(path)})
         else:
             click.echo(f"{name:19} {language:7} {description(path)}")

@@ -17,7 +17,6 @@ def check(secret: str, scores: tuple[str, ...], **given: options.Value) -> int:
     rows = list(audit(space, code, " ".join(scores) or sys.stdin.read()))
     for number, (guess, told, true) in enumerate(rows, 1):
         click.echo(
-            f"guess {number}: {guess} scored {told}, "
-            + ("right" if told == true else f"wrong: it should be {true}")
+            f"guess {number}: {guess} scored {told}, " + ("right" if told == true else f"wrong: it should be {true}")
         )
     return int(any(told != true for _, told, true in rows))

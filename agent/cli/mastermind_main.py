@@ -22,9 +22,7 @@ from agent.mastermind.strategies import default_name, make_strategy
 @options.strategy
 @options.seed
 @click.option("--secret", help="Let the computer score its own guesses against this number.")
-@click.option(
-    "--explain", is_flag=True, help="Show how many codes remain, and which scores contradict each other."
-)
+@click.option("--explain", is_flag=True, help="Show how many codes remain, and which scores contradict each other.")
 @click.version_option(package_name="ggp-agent")
 @click.pass_context
 def mastermind(context: click.Context, /, secret: str | None, explain: bool, **given: options.Value) -> None:

@@ -13,9 +13,7 @@ from agent.mastermind.strategies import NAMES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 Value = Any
-strategy = click.option(
-    "--strategy", type=click.Choice(NAMES), help="By default, the best one that answers in time."
-)
+strategy = click.option("--strategy", type=click.Choice(NAMES), help="By default, the best one that answers in time.")
 seed = click.option("--seed", type=int, help="The same seed and scores give the same guesses.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -31,9 +29,7 @@ def size(command: Command) -> Command:
         show_default=True,
         help="The highest digit.",
     )
-    no_repeats = click.option(
-        "--no-repeats", is_flag=True, help="No digit twice, in the number or in a guess."
-    )
+    no_repeats = click.option("--no-repeats", is_flag=True, help="No digit twice, in the number or in a guess.")
     return pegs(colors(no_repeats(command)))
 
 

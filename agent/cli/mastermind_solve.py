@@ -11,9 +11,7 @@ from agent.mastermind.codes import MastermindError, Space
 @click.command()
 @options.size
 @click.option("--max-guesses", type=click.IntRange(1), help="No secret may take more.")
-@click.option(
-    "--output", type=click.Path(path_type=Path), help="Write the strategy as JSON to this new file."
-)
+@click.option("--output", type=click.Path(path_type=Path), help="Write the strategy as JSON to this new file.")
 @options.as_json
 def solve(max_guesses: int | None, output: Path | None, as_json: bool, **given: options.Value) -> None:
     """Search afresh for a strategy with the least total number of guesses."""
@@ -21,9 +19,7 @@ def solve(max_guesses: int | None, output: Path | None, as_json: bool, **given: 
 
     space, report = options.space_of(given), options.progress_printer()
     if output is not None and (output.exists() or not output.parent.is_dir()):
-        raise MastermindError(
-            f"{output} exists already" if output.exists() else f"{output.parent} is not a folder"
-        )
+        raise MastermindError(f"{output} exists already" if output.exists() else f"{output.parent} is not a folder")
     Solver(Space(2, 2)).strategy()  # compiles or loads the kernel, which is not part of the search
     started = time.monotonic()
     solver = Solver(
@@ -34,9 +30,7 @@ def solve(max_guesses: int | None, output: Path | None, as_json: bool, **given: 
     seconds, total = time.monotonic() - started, found["total"]
     if as_json:
         click.echo(
-            json.dumps(
-                {"total": total, "worst": found["worst"], "mean": total / len(space), "seconds": seconds}
-            )
+            json.dumps({"total": total, "worst": found["worst"], "mean": total / len(space), "seconds": seconds})
         )
     else:
         click.echo(

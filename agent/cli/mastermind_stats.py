@@ -40,13 +40,9 @@ def stats(as_json: bool, **given: options.Value) -> None:
         return
     click.echo(f"Guesses over all {len(space):,} secrets, by {result['strategy']}:")
     for guesses, secrets in result["histogram"].items():
-        click.echo(
-            f"{guesses:3} {secrets:7,} {'#' * -(-BAR_WIDTH * secrets // max(result['histogram'].values()))}"
-        )
+        click.echo(f"{guesses:3} {secrets:7,} {'#' * -(-BAR_WIDTH * secrets // max(result['histogram'].values()))}")
     others = (
-        []
-        if given["strategy"] or len(space) > COMPARED_UP_TO
-        else [n for n in NAMES[1:] if n != result["strategy"]]
+        [] if given["strategy"] or len(space) > COMPARED_UP_TO else [n for n in NAMES[1:] if n != result["strategy"]]
     )
     click.echo(f"\n{'strategy':12}{'total':>9}{'mean':>8}{'worst':>7}")
     for row in (result, *map(summary, others)):

@@ -23,9 +23,7 @@ DEFAULT_PLAY_CLOCK = 2.0
     metavar="ROLE=SPEC",
     help="Who plays a role: auto (the agent, the default), random, human, http://HOST:PORT or module:Class.",
 )
-@click.option(
-    "--games", type=click.IntRange(1), default=1, help="Play this many matches, with seeds counting up."
-)
+@click.option("--games", type=click.IntRange(1), default=1, help="Play this many matches, with seeds counting up.")
 @options.seed
 @options.start_clock
 @click.option(
@@ -67,9 +65,7 @@ def match(
         raise click.BadParameter(str(error), param_hint="--player") from None
     resources = Resources(threads or threads_for(specs), memory, playouts)
     clocks = start_clock, play_clock or DEFAULT_PLAY_CLOCK
-    terms = Terms(
-        loaded, options.chosen_seed(seed), *clocks, resources, Dialect(dialect) if dialect else None
-    )
+    terms = Terms(loaded, options.chosen_seed(seed), *clocks, resources, Dialect(dialect) if dialect else None)
     series = Series(terms, specs, SPEC, people_have_clock=play_clock is not None)
     on_result = options.emit if as_json else None
     asyncio.run(series.play(games, record, web_port if web else None, on_result))

@@ -43,17 +43,13 @@ class Size(click.ParamType[int]):
 THREADS = click.IntRange(1, 256)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, one object a line.")
 seed = click.option("--seed", type=int, help="Seeds every random choice.")
-memory = click.option(
-    "--memory", type=Size(), default="2GB", show_default=True, help="Memory for each agent."
-)
+memory = click.option("--memory", type=Size(), default="2GB", show_default=True, help="Memory for each agent.")
 playouts = click.option(
     "--playouts",
     type=click.IntRange(1),
     help="Think by this count a move, on one thread, so that a seed repeats.",
 )
-start_clock = click.option(
-    "--start-clock", type=Seconds(), default=10, show_default=True, help="Time to prepare."
-)
+start_clock = click.option("--start-clock", type=Seconds(), default=10, show_default=True, help="Time to prepare.")
 record = click.option("--record", type=click.Path(path_type=Path), help="Write the matches to this new file.")
 web = click.option("--web", is_flag=True, help="Serve a page that follows the match, on loopback.")
 web_port = click.option(

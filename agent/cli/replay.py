@@ -28,9 +28,7 @@ def replay(file: Path, html: Path | None, as_json: bool) -> None:
     for game, record in matches:
         if as_json:
             faults = [fault for step in record.steps for fault in step["faults"]]
-            options.emit(
-                {"goals": record.end and record.end["goals"], "steps": len(record.steps), "faults": faults}
-            )
+            options.emit({"goals": record.end and record.end["goals"], "steps": len(record.steps), "faults": faults})
         elif html is None:
             commentary = Commentary(game)
             for entry in record.entries():

@@ -12,12 +12,8 @@ from ggp.protocol.messages import Dialect
 
 @click.command()
 @click.option("--host", default="127.0.0.1", show_default=True, help="The protocol has no authentication.")
-@click.option(
-    "--port", type=click.IntRange(0, 65535), default=9147, show_default=True, help="0 takes any free port."
-)
-@click.option(
-    "--player", default="auto", metavar="SPEC", help="auto (the agent, the default), random or module:Class."
-)
+@click.option("--port", type=click.IntRange(0, 65535), default=9147, show_default=True, help="0 takes any free port.")
+@click.option("--player", default="auto", metavar="SPEC", help="auto (the agent, the default), random or module:Class.")
 @click.option("--threads", type=options.THREADS, help="For each match; matches share the cores by default.")
 @options.memory
 @options.playouts
@@ -43,12 +39,8 @@ from ggp.protocol.messages import Dialect
     show_default=True,
     help="Silence, beyond two clocks, that ends a match.",
 )
-@click.option(
-    "--dialect", type=click.Choice(["auto", *(d.value for d in Dialect)]), default="auto", show_default=True
-)
-@click.option(
-    "--allow-origin", "origins", multiple=True, metavar="ORIGIN", help="Take requests from these web pages."
-)
+@click.option("--dialect", type=click.Choice(["auto", *(d.value for d in Dialect)]), default="auto", show_default=True)
+@click.option("--allow-origin", "origins", multiple=True, metavar="ORIGIN", help="Take requests from these web pages.")
 @options.record
 def serve(
     host: str,

@@ -10,9 +10,7 @@ from ggp.text import printable
 
 @click.command()
 @click.argument("game")
-@click.option(
-    "--seconds", type=options.Seconds(), default=30, show_default=True, help="Give up after this long."
-)
+@click.option("--seconds", type=options.Seconds(), default=30, show_default=True, help="Give up after this long.")
 @click.option(
     "--lines", type=click.IntRange(0), default=60, show_default=True, help="How much of the strategy to show."
 )
@@ -27,9 +25,7 @@ def solve(game: str, seconds: float, lines: int, threads: int | None, memory: in
         found = {"values": answer.values, "method": answer.method, "exploitability": answer.exploitability}
         options.emit({**found, "strategy": strategy[:lines]})
         return
-    click.echo(
-        printable("Value: " + ", ".join(f"{role} {value:.2f}" for role, value in answer.values.items()))
-    )
+    click.echo(printable("Value: " + ", ".join(f"{role} {value:.2f}" for role, value in answer.values.items())))
     if answer.exploitability is not None:
         click.echo(f"Exploitability: {answer.exploitability:.6f} goal points")
     click.echo(f"Method: {answer.method}")

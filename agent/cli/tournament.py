@@ -31,9 +31,7 @@ from ggp.text import printable
 @click.option(
     "--rounds", type=click.IntRange(1), default=1, show_default=True, help="A round plays every seating once."
 )
-@click.option(
-    "--results", type=click.Path(path_type=Path), help="Save results here as they come; resume if it exists."
-)
+@click.option("--results", type=click.Path(path_type=Path), help="Save results here as they come; resume if it exists.")
 @click.option("--csv", "table", type=click.Path(path_type=Path), help="Write the standings as CSV.")
 @options.seed
 @options.start_clock
@@ -67,9 +65,7 @@ def tournament(
         options.log.info("results are not saved; with --results FILE a stopped run can resume")
     try:
         loaded, resources = list(map(options.load_game, games)), Resources(threads, memory, playouts)
-        plan = Tournament(
-            loaded, named_players(players), rounds, seed, (start_clock, play_clock), resources, SPEC
-        )
+        plan = Tournament(loaded, named_players(players), rounds, seed, (start_clock, play_clock), resources, SPEC)
         with _progress() as progress:
             played = plan.run(results, jobs, cluster, progress)
     except UsageError as error:
@@ -77,10 +73,7 @@ def tournament(
     rows, per_game = standings.standings(played), standings.by_game(played)
     for row in rows:
         row["games"] = {
-            game: own["mean"]
-            for game, part in per_game.items()
-            for own in part
-            if own["player"] == row["player"]
+            game: own["mean"] for game, part in per_game.items() for own in part if own["player"] == row["player"]
         }
         if as_json:
             options.emit(row)

@@ -71,9 +71,7 @@ class BeliefTracker:
         self._model.checkpoint = budget.check
         with contextlib.suppress(OutOfBudgetError):
             while len(self.readings) < len(history):
-                self._take(
-                    history[: len(self.readings) + 1], budget.share(1 / (len(history) - len(self.readings)))
-                )
+                self._take(history[: len(self.readings) + 1], budget.share(1 / (len(history) - len(self.readings))))
         return len(self.readings) == len(history)
 
     def _take(self, history: Sequence[Step], budget: Budget) -> None:
@@ -84,20 +82,13 @@ class BeliefTracker:
             belief = self._advance(self.belief, reading, self._affordable(budget.share(0.4)))
             if not belief.is_exact and believes_percepts:
                 belief = self._refilled(belief, [*readings, reading], budget.share(0.6))
-            if (
-                not len(belief)
-                and believes_percepts
-                and reading.move == step.move
-                and _has_unconfirmed(history[:-1])
-            ):
+            if not len(belief) and believes_percepts and reading.move == step.move and _has_unconfirmed(history[:-1]):
                 # Perhaps the manager replaced an earlier move, and no percept said so.
                 doubting = [
                     Step(told.move, read.moves, read.percepts)
                     for told, read in zip(history, [*readings, reading], strict=True)
                 ]
-                belief = self._replay(
-                    0, Belief(self._model.initial(), np.ones(1)), doubting, budget.share(0.5)
-                )
+                belief = self._replay(0, Belief(self._model.initial(), np.ones(1)), doubting, budget.share(0.5))
                 readings = doubting[:-1] if len(belief) else readings
             if len(belief):
                 break
@@ -121,9 +112,7 @@ class BeliefTracker:
             if fresh.is_exact:
                 return fresh
             states = np.concatenate([belief.states, fresh.states])
-            grew = merged(
-                states, np.concatenate([belief.weights * len(belief), fresh.weights * len(fresh)]), False
-            )
+            grew = merged(states, np.concatenate([belief.weights * len(belief), fresh.weights * len(fresh)]), False)
             if 0 < len(grew) == len(belief):
                 break
             belief = grew
@@ -147,11 +136,7 @@ class BeliefTracker:
             sizes = joint_counts(view)
             yield part, view, sizes
             first += size
-            size = int(
-                np.clip(
-                    size * MOVES_AT_ONCE[self._model.on_lanes] / max(listed, sizes.sum(), 1), 16, 16 * size
-                )
-            )
+            size = int(np.clip(size * MOVES_AT_ONCE[self._model.on_lanes] / max(listed, sizes.sum(), 1), 16, 16 * size))
 
     def _advance(self, belief: Belief, step: Step, limit: int) -> Belief:
         """After one step, making about `limit` moves at most."""
@@ -178,9 +163,7 @@ class BeliefTracker:
             held += len(found[-1][0])
             if held > 2 * self._max_states:
                 total = sum(odds.sum() for _, odds in found)
-                kept = merged(*map(np.concatenate, zip(*found, strict=True))).thinned(
-                    self._max_states, model.rng
-                )
+                kept = merged(*map(np.concatenate, zip(*found, strict=True))).thinned(self._max_states, model.rng)
                 found, held, is_exact = (
                     [(kept.states, kept.weights * total)],
                     len(kept),

@@ -97,9 +97,7 @@ class RegretSolver:
             if len(average)
             else average
         )
-        return np.append(
-            1.0, np.where(totals > 1e-12, average / np.maximum(totals, 1e-12), self._work[0, 1:])
-        )
+        return np.append(1.0, np.where(totals > 1e-12, average / np.maximum(totals, 1e-12), self._work[0, 1:]))
 
     def evaluate(self, strategy: Array, plan: Array | None = None) -> tuple[Array, float]:
         """Each role's expected goal, and the exploitability: what a best response gains, on average over the players."""
@@ -111,9 +109,7 @@ class RegretSolver:
             np.zeros(len(strategy)),
             values,
         )
-        return values[0], max(
-            0.0, float((values[1] - values[0])[self._players].sum()) / max(1, len(self._players))
-        )
+        return values[0], max(0.0, float((values[1] - values[0])[self._players].sum()) / max(1, len(self._players)))
 
     def run(self, budget: Budget, tolerance: float) -> bool:
         """Whether the exploitability fell below the tolerance."""

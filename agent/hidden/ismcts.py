@@ -53,9 +53,7 @@ def _node(forest: Forest, key: int, count: int) -> int:
 
 
 @kernel
-def _choose(
-    forest: Forest, view: View, rows: Array, chance: int, keys: Array, joint: Array, edges: Array
-) -> None:
+def _choose(forest: Forest, view: View, rows: Array, chance: int, keys: Array, joint: Array, edges: Array) -> None:
     """Picks a joint move in each world, whose state is a row of the view."""
     roles = joint.shape[1]
     for world in range(len(rows)):
@@ -96,9 +94,7 @@ def _observe(keys: Array, joint: Array, percepts: Array) -> None:
     for world in range(len(keys)):
         for role in range(keys.shape[1]):
             if keys[world, role] != OUTSIDE:
-                keys[world, role] = mix(
-                    mix(keys[world, role], np.int64(joint[world, role])), percepts[world, role]
-                )
+                keys[world, role] = mix(mix(keys[world, role], np.int64(joint[world, role])), percepts[world, role])
 
 
 @kernel
@@ -194,9 +190,5 @@ class InformationSetSearch:
             return None
         means = np.sum([simulator.totals for simulator in self._simulators], axis=0) / np.maximum(visits, 1)
         best = int(np.argmax(visits + means / 1000))
-        values = {
-            move: float(mean) for move, mean, count in zip(self._moves, means, visits, strict=True) if count
-        }
-        return Choice(
-            self._moves[best], "information-set tree search", float(means[best]), values, int(visits.sum())
-        )
+        values = {move: float(mean) for move, mean, count in zip(self._moves, means, visits, strict=True) if count}
+        return Choice(self._moves[best], "information-set tree search", float(means[best]), values, int(visits.sum()))

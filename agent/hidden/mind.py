@@ -70,9 +70,7 @@ class BelievingMind:
         found = self._alone(budget) if self._is_alone else self._from_equilibrium(budget)
         if not self._legal or (found is not None and found.method != "look-ahead over beliefs"):
             return found
-        size = int(
-            min(self._memory // 3, max(1 << 22, min(budget.seconds_left(), 1e3) * FOREST_BYTES_PER_SECOND))
-        )
+        size = int(min(self._memory // 3, max(1 << 22, min(budget.seconds_left(), 1e3) * FOREST_BYTES_PER_SECOND)))
         search = InformationSetSearch(self._models, self._role, self._tracker.belief, self._legal, size)
         if found is not None:
             # The look-ahead's value can be had for sure, so sampling gets more time only if it promises more.

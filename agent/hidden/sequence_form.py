@@ -44,9 +44,7 @@ def history_key(role: int, history: Sequence[Step]) -> int:
 
 def _move_keys(model: Model, moves: Array) -> Array:
     used, places = np.unique(moves, return_inverse=True)
-    return np.array([percept_key([model.move(move)]) for move in used.tolist()], np.int64)[places].reshape(
-        moves.shape
-    )
+    return np.array([percept_key([model.move(move)]) for move in used.tolist()], np.int64)[places].reshape(moves.shape)
 
 
 class _Builder:
@@ -117,9 +115,7 @@ def build(model: Model, budget: Budget, max_moves: float) -> tuple[SequenceForm,
                 continue
             first = builder.first_sequences(view, role, keys[:, role], last[:, role])[parents]
             new_last[:, role] = np.where(first > 0, first + choice, new_last[:, role])
-            new_keys[:, role] = hashes(
-                new_keys[:, role], _move_keys(model, joint[:, role]), percepts[:, role]
-            )
+            new_keys[:, role] = hashes(new_keys[:, role], _move_keys(model, joint[:, role]), percepts[:, role])
         histories, firsts = distinct(hashes(states, new_keys))
         states, keys, last, odds = (
             states[firsts],
@@ -130,9 +126,7 @@ def build(model: Model, budget: Budget, max_moves: float) -> tuple[SequenceForm,
     raise TooLargeError("the game's tree is too large")
 
 
-def _assemble(
-    builder: _Builder, ends: Array, payoffs: Array, is_constant_sum: bool
-) -> tuple[SequenceForm, Labels]:
+def _assemble(builder: _Builder, ends: Array, payoffs: Array, is_constant_sum: bool) -> tuple[SequenceForm, Labels]:
     empty = (np.zeros(0, np.int64),) * 4
     roles, sizes, parents, keys = map(np.concatenate, zip(empty, *builder.sets, strict=True))
     numbers, firsts = distinct(hashes(ends))

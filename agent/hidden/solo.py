@@ -82,9 +82,7 @@ class SoloSearch:
                 width = 1 if best is None else best.width * (2 if best.width < 8 else 4)
                 self._held, before = 0, budget.seconds_left()
                 latest = self._value(belief, key, step, width, budget, 0)
-                fruitless = (
-                    fruitless + 1 if best is not None and latest.value <= best.value + TOLERANCE else 0
-                )
+                fruitless = fruitless + 1 if best is not None and latest.value <= best.value + TOLERANCE else 0
                 best = latest
                 taken = before - budget.seconds_left()
                 if not (persist or budget.counted) and (
@@ -138,10 +136,7 @@ class SoloSearch:
 
     def _expand(self, belief: Belief, budget: Budget) -> _Expansion:
         model, role = self._model, self._role
-        if (
-            len(belief) * len(model.view(belief.states[:1]).moves if len(belief) > 500 else [0])
-            > 2 * self._max_moves
-        ):
+        if len(belief) * len(model.view(belief.states[:1]).moves if len(belief) > 500 else [0]) > 2 * self._max_moves:
             raise TooLargeError("a belief has too many outcomes")
         view = model.view(belief.states)
         counts = np.bincount(view.moves[owners(view) % model.roles == role])
@@ -176,6 +171,4 @@ class SoloSearch:
         # Moves that leave the same beliefs with the same odds are one move.
         futures = np.add.reduceat(np.where(masses > 0, hashes(keys, np.round(masses * 1e12)), 0), starts[:-1])
         order = order[distinct(hashes(futures, np.round(rewards * 1e9))[order])[1]]
-        return _Expansion(
-            moves, rewards, following.reshape(*shape, -1), weights, labels, starts, masses, keys, order
-        )
+        return _Expansion(moves, rewards, following.reshape(*shape, -1), weights, labels, starts, masses, keys, order)

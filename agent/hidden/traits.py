@@ -31,8 +31,7 @@ def is_transparent(reasoner: Reasoner) -> bool:
                 continue
             seen = set(engine.sees(facts, moves, role))
             others = {
-                tuple(moves[r] if r == role else rng.choice(legal[r]) for r in roles)
-                for _ in range(ALTERNATIVES)
+                tuple(moves[r] if r == role else rng.choice(legal[r]) for r in roles) for _ in range(ALTERNATIVES)
             }
             if any(
                 set(engine.sees(facts, other, role)) == seen and engine.next(facts, other) != following

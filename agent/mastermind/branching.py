@@ -61,10 +61,7 @@ def _list_candidates(problem: Problem, stack: Stack, level: int, codes: Array) -
     count, left = 0, frame.left - 1
     for guess in range(len(problem.seen)):
         wins, parts = problem.seen[guess] & 1, count_bits(problem.seen[guess] & -2)
-        if (
-            wins + parts < 2
-            or len(codes) + ideal_total(len(codes) - wins, parts, branching, left) >= frame.best
-        ):
+        if wins + parts < 2 or len(codes) + ideal_total(len(codes) - wins, parts, branching, left) >= frame.best:
             continue
         if not is_lowest(problem, stack.groups[level, : frame.symmetries], guess, absent):
             continue

@@ -80,13 +80,9 @@ class Space:
             )
         placed, present = divmod(int(figures), 10)
         if placed + present > self.pegs:
-            raise MastermindError(
-                f"{figures} counts {placed + present} digits, but the number has only {self.pegs}"
-            )
+            raise MastermindError(f"{figures} counts {placed + present} digits, but the number has only {self.pegs}")
         if (placed, present) == (self.pegs - 1, 1):
-            raise MastermindError(
-                f"{figures} cannot be: with {placed} in place, the last digit has nowhere else to go"
-            )
+            raise MastermindError(f"{figures} cannot be: with {placed} in place, the last digit has nowhere else to go")
         return int(figures)
 
     def score(self, guess: int, secret: int) -> int:
@@ -100,11 +96,7 @@ class Space:
         return scores
 
     def _features(self, codes: Array) -> Array:
-        return (
-            self._all_features[codes]
-            if self.colors**self.pegs <= MAX_TABULATED
-            else self._make_features(codes)
-        )
+        return self._all_features[codes] if self.colors**self.pegs <= MAX_TABULATED else self._make_features(codes)
 
     @cached_property
     def _all_features(self) -> Array:
@@ -128,9 +120,7 @@ class Space:
             distinct, kind = np.unique(tallies, axis=0, return_inverse=True)
             counts.append(distinct)
             kinds.append(kind.ravel())
-        common = np.minimum(counts[0][:, None] + counts[1], np.bincount(digits, minlength=self.colors)).sum(
-            axis=2
-        )
+        common = np.minimum(counts[0][:, None] + counts[1], np.bincount(digits, minlength=self.colors)).sum(axis=2)
         table = np.take(common.astype(np.uint8)[kinds[0]], kinds[1], axis=1)
         table += placed[0][:, None]
         table += placed[1]

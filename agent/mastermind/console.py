@@ -71,11 +71,7 @@ def play(space: Space, session: Session, secret: int | None, explain: bool) -> N
 
 def _explain(space: Space, session: Session) -> None:
     scores = session.contradiction()
-    _say(
-        "No number gives this score:"
-        if len(scores) == 1
-        else f"These {len(scores)} scores cannot all be true:"
-    )
+    _say("No number gives this score:" if len(scores) == 1 else f"These {len(scores)} scores cannot all be true:")
     for number, guess, score in scores:
         _say(f"  guess {number}: {space.text(guess)} scored {score}")
 
@@ -83,9 +79,7 @@ def _explain(space: Space, session: Session) -> None:
 def audit(space: Space, secret: int, text: str) -> Iterator[tuple[str, int, int]]:
     """Each guess in the text with its given and its true score. A pasted dialogue will do as the text."""
     if "My guess is" in text:
-        words = [
-            word for pair in re.findall(rf"My guess is: (\d+)\s+{PROMPT}\s*(\d+)", text) for word in pair
-        ]
+        words = [word for pair in re.findall(rf"My guess is: (\d+)\s+{PROMPT}\s*(\d+)", text) for word in pair]
     else:
         words = re.findall(r"[^\s=:,;\ufeff]+", text)
     if not words or len(words) % 2:

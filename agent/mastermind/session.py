@@ -55,9 +55,7 @@ class Session:
     def contradiction(self) -> list[tuple[int, int, int]]:
         """A smallest set of scores that no code fits, as the guess's number, the guess and its score."""
         space, (last_guess, last_score) = self._space, self._history[-1]
-        codes = (
-            space.guesser().told(last_guess, last_score).hypotheses
-        )  # all was well before, so it takes part
+        codes = space.guesser().told(last_guess, last_score).hypotheses  # all was well before, so it takes part
         agreements = np.zeros(len(codes), np.int64)
         for place, (guess, score) in enumerate(self._history[:-1] if len(codes) else ()):
             agreements |= (space.scores(np.array([guess]), codes)[0] == score).astype(np.int64) << place
@@ -70,6 +68,4 @@ class Session:
             if not (patterns & mask == mask).any():
                 break
         chosen = [*subset, self.guesses - 1]
-        return [
-            (place + 1, self._shown(self._history[place][0]), self._history[place][1]) for place in chosen
-        ]
+        return [(place + 1, self._shown(self._history[place][0]), self._history[place][1]) for place in chosen]

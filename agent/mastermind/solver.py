@@ -17,17 +17,13 @@ if TYPE_CHECKING:
 
 MAX_CODES = 8_000
 FORMAT, VERSION = "mastermind-strategy", 1
-Progress = Callable[
-    [float, int | None], None
-]  # the share of the first guesses that is done, and the best total
+Progress = Callable[[float, int | None], None]  # the share of the first guesses that is done, and the best total
 
 
 class Solver:
     def __init__(self, space: Space, progress: Progress = lambda _share, _best: None) -> None:
         if len(space) > MAX_CODES:
-            raise MastermindError(
-                f"{len(space):,} codes are too many to solve exactly; the limit is {MAX_CODES:,}"
-            )
+            raise MastermindError(f"{len(space):,} codes are too many to solve exactly; the limit is {MAX_CODES:,}")
         self._space, self._progress = space, progress
         count = len(space)
         scores = np.concatenate(

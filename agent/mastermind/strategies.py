@@ -45,9 +45,7 @@ def make_strategy(name: str, space: Space, rng: np.random.Generator) -> Strategy
     if space == Space():
         return _following(space, json.loads(OPTIMAL_TREE.read_bytes())["tree"])
     if not is_solved_quickly(space):
-        raise MastermindError(
-            "the optimal strategy takes too long to find at this size; try --strategy entropy"
-        )
+        raise MastermindError("the optimal strategy takes too long to find at this size; try --strategy entropy")
     from agent.mastermind.solver import Solver
 
     return _following(space, Solver(space).strategy()["tree"])
@@ -81,9 +79,7 @@ class _OneStep:
             size = SAMPLED_CODES if history else MAX_LISTED // 2
             sample = codes if len(codes) <= size else codes[self._rng.integers(len(codes), size=size)]
             guesser = Guesser(sample, guesser.outcomes)
-            probes = (
-                self._sampled_probes(codes, min(MAX_PAIRS // len(sample), MAX_LISTED)) if history else probes
-            )
+            probes = self._sampled_probes(codes, min(MAX_PAIRS // len(sample), MAX_LISTED)) if history else probes
         assert probes is not None
         can_win = codes[np.minimum(np.searchsorted(codes, probes), len(codes) - 1)] == probes
         return int(probes[guesser.ranked(probes, self._criterion, can_win)[0]])
@@ -93,9 +89,7 @@ class _OneStep:
         space = self._space
         patterns = [[0]]
         for _ in range(space.pegs - 1):
-            patterns = [
-                [*pattern, pattern[-1] + step] for pattern in patterns for step in range(1 - space.repeats, 2)
-            ]
+            patterns = [[*pattern, pattern[-1] + step] for pattern in patterns for step in range(1 - space.repeats, 2)]
         sizes = [np.bincount(pattern).tolist() for pattern in patterns]
         kept = [
             p
@@ -137,14 +131,10 @@ class _OneStep:
         return np.unique(np.concatenate([fitting, space.number(near)]))
 
 
-def histogram(
-    space: Space, strategy: Strategy, progress: Callable[[int], None] = lambda _found: None
-) -> Counter[int]:
+def histogram(space: Space, strategy: Strategy, progress: Callable[[int], None] = lambda _found: None) -> Counter[int]:
     """Plays every secret: how many take each number of guesses."""
     if len(space) > MAX_STATS_CODES:
-        raise MastermindError(
-            f"{len(space):,} secrets are too many to play; the limit is {MAX_STATS_CODES:,}"
-        )
+        raise MastermindError(f"{len(space):,} secrets are too many to play; the limit is {MAX_STATS_CODES:,}")
     counts: Counter[int] = Counter()
 
     def play(guesser: Guesser, history: History) -> None:

@@ -92,9 +92,7 @@ def _evaluate(graph: _Graph, state: int, chance: int, effort: float, work: Array
 
 
 @kernel
-def _back_up(
-    graph: _Graph, cursors: Array, stack: Array, height: int, chance: int, effort: float, work: Array
-) -> int:
+def _back_up(graph: _Graph, cursors: Array, stack: Array, height: int, chance: int, effort: float, work: Array) -> int:
     """Goes on for a while with a depth-first walk. Returns the stack's height, or -1 at a cycle."""
     spent = 0.0
     while height and spent < MATRIX_WORK / 4:

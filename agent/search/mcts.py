@@ -1,6 +1,5 @@
 """Monte Carlo tree search in batches: many leaves are chosen, then stepped and played out together."""
 
-import contextlib
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -11,19 +10,19 @@ from agent.batches import joint_counts, joint_moves
 from agent.budget import Budget, OutOfBudgetError
 from agent.choice import Choice, drawn
 from agent.search import descent
-from agent.search.descent import MAX_DEPTH, Leaves, Paths, Policy
+from agent.search.growth import Leaves, grow
 from agent.search.tree import (
     EDGES_USED,
     NODES_USED,
     NONE,
     SIMULTANEOUS,
-    UNPROVEN,
     Tree,
     copy_subtree,
     fullness,
     look_up,
     new_tree,
 )
+from agent.search.walks import MAX_DEPTH, Paths, Policy
 from ggp.arrays import Array
 from ggp.reasoner.model import Model
 
@@ -31,6 +30,7 @@ MAX_BATCH = 512
 BATCH_SECONDS = 0.01
 MAX_PROBED_MOVES = {True: 400, False: 40}  # on the lanes and off them
 FULL = 0.97
+DOUBT = 1.0
 PRUNED_NODES_PER_SECOND = 2e6  # a cautious pace of copying
 
 
@@ -39,6 +39,7 @@ class Settings:
     exploration: float = 0.3
     prior_visits: float = 2.0
     learning_rate: float = 0.002
+    tolerance: float = 0.2
     decisive: bool = True  # playouts take a win and avoid a loss
     playout_share: float = 0.55  # of the time; the number of playouts a leaf follows from it
 
@@ -56,6 +57,7 @@ class TreeSearch:
             settings.exploration * (1 if model.on_lanes else 2),  # single playouts are noisier
             settings.prior_visits,
             settings.learning_rate,
+            settings.tolerance,
             -1 if model.chance is None else model.chance,
             (model.best_goals / 100).astype(np.float32),
             np.zeros(1 << 16, np.float32),
@@ -122,6 +124,7 @@ class TreeSearch:
         """Runs every kernel once."""
         self.move_to(self._model.initial(), budget)
         self.search(budget)
+        self._walkers[0].abandon(self._tree, 0)
         self._prune(budget)
 
     def choice(self, role: int) -> Choice:
@@ -137,13 +140,11 @@ class TreeSearch:
             # What early sampling left on poor moves is noise, not strategy.
             weights = np.where(visits >= 0.1 * visits.max(), visits + 1e-9, 0)
             return Choice(int(edges["move"][drawn(weights, self._model.rng)]), method, value)
-        proven = edges["proven"] != UNPROVEN
-        means = np.where(proven, edges["proven"], edges["total"] / visits)
-        candidates = [int(np.argmax(np.where(proven, -1, visits)))] if not proven.all() else []
-        if proven.any():
-            best_proven = int(np.argmax(np.where(proven, means * 1e12 + visits, -1)))
-            candidates = [best_proven] if node["solved"] else [*candidates, best_proven]
-        best = max(candidates, key=means.__getitem__)
+        proven, means = edges["proven"] != 0, tree.outcomes[first : first + len(edges), role].astype(np.float64)
+        # A move counts at its value less a margin of doubt; between proven equals, the most visited goes first.
+        doubt = np.where(proven, -1e-12 * visits, DOUBT / np.sqrt(visits + 0.5))
+        is_trusted = proven if node["solved"] else proven | (visits >= 0.1 * np.where(proven, 0, visits).max())
+        best = int(np.argmax(np.where(is_trusted, np.where(proven & (means <= 0), -9, means) - doubt, -99)))
         values = dict(zip(edges["move"].tolist(), (100.0 * means).tolist(), strict=True))
         return Choice(int(edges["move"][best]), method, 100.0 * float(means[best]), values)
 
@@ -163,6 +164,7 @@ class _Walker:
             np.zeros(MAX_BATCH, np.int64),
             np.zeros((MAX_BATCH, model.roles), np.int32),
             np.zeros(model.roles, np.float32),
+            np.zeros(model.roles, np.float32),
             model.rng.integers(1 << 62, size=1),
         )
 
@@ -172,7 +174,8 @@ class _Walker:
 
     def run(self, tree: Tree, root: int, budget: Budget) -> None:
         self.model.checkpoint = budget.check
-        with contextlib.suppress(OutOfBudgetError):
+        walks = 0
+        try:
             while not budget.is_spent and not tree.nodes[root]["solved"] and fullness(tree) < FULL:
                 started = time.perf_counter()
                 limit = MAX_BATCH if budget.counted and self.model.on_lanes else self._batch_limit
@@ -180,13 +183,16 @@ class _Walker:
                 attempts = min(limit, 8 + int(tree.nodes[root]["visits"]) // 32)
                 walks = descent.select(tree, self._policy, self._paths, root, attempts)
                 if walks:
-                    leaves, _ = self.model.step(
-                        tree.states, self._paths.parents[:walks], self._paths.joint[:walks]
-                    )
+                    leaves, _ = self.model.step(tree.states, self._paths.parents[:walks], self._paths.joint[:walks])
                     self._grow(tree, leaves)
                 budget.work_left -= attempts * self._repeats
                 if not budget.counted:
                     self._retune(time.perf_counter() - started)
+        except OutOfBudgetError:
+            self.abandon(tree, walks)
+
+    def abandon(self, tree: Tree, walks: int) -> None:
+        descent.abandon(tree, self._paths, walks)
 
     def _grow(self, tree: Tree, states: Array) -> None:
         model = self.model
@@ -202,25 +208,18 @@ class _Walker:
         self._playout_seconds += time.perf_counter() - started
         probe_starts = np.zeros(len(unknown) + 1, np.int64)
         probe_starts[1:] = sizes.cumsum()
-        leaves = Leaves(states, known, view, means, probe_starts, probes, model.view(probes, moves=False))
-        descent.grow(tree, self._policy, self._paths, leaves)
+        leaves = Leaves(states, known, view, means, probe_starts, probes, *model.settle(probes))
+        grow(tree, self._policy, self._paths, leaves)
 
     def _retune(self, seconds: float) -> None:
         """Keeps batches short, and the playouts' share of the time near its setting."""
         if seconds < BATCH_SECONDS / 2:
             self._batch_limit = min(MAX_BATCH, self._batch_limit * 2)
         elif seconds > 2 * BATCH_SECONDS:
-            self._batch_limit = max(
-                self._batch_limit // 2, 512 // self._repeats if self.model.on_lanes else 1
-            )
+            self._batch_limit = max(self._batch_limit // 2, 512 // self._repeats if self.model.on_lanes else 1)
         self._seconds += seconds
         if self._seconds > 0.03 and self.model.on_lanes:
             wanted = self._settings.playout_share
-            excess = (
-                self._playout_seconds
-                / max(self._seconds - self._playout_seconds, 1e-9)
-                * (1 - wanted)
-                / wanted
-            )
+            excess = self._playout_seconds / max(self._seconds - self._playout_seconds, 1e-9) * (1 - wanted) / wanted
             self._repeats = int(np.clip(round(self._repeats / np.clip(excess, 0.5, 2) ** 0.5), 2, 256))
             self._seconds = self._playout_seconds = 0.0

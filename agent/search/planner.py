@@ -49,9 +49,7 @@ class Planner:
     def think(self, budget: Budget) -> Choice | None:
         """None if the budget did not suffice for anything."""
         if self._puzzle is not None:
-            self._puzzle.search(
-                self._state, self._step, budget.share(1.0 if self._puzzle.plan.moves else 0.9)
-            )
+            self._puzzle.search(self._state, self._step, budget.share(1.0 if self._puzzle.plan.moves else 0.9))
             if (plan := self._puzzle.plan).moves:
                 return Choice(plan.moves[0], "solved puzzle" if plan.is_best else "beam search", plan.goal)
         elif self._solution is None and (self._tree is None or not self._tree.is_solved):
@@ -86,9 +84,7 @@ class Planner:
         trial = budget.share(next(self._exact_shares, 0.01))
         memory = self._memory if self._tree is None else self._memory // 8
         with contextlib.suppress(TooLargeError, OutOfBudgetError):
-            self._solution = Solution(
-                self._model, self._state, trial, trial.affords(pace(self._model)), memory
-            )
+            self._solution = Solution(self._model, self._state, trial, trial.affords(pace(self._model)), memory)
             self._tree = None
             if self._step == 0 and self._solution.states < MAX_REMEMBERED_STATES:
                 known["solution"] = self._solution

@@ -37,12 +37,8 @@ class PuzzleSearch:
     def advance(self, before: Array, after: Array) -> None:
         """Keeps the rest of the plan if its first move leads from one state to the other."""
         first = np.array([self.plan.moves[:1]], np.int32)
-        on_plan = first.size > 0 and np.array_equal(
-            self._model.step(before, np.zeros(1, np.int64), first)[0], after
-        )
-        self.plan = (
-            Plan(self.plan.moves[1:], self.plan.goal, self.plan.is_best) if on_plan else Plan([], -1.0)
-        )
+        on_plan = first.size > 0 and np.array_equal(self._model.step(before, np.zeros(1, np.int64), first)[0], after)
+        self.plan = Plan(self.plan.moves[1:], self.plan.goal, self.plan.is_best) if on_plan else Plan([], -1.0)
         self._beams = max(0, self._beams - len(RANKINGS)) if on_plan else 0
 
     def search(self, state: Array, step: int, budget: Budget) -> None:

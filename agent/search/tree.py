@@ -13,7 +13,6 @@ from ggp.jit import helper, kernel
 
 NONE = 0  # node 0 is never used
 SIMULTANEOUS = -1  # as a node's mover
-UNPROVEN = -1.0
 NODE_BITS = 28
 NODE = np.dtype(
     [
@@ -26,14 +25,15 @@ NODE = np.dtype(
         ("sibling", np.int32),
     ]
 )
-# At a simultaneous node, `total` is the move's regret and `visits` its summed probability.
+# At a simultaneous node, `prior` is the move's regret and `visits` its summed probability.
 EDGE = np.dtype(
     [
         ("move", np.int32),
         ("child", np.int32),
         ("visits", np.float32),
-        ("total", np.float32),
-        ("proven", np.float32),
+        ("prior", np.float32),  # a guess at the mover's value, from before the first visit
+        ("pending", np.int16),  # walks that have taken it and are not yet back
+        ("proven", np.int16),
     ]
 )
 NODES_USED, EDGES_USED = 0, 8  # apart, so that they do not share a cache line
@@ -42,9 +42,10 @@ NODES_USED, EDGES_USED = 0, 8  # apart, so that they do not share a cache line
 class Tree(NamedTuple):
     nodes: Array
     states: Array  # [node, word]
-    values: Array  # [node, role]: exact if solved, else the mean so far
+    values: Array  # [node, role]: exact if solved
     forced: Array  # [node, role]: its only move, or minus the number of its edges
     edges: Array
+    outcomes: Array  # [edge, role]: the values of its child when it was last visited
     table: Array  # lossy hash table; an entry is the top of a key over a node's number
     used: Array
 
@@ -52,7 +53,8 @@ class Tree(NamedTuple):
 def new_tree(size: int, words: int, roles: int, branching: float) -> Tree:
     """A tree of at most `size` bytes. Pages are claimed as they are first written."""
     per_node = NODE.itemsize + 8 * words + 8 * roles + 32
-    nodes = min(int(size / (per_node + branching * EDGE.itemsize)), 1 << NODE_BITS - 1)
+    nodes = min(int(size / (per_node + branching * (EDGE.itemsize + 4 * roles))), 1 << NODE_BITS - 1)
+    edges = min(int(nodes * branching), 1 << 30)
     used = np.zeros(16, np.int64)
     used[NODES_USED] = 1
     return Tree(
@@ -60,7 +62,8 @@ def new_tree(size: int, words: int, roles: int, branching: float) -> Tree:
         np.zeros((nodes, words), np.int64),
         np.zeros((nodes, roles), np.float32),
         np.zeros((nodes, roles), np.int32),
-        np.zeros(min(int(nodes * branching), 1 << 30), EDGE),
+        np.zeros(edges, EDGE),
+        np.zeros((edges, roles), np.float32),
         np.zeros(1 << nodes.bit_length(), np.int64),
         used,
     )
@@ -123,6 +126,9 @@ def _copy(old: Tree, new: Tree, moved: Array, source: int) -> int:
             first = new.nodes[node].first
             for edge in range(old.nodes[source].count):
                 new.edges[first + edge] = old.edges[old.nodes[source].first + edge]
+                new.edges[first + edge].pending = 0
+                for role in range(old.values.shape[1]):
+                    new.outcomes[first + edge, role] = old.outcomes[old.nodes[source].first + edge, role]
             new.nodes[node] = old.nodes[source]
             new.nodes[node].first, new.nodes[node].sibling = first, NONE
             for word in range(old.states.shape[1]):
@@ -146,13 +152,10 @@ def copy_subtree(old: Tree, new: Tree, moved: Array, root: int, min_visits: floa
         record = new.nodes[node]
         for number in range(record.first, record.first + record.count):
             edge = new.edges[number]
-            is_needed = edge.proven != UNPROVEN and not record.solved
-            if edge.child != NONE and has_room and (is_needed or edge.visits >= min_visits):
+            if edge.child != NONE and has_room and edge.visits >= min_visits:
                 edge.child = _copy(old, new, moved, edge.child)
             else:
                 edge.child = moved[edge.child]
-            if is_needed and edge.child == NONE:
-                edge.proven = UNPROVEN
         child, record.offspring = record.offspring, NONE
         while child != NONE:
             if has_room and moved[child] == NONE and old.nodes[child].visits >= min_visits:

@@ -64,9 +64,7 @@ class Source:
         line_start = self.line_starts[line - 1]
         start = max(line_start, offset - 70)
         shown = self.text[start : offset + 70].partition("\n")[0].replace("\t", " ").rstrip()
-        return Finding(
-            self.name, line, offset - line_start + 1, severity, message, shown, offset - start, lint
-        )
+        return Finding(self.name, line, offset - line_start + 1, severity, message, shown, offset - start, lint)
 
     def error(self, offset: int, message: str) -> InvalidRulesError:
         return InvalidRulesError([self.finding(offset, "error", message)])

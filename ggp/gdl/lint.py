@@ -69,9 +69,7 @@ def _arities(uses: list[Literal], names: Suggester) -> Iterator[tuple[int, str]]
                 yield use.offset, f"{here} but {usual} {other}; the two are unrelated"
 
 
-def _undefined(
-    heads: list[Literal], conditions: list[Literal], names: Suggester
-) -> Iterator[tuple[int, str]]:
+def _undefined(heads: list[Literal], conditions: list[Literal], names: Suggester) -> Iterator[tuple[int, str]]:
     known = {head.relation for head in heads} | {TRUE, DOES, DISTINCT}
     known_names = {name for name, _ in known}
     for literal in conditions:
@@ -92,11 +90,7 @@ def _undefined(
         name = head.relation[0]
         if name in unused:
             unused.remove(name)
-            if (
-                len(name) < 10
-                and name != "input"
-                and difflib.get_close_matches(name, KEYWORD_ARITIES, 1, 0.75)
-            ):
+            if len(name) < 10 and name != "input" and difflib.get_close_matches(name, KEYWORD_ARITIES, 1, 0.75):
                 yield head.offset, f"nothing uses '{names.spell(name)}'{names.hint(name, KEYWORD_ARITIES)}"
 
 
@@ -121,9 +115,7 @@ def _never_produced(
                 yield literal.offset, f"{complaint} '{names.spell(name)}'{names.hint(name, known)}"
 
 
-def _keyword_arguments(
-    heads: list[Literal], conditions: list[Literal], names: Suggester
-) -> Iterator[tuple[int, str]]:
+def _keyword_arguments(heads: list[Literal], conditions: list[Literal], names: Suggester) -> Iterator[tuple[int, str]]:
     roles = {signature(arguments(head.atom)[0])[0] for head in heads if head.relation == ROLE}
     reported = set()
     for literal in heads + conditions:

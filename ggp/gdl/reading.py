@@ -20,9 +20,7 @@ def decode(data: bytes) -> str:
         return data.decode("utf-16", "replace")
     sample = data[:4096]
     if sample.count(0) * 4 > len(sample):
-        return data.decode(
-            "utf-16-le" if sample[1::2].count(0) > sample[::2].count(0) else "utf-16-be", "replace"
-        )
+        return data.decode("utf-16-le" if sample[1::2].count(0) > sample[::2].count(0) else "utf-16-be", "replace")
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError:

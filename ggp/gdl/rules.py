@@ -94,9 +94,7 @@ def recursive_literals(rules: list[Rule]) -> set[tuple[Rule, Literal]]:
             edges[rule] = [(atom,) for atom in atoms]
             for atom in atoms:
                 if (atom,) not in edges:
-                    edges[atom,] = [
-                        other for other in grouped[signature(atom)] if can_match(atom, other.head)
-                    ]
+                    edges[atom,] = [other for other in grouped[signature(atom)] if can_match(atom, other.head)]
         for cycle in map(set, components(edges, edges.__getitem__)):
             cyclic_rules = (node for node in cycle if isinstance(node, Rule))
             found.update((rule, lit) for rule in cyclic_rules for lit in rule.body if (lit.atom,) in cycle)

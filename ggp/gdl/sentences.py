@@ -60,9 +60,7 @@ class SentenceReader:
             body = []
         name = _name(node)
         if name in CONNECTIVES:
-            self._fault(
-                node, f"'{name}' cannot be a fact or the head of a rule; check the brackets before it"
-            )
+            self._fault(node, f"'{name}' cannot be a fact or the head of a rule; check the brackets before it")
         elif name is None or is_variable(name):
             self._fault(node, "a fact or a head must start with the name of a relation")
         else:

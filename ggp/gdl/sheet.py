@@ -104,9 +104,7 @@ class _Checker:
             if self.source.line_of(word.offset) not in prose_lines:
                 read[word.offset] = self.reader.read(word)
         if prose:
-            self.warn(
-                min(prose), f"skipped prose that is not GDL, on {_line_ranges(prose_lines)}", lint=False
-            )
+            self.warn(min(prose), f"skipped prose that is not GDL, on {_line_ranges(prose_lines)}", lint=False)
         kept = [node for node in nodes if node.offset in read]
         return kept, [read[node.offset] for node in kept]
 
@@ -124,18 +122,12 @@ class _Checker:
         if not sentence.variable_offsets:
             return
         bound = always_bound(sentence.body)
-        if (
-            signature(head) in (gdl.LEGAL, gdl.GOAL, gdl.SEES)
-            and is_variable(head[1])
-            and head[1] not in bound
-        ):
+        if signature(head) in (gdl.LEGAL, gdl.GOAL, gdl.SEES) and is_variable(head[1]) and head[1] not in bound:
             message = f"{self.names.spell(head[1])} is unbound, so it is taken to range over the roles"
             self.warn(sentence.variable_offsets[head[1]], message, lint=not matters)
             sentence.body.append(Literal(("role", head[1]), True, sentence.offset))
             bound.add(head[1])
-        unbound = [name for name in variables(head) if name not in bound] + unbound_tests(
-            sentence.body, bound
-        )
+        unbound = [name for name in variables(head) if name not in bound] + unbound_tests(sentence.body, bound)
         for name in dict.fromkeys(unbound):
             message = (
                 f"variable {self.names.spell(name)} is unbound in the rule for {self.show(head)}: "
@@ -151,9 +143,7 @@ class _Checker:
         try:
             return flatten(sentence.head, sentence.body, sentence.offset)
         except TooManyRulesError:
-            self.error(
-                sentence.offset, f"this rule's 'or's expand past the limit of {MAX_RULES_PER_SENTENCE}"
-            )
+            self.error(sentence.offset, f"this rule's 'or's expand past the limit of {MAX_RULES_PER_SENTENCE}")
             return []
 
     def roles(self, sentences: list[Sentence]) -> tuple[Term, ...]:
@@ -188,9 +178,7 @@ class _Checker:
         if not cyclic:
             return None
         literal, _ = min(cyclic, key=lambda pair: pair[0].offset)
-        message = (
-            f"recursion through negation: (not {self.show(literal.atom)}) depends on this rule's own head"
-        )
+        message = f"recursion through negation: (not {self.show(literal.atom)}) depends on this rule's own head"
         finding = self.source.finding(literal.offset, "error", message)
         if not any(variables(rule.head, *(lit.atom for lit in rule.body)) for _, rule in cyclic):
             self.findings.append(finding)

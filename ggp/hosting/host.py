@@ -64,9 +64,7 @@ class Host:
         """For a referee, which can do this before it starts the clock."""
         for post in self._posts:
             post.handle = self._pool.take(post.spec, self._assignment.rules)
-        await asyncio.gather(
-            *(self._pool.warm_up(p.handle, self._assignment) for p in self._posts if p.handle)
-        )
+        await asyncio.gather(*(self._pool.warm_up(p.handle, self._assignment) for p in self._posts if p.handle))
 
     async def start(self, deadline: float) -> None:
         """Returns when the player is ready or time is up. Raises RulesError for bad rules or a bad role."""
@@ -109,13 +107,9 @@ class Host:
 
     def _answer(self, request: _Request) -> Thought | str:
         thought = request.thought
-        if not request.legal or (
-            thought and (not request.legal_is_certain or thought["move"] in request.legal)
-        ):
+        if not request.legal or (thought and (not request.legal_is_certain or thought["move"] in request.legal)):
             return thought or request.failure
-        cause = (
-            f"{excerpt(thought['move'])} is illegal" if thought else request.failure or "the player had none"
-        )
+        cause = f"{excerpt(thought['move'])} is illegal" if thought else request.failure or "the player had none"
         return {"move": self._rng.choice(request.legal), "method": f"backup move: {cause}"}
 
     def close(self) -> list[asyncio.Task[None]]:
@@ -128,19 +122,14 @@ class Host:
         return [self._pool.give_back(handle) for handle in handles]
 
     async def _wait(self, is_done: Callable[[], bool], deadline: float) -> None:
-        while (
-            not (is_done() or self._is_closed or self._invalid) and (left := deadline - time.monotonic()) > 0
-        ):
+        while not (is_done() or self._is_closed or self._invalid) and (left := deadline - time.monotonic()) > 0:
             self._changed.clear()
             try:
                 async with asyncio.timeout(min(left, POLL_SECONDS)):
                     await self._changed.wait()
             except TimeoutError:
                 for post in self._posts:
-                    if (
-                        post.handle
-                        and post.handle.child.memory() > self._assignment.resources.memory + BASE_BYTES
-                    ):
+                    if post.handle and post.handle.child.memory() > self._assignment.resources.memory + BASE_BYTES:
                         self._dismiss(post, "ran out of memory")
                         self._replace(post)
 
@@ -163,9 +152,7 @@ class Host:
 
     def _dismiss(self, post: _Post, why: str) -> None:
         assert post.handle is not None
-        log.warning(
-            "%s: the %s %s; replacing it", self.label, "worker" if post is self._player else "backup", why
-        )
+        log.warning("%s: the %s %s; replacing it", self.label, "worker" if post is self._player else "backup", why)
         post.handle.listener = lambda _message: None
         post.handle.child.kill()
         self._pool.give_back(post.handle)

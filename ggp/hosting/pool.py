@@ -49,9 +49,7 @@ class Handle:
         result: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
 
         def listen(message: tuple[Any, ...]) -> None:
-            if not result.done() and (
-                message[0] in (answer, "dead") or message[:2] == ("failed", request[0])
-            ):
+            if not result.done() and (message[0] in (answer, "dead") or message[:2] == ("failed", request[0])):
                 result.set_result(message[0] == answer)
 
         self.listener = listen

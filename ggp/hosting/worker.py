@@ -81,9 +81,7 @@ class Worker:
                 self._parent.send(("failed", kind, arguments[0] if kind == "turn" else None, cause))
 
     def on_warm(self, spec: str, assignment: Assignment | None) -> None:
-        game = (
-            _load(assignment.rules, assignment.name, assignment.may_be_scrambled)[0] if assignment else None
-        )
+        game = _load(assignment.rules, assignment.name, assignment.may_be_scrambled)[0] if assignment else None
         player_class(spec)._warm_up(game)
         self._parent.send(("warm",))
 
@@ -139,9 +137,7 @@ class Worker:
             self._parent.send(("proposal", number, latest))
 
         player = self._started_player()
-        move = spelt(
-            player.play(Turn(history, tracker, report, deadline=deadline, _is_wanted=self._inbox.empty))
-        )
+        move = spelt(player.play(Turn(history, tracker, report, deadline=deadline, _is_wanted=self._inbox.empty)))
         self._parent.send(("move", number, latest if latest.get("move") == move else {"move": move}))
         self._ponder(player)
 

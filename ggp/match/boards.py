@@ -34,9 +34,7 @@ class Grid:
                 and term[self.places[0]] in self.columns
                 and term[self.places[1]] in self.rows
             ):
-                rest = [
-                    part for place, part in enumerate(term) if place and place not in self.places
-                ] or term[:1]
+                rest = [part for place, part in enumerate(term) if place and place not in self.places] or term[:1]
                 square = self.columns.index(term[self.places[0]]), self.rows.index(term[self.places[1]])
                 contents[square].append(" ".join(map(reasoner_of(game).text, rest)))
             else:
@@ -76,14 +74,10 @@ def find_grid(game: Game) -> Grid | None:
             columns, rows = (tuple(sorted({fact[place] for fact in facts}, key=_natural)) for place in (x, y))
             if not (3 <= len(columns) <= MAX_SIDE and 3 <= len(rows) <= MAX_SIDE):
                 continue
-            fullest = max(
-                (Counter((fact[x], fact[y]) for fact in shot) for shot in snapshots), key=Counter.total
-            )
+            fullest = max((Counter((fact[x], fact[y]) for fact in shot) for shot in snapshots), key=Counter.total)
             coverage = len({(fact[x], fact[y]) for fact in facts}) / (len(columns) * len(rows))
             # Coordinates are numbers or letters, in order; the names of pieces are not.
-            orderly = sum(
-                all(len(str(v)) == 1 or str(v)[-1].isdigit() for v in axis) for axis in (columns, rows)
-            )
+            orderly = sum(all(len(str(v)) == 1 or str(v)[-1].isdigit() for v in axis) for axis in (columns, rows))
             score = len(fullest) ** 2 / max(fullest.total(), 1) * (1 + orderly) / (1 + 0.1 * (x + y))
             if coverage >= 0.4 and orderly and score > best_score:
                 best, best_score = Grid(shape, (x, y), columns, rows), score
@@ -98,11 +92,9 @@ def draw(game: Game, grid: Grid | None, facts: Iterable[str]) -> list[str]:
     text = reasoner_of(game).text
     width = min(12, max(map(len, [*cells.values(), *map(text, grid.columns), *map(text, grid.rows)])))
     table = [
-        [text(row), *(cells.get((x, y), ".") for x in range(len(grid.columns)))]
-        for y, row in enumerate(grid.rows)
+        [text(row), *(cells.get((x, y), ".") for x in range(len(grid.columns)))] for y, row in enumerate(grid.rows)
     ]
     lines = [
-        " ".join(cell[:width].rjust(width) for cell in line)
-        for line in [*table[::-1], ["", *map(text, grid.columns)]]
+        " ".join(cell[:width].rjust(width) for cell in line) for line in [*table[::-1], ["", *map(text, grid.columns)]]
     ]
     return [*lines, " ".join(others)]

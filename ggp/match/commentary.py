@@ -35,14 +35,8 @@ class Commentary:
         else:
             for line in self._secrets:
                 _say(line)
-            goals = [
-                f"{role} {goal}" for role, goal in (entry["goals"] or {}).items() if role != self._chance
-            ]
-            _say(
-                f"Goal{'s' * (len(goals) > 1)}: {', '.join(goals)}"
-                if goals
-                else f"End: {entry.get('reason')}"
-            )
+            goals = [f"{role} {goal}" for role, goal in (entry["goals"] or {}).items() if role != self._chance]
+            _say(f"Goal{'s' * (len(goals) > 1)}: {', '.join(goals)}" if goals else f"End: {entry.get('reason')}")
 
     def _step(self, entry: Entry) -> None:
         game, state, moves = self._game, self._state, entry["moves"]
@@ -53,9 +47,7 @@ class Commentary:
                 continue
             had_choice = state is None or len(game.legal(state, role)) > 1
             is_withheld = (
-                self._is_hidden
-                and number not in self._people
-                and (bool(self._people) or role == self._chance)
+                self._is_hidden and number not in self._people and (bool(self._people) or role == self._chance)
             )
             if is_withheld:
                 if had_choice:

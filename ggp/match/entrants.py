@@ -124,9 +124,7 @@ class RemoteEntrant(Entrant):
         # Most players take whole seconds only; rounding down keeps them within our clocks.
         clocks = [math.floor(clock) or clock for clock in (terms.start_clock, terms.play_clock)]
         rules = reasoner_of(terms.game).sheet.kif()
-        reply = await self._send(
-            messages.write_start(self._match, terms.game.roles[self._role], rules, *clocks)
-        )
+        reply = await self._send(messages.write_start(self._match, terms.game.roles[self._role], rules, *clocks))
         if reply.lower() == "busy":
             raise ProtocolError("it is busy")
 
@@ -136,9 +134,7 @@ class RemoteEntrant(Entrant):
     async def stop(self, history: Sequence[Step], is_finished: bool) -> None:
         stop = messages.write_update("STOP", self._match, history, self._dialect)
         with contextlib.suppress(ProtocolError, TimeoutError):
-            await asyncio.wait_for(
-                self._send(stop if is_finished else f"(ABORT {self._match})"), FAREWELL_SECONDS
-            )
+            await asyncio.wait_for(self._send(stop if is_finished else f"(ABORT {self._match})"), FAREWELL_SECONDS)
 
 
 def is_url(spec: str) -> bool:
@@ -158,9 +154,7 @@ def check_spec(spec: str) -> None:
     elif ":" in spec:
         player_class(spec)
     elif spec not in ("auto", "random"):
-        raise UsageError(
-            f"unknown player '{excerpt(spec)}'; use auto, random, human, http://HOST:PORT or module:Class"
-        )
+        raise UsageError(f"unknown player '{excerpt(spec)}'; use auto, random, human, http://HOST:PORT or module:Class")
 
 
 def make_entrant(spec: str, terms: Terms, role: int, pool: Pool, agent: str) -> Entrant:

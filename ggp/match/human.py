@@ -81,15 +81,12 @@ class TerminalEntrant(Entrant):
 
     def _list(self, moves: Sequence[str]) -> None:
         listed = "  ".join(
-            f"#{number}\xa0{move.replace(' ', chr(0xA0))}"
-            for number, move in enumerate(moves[:MAX_LISTED], 1)
+            f"#{number}\xa0{move.replace(' ', chr(0xA0))}" for number, move in enumerate(moves[:MAX_LISTED], 1)
         )
         for line in textwrap.wrap(listed, 100, break_on_hyphens=False):
             self._say("  " + line.replace("\xa0", " "))
         if len(moves) > MAX_LISTED:
-            self._say(
-                f"  ... {counted(len(moves), 'move')} in all. Type some words of one to narrow them down."
-            )
+            self._say(f"  ... {counted(len(moves), 'move')} in all. Type some words of one to narrow them down.")
 
     async def _line(self) -> str:
         lines = _typed_lines()

@@ -48,13 +48,8 @@ def play(job: Job) -> dict[str, Any] | GGPError:
         _per_thread.loop, _per_thread.pool = asyncio.new_event_loop(), Pool()
     try:
         terms = Terms(_game(job.rules, job.game), job.seed, *job.clocks, job.resources)
-        entrants = [
-            make_entrant(spec, terms, role, _per_thread.pool, job.agent)
-            for role, spec in enumerate(job.specs)
-        ]
-        result: dict[str, Any] = _per_thread.loop.run_until_complete(
-            Referee(terms, entrants, job.specs, []).run()
-        )
+        entrants = [make_entrant(spec, terms, role, _per_thread.pool, job.agent) for role, spec in enumerate(job.specs)]
+        result: dict[str, Any] = _per_thread.loop.run_until_complete(Referee(terms, entrants, job.specs, []).run())
     except GGPError as error:
         return error
     return result
@@ -96,16 +91,12 @@ def on_cluster(jobs: Sequence[Job], address: str) -> Generator[Outcome, None, No
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS)
     except (OSError, ValueError) as error:
-        raise GGPError(
-            f"cannot reach a dask scheduler at {excerpt(address)}: {excerpt(str(error), 200)}"
-        ) from None
+        raise GGPError(f"cannot reach a dask scheduler at {excerpt(address)}: {excerpt(str(error), 200)}") from None
     with client:
         futures = {client.submit(play, job, pure=False): job for job in jobs}
         for future in distributed.as_completed(futures):
             try:
                 result = future.result()
             except Exception as error:
-                raise GGPError(
-                    f"the cluster could not run a match: {type(error).__name__}: {error}"
-                ) from None
+                raise GGPError(f"the cluster could not run a match: {type(error).__name__}: {error}") from None
             yield futures[future], result

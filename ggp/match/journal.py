@@ -73,12 +73,8 @@ def read_journal(path: Path, format_name: str, version: int) -> list[tuple[int, 
             if number == len(lines) and entries:
                 log.warning("%s:%d: the last line was cut short, and is skipped", path, number)
                 break
-            raise RecordError(
-                f"{path}:{number}: not a line of JSON: {getattr(error, 'msg', error)}"
-            ) from None
-        if not isinstance(entry, dict) or (
-            (not entries or "format" in entry) and entry.get("format") != format_name
-        ):
+            raise RecordError(f"{path}:{number}: not a line of JSON: {getattr(error, 'msg', error)}") from None
+        if not isinstance(entry, dict) or ((not entries or "format" in entry) and entry.get("format") != format_name):
             raise RecordError(f"{path}:{number}: not an entry of a {format_name} file")
         if "format" in entry and entry.get("version") not in range(1, version + 1):
             found = entry.get("version")

@@ -94,9 +94,7 @@ def _is_text_map(value: Any, item: type) -> bool:
 def _is_thought(thought: Entry) -> bool:
     top = thought.get("top", [])
     return (
-        all(
-            isinstance(thought.get(key), int | float | None) for key in ("value", "possibilities", "playouts")
-        )
+        all(isinstance(thought.get(key), int | float | None) for key in ("value", "possibilities", "playouts"))
         and isinstance(top, list)
         and all(
             isinstance(i, dict) and isinstance(i.get("move"), str) and isinstance(i.get("value"), int | float)

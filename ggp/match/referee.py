@@ -46,9 +46,7 @@ class Referee:
             players = dict(zip(game.roles, self._specs, strict=True))
             source = reasoner_of(game).sheet.source
             clocks = terms.start_clock, terms.play_clock
-            self._observe(
-                records.start_entry(game.name, source.text, players, terms.seed, *clocks, terms.shows_moves)
-            )
+            self._observe(records.start_entry(game.name, source.text, players, terms.seed, *clocks, terms.shows_moves))
             await asyncio.gather(*map(self._start, range(len(game.roles))))
             state = game.initial_state
             while not game.is_terminal(state):
@@ -82,9 +80,7 @@ class Referee:
         for role, moves in zip(game.roles, legal, strict=True):
             if not moves:
                 source = reasoner_of(game).sheet.source.name
-                raise RulesError(
-                    printable(f"{source}: {role} has no legal move in step {number}; see `ggp check`")
-                )
+                raise RulesError(printable(f"{source}: {role} has no legal move in step {number}; see `ggp check`"))
         answers = await asyncio.gather(*(self._ask(role, moves) for role, moves in enumerate(legal)))
         faults = [
             {"step": number, "role": role, **fault}
@@ -96,15 +92,9 @@ class Referee:
         percepts = {role: game.sees(state, joint, role) for role in game.roles}
         for role, history, (move, thought, _) in zip(game.roles, self._histories, answers, strict=True):
             shown = self._terms.shows_moves
-            history.append(
-                Step(move, joint if shown else None, None if shown else percepts[role], thought.get("move"))
-            )
-        thoughts = {
-            role: answer[1] for role, answer in zip(game.roles, answers, strict=True) if len(answer[1]) > 1
-        }
-        self._observe(
-            records.step_entry(dict(zip(game.roles, joint, strict=True)), percepts, faults, thoughts)
-        )
+            history.append(Step(move, joint if shown else None, None if shown else percepts[role], thought.get("move")))
+        thoughts = {role: answer[1] for role, answer in zip(game.roles, answers, strict=True) if len(answer[1]) > 1}
+        self._observe(records.step_entry(dict(zip(game.roles, joint, strict=True)), percepts, faults, thoughts))
         await asyncio.sleep(0)
         return game.next(state, joint)
 

@@ -27,9 +27,7 @@ def verified_game(record: Record) -> Game:
                     raise MoveError("the match was over before this step")
                 moves = [entry["moves"][role] for role in game.roles]
                 for role, told in entry["percepts"].items():
-                    if set(map(parse_term, told)) != set(
-                        map(parse_term, true := game.sees(state, moves, role))
-                    ):
+                    if set(map(parse_term, told)) != set(map(parse_term, true := game.sees(state, moves, role))):
                         raise MoveError(
                             f"by the rules {role} sees ({excerpt(' '.join(true), 200)}), not what is recorded"
                         )
@@ -52,9 +50,7 @@ def _respell(game: Game, entry: Entry) -> None:
     reasoner = reasoner_of(game)
     for field in ("players", "moves", "percepts", "thoughts", "goals"):
         if isinstance(entry.get(field), dict):
-            entry[field] = {
-                game.roles[reasoner.role_number(role)]: value for role, value in entry[field].items()
-            }
+            entry[field] = {game.roles[reasoner.role_number(role)]: value for role, value in entry[field].items()}
     if entry["type"] == "step":
         entry["moves"] = {role: reasoner.text(parse_term(move)) for role, move in entry["moves"].items()}
 

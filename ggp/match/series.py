@@ -29,9 +29,7 @@ def assign_players(game: Game, assignments: Iterable[str]) -> list[str]:
     for text in assignments:
         role, equals, spec = text.partition("=")
         if not equals:
-            raise UsageError(
-                f"expected ROLE=SPEC, such as {printable(game.roles[-1])}=random, not '{excerpt(text)}'"
-            )
+            raise UsageError(f"expected ROLE=SPEC, such as {printable(game.roles[-1])}=random, not '{excerpt(text)}'")
         try:
             number = reasoner.role_number(role)
         except MoveError as error:
@@ -41,9 +39,7 @@ def assign_players(game: Game, assignments: Iterable[str]) -> list[str]:
         if spec != HUMAN:
             check_spec(spec)
         given[number] = spec
-    return [
-        given.get(role, "random" if role == reasoner.chance else "auto") for role in range(len(game.roles))
-    ]
+    return [given.get(role, "random" if role == reasoner.chance else "auto") for role in range(len(game.roles))]
 
 
 def thinkers(specs: Iterable[str]) -> int:
@@ -75,18 +71,14 @@ class Series:
             if web_port is not None:
                 from ggp.web.site import open_site
 
-                site = await stack.enter_async_context(
-                    open_site(web_port, [self.terms.game.roles[p] for p in people])
-                )
+                site = await stack.enter_async_context(open_site(web_port, [self.terms.game.roles[p] for p in people]))
 
             def entrant(terms: Terms, role: int) -> Entrant:
                 if role not in people:
                     return make_entrant(self.specs[role], terms, role, pool, self.agent)
                 if site is not None:
                     return site.entrant(terms.game.roles[role], self.people_have_clock)
-                return TerminalEntrant(
-                    terms, role, self.people_have_clock, sys.stderr if on_result else sys.stdout
-                )
+                return TerminalEntrant(terms, role, self.people_have_clock, sys.stderr if on_result else sys.stdout)
 
             for number in range(matches):
                 terms = replace(self.terms, seed=self.terms.seed + number)
@@ -99,8 +91,7 @@ class Series:
                     on_result(results[-1])
             if matches > 1 and not on_result:
                 means = (
-                    f"{role} {statistics.fmean(r['goals'][role] for r in results):.2f}"
-                    for role in terms.game.roles
+                    f"{role} {statistics.fmean(r['goals'][role] for r in results):.2f}" for role in terms.game.roles
                 )
                 print(printable(f"Mean goals over {matches} matches: {', '.join(means)}"), flush=True)
             if site is not None:

@@ -43,9 +43,7 @@ def ratings(players: Sequence[str], results: Sequence[Row]) -> dict[str, float]:
     strength = dict.fromkeys(players, 1.0)
     for _ in range(2_000):
         for player in players:
-            expected = sum(
-                count / (strength[player] + strength[rival]) for rival, count in meetings[player].items()
-            )
+            expected = sum(count / (strength[player] + strength[rival]) for rival, count in meetings[player].items())
             strength[player] = wins[player] / (expected + 1 / (strength[player] + 1))
     mean = sum(map(math.log10, strength.values())) / len(players)
     return {player: AVERAGE_RATING + 400 * (math.log10(value) - mean) for player, value in strength.items()}
@@ -88,9 +86,7 @@ def by_game(results: Sequence[Row]) -> dict[str, list[Row]]:
 def _inert(cell: object) -> object:
     """A spreadsheet would run text that starts like a formula."""
     return (
-        "'" + cell
-        if isinstance(cell, str) and (cell.lstrip()[:1] in "=+-@" or cell[:1] in "\t\r") and cell
-        else cell
+        "'" + cell if isinstance(cell, str) and (cell.lstrip()[:1] in "=+-@" or cell[:1] in "\t\r") and cell else cell
     )
 
 

@@ -77,11 +77,7 @@ class Tournament:
         chance = reasoner_of(game).chance
         seats = len(game.roles) - (chance is not None)
         names = list(self.players)
-        ways = (
-            itertools.permutations(names, seats)
-            if seats <= len(names)
-            else itertools.product(names, repeat=seats)
-        )
+        ways = itertools.permutations(names, seats) if seats <= len(names) else itertools.product(names, repeat=seats)
         for way in itertools.islice(ways, MAX_MATCHES + 1):
             if len(set(way)) == min(seats, len(names)):
                 yield way if chance is None else (*way[:chance], None, *way[chance:])
@@ -124,9 +120,7 @@ class Tournament:
             try:
                 is_sound = (
                     set(result["goals"]) == roles[result["game"]] >= set(result["seats"])
-                    and all(
-                        isinstance(number, int) for number in (result["round"], *result["goals"].values())
-                    )
+                    and all(isinstance(number, int) for number in (result["round"], *result["goals"].values()))
                     and set(result["seats"].values()) <= set(self.players)
                     and all(fault["role"] in result["goals"] for fault in result["faults"])
                 )
@@ -146,16 +140,12 @@ class Tournament:
         """The results of all scheduled matches, in the schedule's order."""
         resumes = path is not None and path.exists() and path.stat().st_size > 0
         seed, earlier = (
-            self._earlier(path)
-            if path and resumes
-            else (secrets.randbits(48) if self.seed is None else self.seed, [])
+            self._earlier(path) if path and resumes else (secrets.randbits(48) if self.seed is None else self.seed, [])
         )
         roles = {game.name: game.roles for game in self.games}
 
         def heading(job: Job) -> Result:
-            seats = {
-                role: seat for role, seat in zip(roles[job.game], job.seats, strict=True) if seat is not None
-            }
+            seats = {role: seat for role, seat in zip(roles[job.game], job.seats, strict=True) if seat is not None}
             return {"game": job.game, "round": job.round, "seats": seats, "seed": job.seed}
 
         schedule = {_identity(heading(job)): job for job in self._schedule(seed)}
@@ -175,9 +165,7 @@ class Tournament:
                 journal.append(self._header(seed))
             progress(len(results), len(schedule))
             processes = processes or max(1, available_cores() // max(1, busiest))
-            outcomes = (
-                jobs.on_cluster(waiting, cluster) if cluster and waiting else jobs.on_pool(waiting, processes)
-            )
+            outcomes = jobs.on_cluster(waiting, cluster) if cluster and waiting else jobs.on_pool(waiting, processes)
             for job, outcome in stack.enter_context(contextlib.closing(outcomes)):
                 if isinstance(outcome, GGPError):
                     raise outcome

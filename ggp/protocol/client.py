@@ -15,9 +15,7 @@ async def send(url: str, message: str, sender: str, receiver: str) -> str:
     no_limit = aiohttp.ClientTimeout(total=None)
     try:
         async with (
-            aiohttp.ClientSession(
-                version=aiohttp.HttpVersion10, timeout=no_limit, auto_decompress=False
-            ) as session,
+            aiohttp.ClientSession(version=aiohttp.HttpVersion10, timeout=no_limit, auto_decompress=False) as session,
             session.post(
                 url,
                 data=message.encode(),

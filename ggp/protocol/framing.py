@@ -115,11 +115,7 @@ class Framing(asyncio.Protocol):
 
     def _on_pause(self) -> None:
         has_length = self._length is not None and len(self._buffer.decode(errors="replace")) >= self._length
-        if (
-            self._request_line
-            and "transfer-encoding" not in self._headers
-            and (has_length or self._is_balanced())
-        ):
+        if self._request_line and "transfer-encoding" not in self._headers and (has_length or self._is_balanced()):
             self._hand_on(bytes(self._buffer))
         else:
             self._after(IDLE_SECONDS - SETTLE_SECONDS, self._on_silence)
@@ -128,9 +124,7 @@ class Framing(asyncio.Protocol):
         self._on_pause()
         if self._inner is None:
             missing = "body" if self._request_line else "headers"
-            self._refuse(
-                408, f"the request was never finished: its {missing} stopped after {len(self._buffer)} bytes"
-            )
+            self._refuse(408, f"the request was never finished: its {missing} stopped after {len(self._buffer)} bytes")
 
     def _hand_on(self, body: bytes) -> None:
         self._cancel_timer()

@@ -66,9 +66,7 @@ def split(text: str) -> list[str]:
     for token in _TOKEN.finditer(text):
         word = token[0]
         if is_closed or (depth == 0 and word[0] != "("):
-            raise ProtocolError(
-                f"expected one bracketed list, but found '{excerpt(text[token.start() :], 40)}'"
-            )
+            raise ProtocolError(f"expected one bracketed list, but found '{excerpt(text[token.start() :], 40)}'")
         if word == "(":
             depth += 1
             start = token.start() if depth == 2 else start
@@ -99,9 +97,7 @@ def parse_message(text: str) -> Message:
             if not (turn.isascii() and turn.isdigit() and len(turn) < 9 and int(turn) <= MAX_TURN):
                 raise ProtocolError(f"the turn must be a number from 0 to {MAX_TURN}, not '{excerpt(turn)}'")
             own_move = None if fold(move) == "nil" else _term(move)
-            return Update(
-                match, kind == "stop", (_terms(items) or ()) if int(turn) else None, int(turn), own_move
-            )
+            return Update(match, kind == "stop", (_terms(items) or ()) if int(turn) else None, int(turn), own_move)
         case "abort", [match]:
             return Abort(match)
         case ("info" | "ping" as kind, []) | ("preview" as kind, [_, _]):
@@ -129,9 +125,7 @@ def _clock(text: str) -> float:
     except ValueError:
         seconds = math.nan
     if not 0 <= seconds <= MAX_CLOCK:
-        raise ProtocolError(
-            f"a clock must be a number of seconds up to {MAX_CLOCK:.0f}, not '{excerpt(text)}'"
-        )
+        raise ProtocolError(f"a clock must be a number of seconds up to {MAX_CLOCK:.0f}, not '{excerpt(text)}'")
     return seconds
 
 

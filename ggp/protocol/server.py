@@ -57,9 +57,7 @@ class PlayerServer:
         origin = request.headers.get("Origin")
         headers = {}
         if origin is not None or request.headers.get("Sec-Fetch-Site", "none") != "none":
-            if origin is None or not {origin.lower(), "*"} & {
-                o.rstrip("/").lower() for o in self._settings.origins
-            }:
+            if origin is None or not {origin.lower(), "*"} & {o.rstrip("/").lower() for o in self._settings.origins}:
                 return _refusal(
                     403, f"requests from web pages are refused; see --allow-origin ({excerpt(origin or '')})"
                 )
@@ -85,9 +83,7 @@ class PlayerServer:
     async def _answer(self, request: web.BaseRequest) -> str:
         arrival = float(request.headers[framing.ARRIVAL])
         text = decode(await request.content.read())
-        message = (
-            await asyncio.to_thread(parse_message, text) if len(text) > LARGE_MESSAGE else parse_message(text)
-        )
+        message = await asyncio.to_thread(parse_message, text) if len(text) > LARGE_MESSAGE else parse_message(text)
         sender = request.headers.get("Sender", "")
         address = request.headers.get("Receiver", ""), request.headers.get("Host", ""), request.path
         is_full = len(self._sessions) >= self._settings.max_matches
@@ -178,9 +174,7 @@ class PlayerServer:
         while True:
             await asyncio.sleep(min(1.0, self._settings.expiry))
             for session in list(self._sessions):
-                patience = self._settings.expiry + 2 * max(
-                    session.start.start_clock, session.start.play_clock
-                )
+                patience = self._settings.expiry + 2 * max(session.start.start_clock, session.start.play_clock)
                 if time.monotonic() > session.last_heard + patience:
                     self._end(session, None, "", "expired")
 
@@ -192,9 +186,7 @@ class PlayerServer:
 
 def _refusal(status: int, reason: str) -> web.Response:
     log.warning("refused a request: %s", printable(reason.partition("\n")[0]))
-    return web.Response(
-        status=status, body=f"error: {reason}".encode(errors="replace"), content_type="text/plain"
-    )
+    return web.Response(status=status, body=f"error: {reason}".encode(errors="replace"), content_type="text/plain")
 
 
 def cannot_listen(host: str, port: int, error: OSError) -> GGPError:
@@ -206,18 +198,14 @@ def cannot_listen(host: str, port: int, error: OSError) -> GGPError:
 
 
 @contextlib.asynccontextmanager
-async def listening(
-    settings: Settings, host: str, port: int, record: Path | None = None
-) -> AsyncIterator[int]:
+async def listening(settings: Settings, host: str, port: int, record: Path | None = None) -> AsyncIterator[int]:
     """Serves while the context lasts, and gives the port."""
     async with contextlib.AsyncExitStack() as stack:
         recorder = stack.enter_context(contextlib.closing(Recorder(record))) if record else None
         player = PlayerServer(settings, recorder)
         http = web.Server(player.handle, access_log=None)
         try:
-            listener = await asyncio.get_running_loop().create_server(
-                lambda: framing.Framing(http), host, port
-            )
+            listener = await asyncio.get_running_loop().create_server(lambda: framing.Framing(http), host, port)
         except OSError as error:
             raise cannot_listen(host, port, error) from None
         stack.push_async_callback(http.shutdown, 0.5)

@@ -43,9 +43,7 @@ class Session:
     async def begin(self, arrival: float, spec: str, seed: int, recorder: Recorder | None) -> None:
         start = self.start
         players, clocks = {start.role: spec}, (start.start_clock, start.play_clock)
-        self._header = lambda shows: records.start_entry(
-            start.match, start.rules, players, seed, *clocks, shows
-        )
+        self._header = lambda shows: records.start_entry(start.match, start.rules, players, seed, *clocks, shows)
         self.record = recorder.new_match() if recorder else None
         await self._host.start(self._deadline(arrival, start.start_clock))
         for warning in self._host.outline.warnings if self._host.outline else ():
@@ -72,7 +70,9 @@ class Session:
         value = "unknown" if answer.get("value") is None else f"{answer['value']:.1f}"
         playouts = answer.get("playouts") if isinstance(answer.get("playouts"), int) else 0
         how = f" ({excerpt(str(answer['method']), 200)})" if "method" in answer else ""
-        line = f"{excerpt(answer['move'])}, value {value}, {playouts:,} playouts, {due - time.monotonic():.2f} s left{how}"
+        line = (
+            f"{excerpt(answer['move'])}, value {value}, {playouts:,} playouts, {due - time.monotonic():.2f} s left{how}"
+        )
         log.info("%s: turn %d: %s", self.label, turn, line)
         return str(answer["move"])
 
@@ -113,13 +113,9 @@ class Session:
         outline = self._host.outline
         if outline is None:
             return self._dialect in (None, Dialect.GDL1) and sender != DRESDEN_SENDER
-        if self._dialect not in (None, Dialect.GDL1) or any(
-            step.percepts is not None for step in self._history
-        ):
+        if self._dialect not in (None, Dialect.GDL1) or any(step.percepts is not None for step in self._history):
             return False
-        expects_moves = self._dialect == Dialect.GDL1 or (
-            not outline.has_percepts and sender != DRESDEN_SENDER
-        )
+        expects_moves = self._dialect == Dialect.GDL1 or (not outline.has_percepts and sender != DRESDEN_SENDER)
         if len(items) != len(outline.roles):
             if expects_moves and (self._dialect or sender == BASE_SENDER or self._history):
                 raise ProtocolError(
@@ -140,11 +136,7 @@ class Session:
         role, outline = self.start.role, self._host.outline
         own = step.move or step.sent
         moves = (
-            dict(zip(outline.roles, step.moves, strict=True))
-            if outline and step.moves
-            else {role: own}
-            if own
-            else {}
+            dict(zip(outline.roles, step.moves, strict=True)) if outline and step.moves else {role: own} if own else {}
         )
         faults = []
         if step.move and step.move.casefold() != (step.sent or "").casefold():
@@ -160,9 +152,7 @@ class Session:
             )
             log.warning("%s: %s by %s", self.label, detail, excerpt(step.move))
         percepts = {} if step.percepts is None else {role: step.percepts}
-        entry = records.step_entry(
-            moves, percepts, faults, {role: self._thought} if len(self._thought) > 1 else {}
-        )
+        entry = records.step_entry(moves, percepts, faults, {role: self._thought} if len(self._thought) > 1 else {})
         self._write(entry if step.move or not own else {**entry, "unconfirmed": True})
         self.sent, self._thought = None, {}
 

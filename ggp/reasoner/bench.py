@@ -40,9 +40,7 @@ def bench_interpreter(reasoner: Reasoner, seconds: float, seed: int | None) -> T
             raise TooLargeError("one playout takes more than a minute on the interpreter")
 
     while tally.seconds < seconds:
-        goals, steps = reasoner.interpreter.playout(
-            reasoner.initial, rng, MAX_PLAYOUT_STEPS, give_up_if_far_overdue
-        )
+        goals, steps = reasoner.interpreter.playout(reasoner.initial, rng, MAX_PLAYOUT_STEPS, give_up_if_far_overdue)
         tally.seconds = time.monotonic() - started
         tally.matches += 1
         tally.steps += steps
@@ -85,9 +83,7 @@ def bench_circuit(
         return list(tally.tolist())
 
     rngs = np.random.default_rng(seed).spawn(threads)
-    playouts.stream(
-        machine.net, machine.new_memory(rngs[0]), start, 0, playouts.DRAIN, decisive, np.zeros(1, np.int64)
-    )
+    playouts.stream(machine.net, machine.new_memory(rngs[0]), start, 0, playouts.DRAIN, decisive, np.zeros(1, np.int64))
     started = time.monotonic()
     with ThreadPoolExecutor(threads) as pool:
         try:
@@ -96,9 +92,7 @@ def bench_circuit(
             interrupted.set()
     precision = totals[playouts.FLAGGED_AND_ENDED] / max(totals[playouts.FLAGGED], 1)
     goals = totals[playouts.FIRST_GOAL_TOTAL :]
-    return Tally(
-        totals[playouts.MATCHES], totals[playouts.STEPS], goals, time.monotonic() - started, precision
-    )
+    return Tally(totals[playouts.MATCHES], totals[playouts.STEPS], goals, time.monotonic() - started, precision)
 
 
 def benchmark(
@@ -131,9 +125,7 @@ def benchmark(
     return {
         "playouts_per_second": tally.matches / tally.seconds,
         "mean_length": tally.steps / tally.matches,
-        "mean_goals": {
-            role: total / tally.matches for role, total in zip(game.roles, tally.goal_totals, strict=True)
-        },
+        "mean_goals": {role: total / tally.matches for role, total in zip(game.roles, tally.goal_totals, strict=True)},
         "setup_seconds": ready - started,
         "engine": game.engine,
         "code": None if machine is None else "native" if machine.is_native else "tape",

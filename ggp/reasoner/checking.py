@@ -44,9 +44,7 @@ def _trials(sheet: Sheet, seconds: float, seed: int) -> list[Finding]:
             return found
     finally:
         child.kill()
-    message = (
-        "trial matches were given up, since one step takes too much time or memory; is a recursion unbounded?"
-    )
+    message = "trial matches were given up, since one step takes too much time or memory; is a recursion unbounded?"
     return [sheet.source.finding(0, "warning", message)]
 
 

@@ -129,9 +129,7 @@ class Game:
     def sees(self, state: State, moves: Sequence[str], role: str) -> tuple[str, ...]:
         """What the role perceives when the moves are made in the state."""
         reasoner, facts = self._reasoner, self._unwrap(state)
-        return reasoner.texts(
-            reasoner.engine.sees(facts, self._legal_terms(facts, moves), reasoner.role_number(role))
-        )
+        return reasoner.texts(reasoner.engine.sees(facts, self._legal_terms(facts, moves), reasoner.role_number(role)))
 
     def is_terminal(self, state: State) -> bool:
         return self._reasoner.engine.is_terminal(self._unwrap(state))
@@ -143,9 +141,7 @@ class Game:
         values = reasoner.engine.goals(self._unwrap(state), number)
         score = max(map(goal_value, values), default=0)
         if len(values) != 1 and number != reasoner.chance and self.is_terminal(state):
-            message = (
-                f"{self.name}: {goal_fault(reasoner, number, values)} in a terminal state; it scores {score}"
-            )
+            message = f"{self.name}: {goal_fault(reasoner, number, values)} in a terminal state; it scores {score}"
             if message not in self._warned:
                 self._warned.add(message)
                 log.warning("%s", printable(message))
@@ -169,9 +165,7 @@ class Game:
             if term not in legal:
                 options = excerpt(" ".join(self._reasoner.texts(legal)), 200) or "none"
                 shown = excerpt(str(listed[number]))
-                raise MoveError(
-                    f"{shown} is not legal for {self.roles[number]} here; its moves are: {options}"
-                )
+                raise MoveError(f"{shown} is not legal for {self.roles[number]} here; its moves are: {options}")
         return terms
 
 

@@ -44,9 +44,7 @@ class Model(ABC):
         self.roles = len(reasoner.roles)
         self.chance = reasoner.chance
         self.playouts_made = 0
-        self.checkpoint: Callable[[], None] = lambda: (
-            None
-        )  # called within slow work, and may raise to stop it
+        self.checkpoint: Callable[[], None] = lambda: None  # called within slow work, and may raise to stop it
 
     @abstractmethod
     def fork(self) -> "Model": ...
@@ -66,14 +64,16 @@ class Model(ABC):
     def view(self, states: Array, *, moves: bool = True) -> View: ...
 
     @abstractmethod
-    def step(
-        self, states: Array, parents: Array, joint: Array, *, percepts: bool = False
-    ) -> tuple[Array, Array]:
+    def step(self, states: Array, parents: Array, joint: Array, *, percepts: bool = False) -> tuple[Array, Array]:
         """The state after the legal moves `joint[i]` in `states[parents[i]]`, and each role's `percept_key`."""
 
     @abstractmethod
     def playouts(self, states: Array, repeats: int, *, decisive: bool = False) -> Array:
         """[state, role]: mean goals of about `repeats` random matches from each state, or more if lanes are spare."""
+
+    def settle(self, states: Array) -> tuple[Array, Array]:
+        """Which states are seen at a glance to have a certain result, and their goals."""
+        return self.view(states, moves=False)[:2]
 
     def ceiling(self, role: int, step: int) -> float:
         """No match that ends at or after the step gives the role more."""

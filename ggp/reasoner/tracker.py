@@ -71,17 +71,13 @@ class Tracker:
         if step.moves is None or not self._readings or step.moves != self._readings[-1].moves:
             return False
         facts = self._layers[-1][0]
-        return any(
-            parse_term(move) not in self._engine.legal(facts, role) for role, move in enumerate(step.moves)
-        )
+        return any(parse_term(move) not in self._engine.legal(facts, role) for role, move in enumerate(step.moves))
 
     def fits(self, history: Sequence[Step], seconds: float, is_finished: bool) -> int:
         """How many steps of the history, from the first, some match was found to agree with."""
         self._last_step = len(history) if is_finished else None
         self.follow(history, lambda: seconds)
-        agreed = (
-            reading == step.loosened()[0] for reading, step in zip(self._readings, history, strict=False)
-        )
+        agreed = (reading == step.loosened()[0] for reading, step in zip(self._readings, history, strict=False))
         return sum(1 for _ in itertools.takewhile(bool, agreed))
 
     def likely_moves(self, history: Sequence[Step], seconds_left: Callable[[], float]) -> tuple[str, ...]:

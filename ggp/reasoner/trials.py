@@ -23,9 +23,7 @@ class Trials:
     def __init__(self, reasoner: Reasoner, seed: int) -> None:
         self._reasoner, self._engine, self._rng = reasoner, reasoner.interpreter, random.Random(seed)
         self._found: dict[tuple[str, int], tuple[int, Finding]] = {}
-        self._deduced: dict[
-            tuple[int, int], tuple[frozenset[Term], Line]
-        ] = {}  # by role and what it was told
+        self._deduced: dict[tuple[int, int], tuple[frozenset[Term], Line]] = {}  # by role and what it was told
 
     def run(self, seconds: float) -> list[Finding]:
         deadline = time.monotonic() + seconds
@@ -44,9 +42,7 @@ class Trials:
             legal = [sorted(engine.legal(facts, role), key=self._reasoner.text) for role in roles]
             for role in roles:
                 if not legal[role]:
-                    self._report(
-                        "stuck", role, gdl.LEGAL, "error", f"{self._name(role)} has no legal move", line
-                    )
+                    self._report("stuck", role, gdl.LEGAL, "error", f"{self._name(role)} has no legal move", line)
             if len(line) >= MAX_STEPS:
                 self._report(
                     "end",
@@ -79,19 +75,12 @@ class Trials:
         """Random matches rarely share a long history, so one role's move is varied on the spot."""
         if choosers := [role for role, options in enumerate(legal) if len(options) > 1]:
             role = self._rng.choice(choosers)
-            self._check_deduction(
-                facts, (*moves[:role], self._rng.choice(legal[role]), *moves[role + 1 :]), told, line
-            )
+            self._check_deduction(facts, (*moves[:role], self._rng.choice(legal[role]), *moves[role + 1 :]), told, line)
 
-    def _check_deduction(
-        self, facts: Facts, moves: tuple[Term, ...], told: list[int], line: Line
-    ) -> list[int]:
+    def _check_deduction(self, facts: Facts, moves: tuple[Term, ...], told: list[int], line: Line) -> list[int]:
         """Two lines that a role cannot tell apart must leave it the same moves. Returns what each was told."""
         engine, line = self._engine, [*line, moves]
-        told = [
-            hash((past, moves[role], frozenset(engine.sees(facts, moves, role))))
-            for role, past in enumerate(told)
-        ]
+        told = [hash((past, moves[role], frozenset(engine.sees(facts, moves, role)))) for role, past in enumerate(told)]
         following = engine.next(facts, moves)
         for role in range(0 if engine.is_terminal(following) else len(told)):
             if role == self._reasoner.chance:
@@ -112,8 +101,7 @@ class Trials:
 
     def _moves(self, line: Line) -> str:
         steps = [
-            f"({' '.join(excerpt(self._reasoner.text(move)) for move in moves)})"
-            for moves in line[:MAX_SHOWN_STEPS]
+            f"({' '.join(excerpt(self._reasoner.text(move)) for move in moves)})" for moves in line[:MAX_SHOWN_STEPS]
         ]
         more = f" and {len(line) - MAX_SHOWN_STEPS:,} more" if len(line) > MAX_SHOWN_STEPS else ""
         return f"after the moves {' '.join(steps)}{more}" if line else "in the initial state"
@@ -128,13 +116,9 @@ class Trials:
         )
         yield from (rule.offset for rule in rules if rule.head == ("role", own))
 
-    def _report(
-        self, kind: str, role: int, relation: Signature, severity: Severity, message: str, line: Line
-    ) -> None:
+    def _report(self, kind: str, role: int, relation: Signature, severity: Severity, message: str, line: Line) -> None:
         if len(line) < self._found.get((kind, role), (MAX_STEPS + 1,))[0]:
             place = next(self._places(relation, role))
             joint = "," if kind in ("end", "cycle") else ""
-            finding = self._reasoner.sheet.source.finding(
-                place, severity, f"{message}{joint} {self._moves(line)}"
-            )
+            finding = self._reasoner.sheet.source.finding(place, severity, f"{message}{joint} {self._moves(line)}")
             self._found[kind, role] = len(line), finding

@@ -26,9 +26,7 @@ def document(matches: list[dict[str, Any]] | None) -> str:
     """Without matches, the page asks its server for them."""
     style, *scripts = ((STATIC / name).read_text(encoding="utf-8") for name in ("style.css", *SCRIPTS))
     script = '"use strict";\n' + "\n".join(scripts)
-    policy = (
-        f"default-src 'none'; script-src {_allowance(script)}; style-src {_allowance(style)}; img-src data:"
-    )
+    policy = f"default-src 'none'; script-src {_allowance(script)}; style-src {_allowance(style)}; img-src data:"
     return Template((STATIC / "page.html").read_text(encoding="utf-8")).substitute(
         policy=policy + ("; connect-src 'self'" if matches is None else ""),
         style=style,
@@ -39,9 +37,7 @@ def document(matches: list[dict[str, Any]] | None) -> str:
 
 def export(matches: Sequence[tuple[Game, Record]], path: Path) -> None:
     """Replaces an earlier export, and no other file."""
-    if path.exists() and not (
-        path.is_file() and (not path.stat().st_size or SIGNATURE in path.read_bytes()[:400])
-    ):
+    if path.exists() and not (path.is_file() and (not path.stat().st_size or SIGNATURE in path.read_bytes()[:400])):
         raise RecordError(f"{path} exists already; choose another name or remove it")
     stories = []
     for game, record in matches:

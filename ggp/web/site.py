@@ -116,10 +116,7 @@ class Site:
 
     async def move(self, request: web.Request) -> web.Response:
         role = self._role(request)
-        if (
-            request.headers.get("Origin") != f"http://{request.host}"
-            or request.content_type != "application/json"
-        ):
+        if request.headers.get("Origin") != f"http://{request.host}" or request.content_type != "application/json":
             raise web.HTTPForbidden(text="moves are taken from this page only")
         try:
             body = await request.json()

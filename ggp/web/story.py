@@ -28,9 +28,7 @@ class Story:
         else:
             is_whole = before is not None and len(entry["moves"]) == len(game.roles)
             self._state = (
-                game.next(before, [entry["moves"][role] for role in game.roles])
-                if before and is_whole
-                else None
+                game.next(before, [entry["moves"][role] for role in game.roles]) if before and is_whole else None
             )
             forced = [role for role in game.roles if before and len(game.legal(before, role)) == 1]
             told = {field: entry[field] for field in ("moves", "percepts", "thoughts", "faults")}

@@ -22,9 +22,7 @@ MAX_SECONDS_IF_GROWING = 3.0  # terms that nest ever deeper either ground at onc
 MAX_BYTES = 4 << 30
 
 
-def run_job(
-    job: str, *arguments: Any, seconds: float, memory: int, stop: threading.Event | None = None
-) -> Any:
+def run_job(job: str, *arguments: Any, seconds: float, memory: int, stop: threading.Event | None = None) -> Any:
     results: queue.SimpleQueue[Any] = queue.SimpleQueue()
     started = time.monotonic()
     limit = seconds

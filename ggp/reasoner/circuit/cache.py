@@ -56,9 +56,7 @@ def write(key: object, value: bytes) -> None:
 
 
 def _drop_oldest() -> None:
-    entries = sorted(
-        ((path.stat(), path) for path in folder().glob("*" + SUFFIX)), key=lambda e: -e[0].st_mtime
-    )
+    entries = sorted(((path.stat(), path) for path in folder().glob("*" + SUFFIX)), key=lambda e: -e[0].st_mtime)
     total = 0
     for status, path in entries:
         total += status.st_size

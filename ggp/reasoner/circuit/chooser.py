@@ -58,9 +58,7 @@ def _sum_tree(graph: Graph, counts: list[Number], at_most: int) -> list[list[Num
     """Levels of pairwise sums, from the counts up to their total."""
     levels = [counts]
     while len(levels[-1]) > 1:
-        pairs: list[tuple[Number, Number]] = list(
-            zip_longest(levels[-1][::2], levels[-1][1::2], fillvalue=[])
-        )
+        pairs: list[tuple[Number, Number]] = list(zip_longest(levels[-1][::2], levels[-1][1::2], fillvalue=[]))
         columns = [[list(bits) for bits in zip_longest(*pair, fillvalue=FALSE)] for pair in pairs]
         levels.append([_total(graph, sums, min(at_most, 1 << len(sums))) for sums in columns])
     return levels

@@ -90,9 +90,7 @@ def _with_phases(fluents: Facts, ticks: list[Facts], loop_start: int) -> Clock:
         if fluents - breaks - periodic and math.lcm(period, candidate) <= MAX_PHASES:
             periodic |= fluents - breaks
             period = math.lcm(period, candidate)
-    return Clock(
-        fluents, ticks, loop_start, frozenset(periodic), [tick & periodic for tick in unrolled[:period]]
-    )
+    return Clock(fluents, ticks, loop_start, frozenset(periodic), [tick & periodic for tick in unrolled[:period]])
 
 
 def possible_ticks(graph: Graph, wires: list[int], inputs: dict[int, Term], clock: Clock) -> list[int]:

@@ -80,9 +80,7 @@ class Compiler:
         program = self.program
         source = {atom: [program.atom(gdl.NEXT, *fluent)] for fluent, atom in program.atoms[gdl.TRUE].items()}
         seen = self._atoms(gdl.SEES, [pair for pair in self.percepts if not self._is_chance(pair[0])])
-        matter = reachable(
-            self._view_atoms() + seen, lambda atom: source.get(atom) or program.conditions(atom)
-        )
+        matter = reachable(self._view_atoms() + seen, lambda atom: source.get(atom) or program.conditions(atom))
         ranked = [(atom not in matter, fluent) for (fluent,), atom in program.atoms[gdl.TRUE].items()]
         ranked.sort(key=lambda pair: (pair[0], to_kif(pair[1])))
         return [fluent for _, fluent in ranked], sum(not decorative for decorative, _ in ranked)
@@ -106,8 +104,7 @@ class Compiler:
         state = _padded(PHASE_BITS + len(self.fluents))
         moves = _padded(max(map(len, self.phase_moves)))
         random_bits = max(
-            sum(random_bits_needed(len(own)) for own in self._own_moves(phase))
-            for phase in range(len(self.phases))
+            sum(random_bits_needed(len(own)) for own in self._own_moves(phase)) for phase in range(len(self.phases))
         )
         sizes = [
             1,
@@ -123,9 +120,7 @@ class Compiler:
             len(self.percepts),
             random_bits,
         ]
-        return Layout._make(
-            [*itertools.accumulate(sizes, initial=1), PHASE_BITS + self.relevant, random_bits]
-        )
+        return Layout._make([*itertools.accumulate(sizes, initial=1), PHASE_BITS + self.relevant, random_bits])
 
     def _own_moves(self, phase: int) -> list[list[tuple[int, Term]]]:
         own: list[list[tuple[int, Term]]] = [[] for _ in self.roles]
@@ -141,9 +136,7 @@ class Compiler:
             wires = [phase.wire(self.program.atom(gdl.TERMINAL)), *self._wires(phase, gdl.GOAL, self.goals)]
             ends, *goals = possible_ticks(self.graph, wires, inputs, clock)
             for (role, value), ticks in zip(self.goals, goals, strict=True):
-                steps = [
-                    step for step in range(number, len(clock.ticks), count) if (ends & ticks) >> step & 1
-                ]
+                steps = [step for step in range(number, len(clock.ticks), count) if (ends & ticks) >> step & 1]
                 ceilings[steps, role] = np.maximum(ceilings[steps, role], goal_value(value))
         ceilings[clock.loop_start :] = ceilings[clock.loop_start :].max(axis=0)
         return np.maximum.accumulate(ceilings[::-1])[::-1].copy()
@@ -201,9 +194,7 @@ class Compiler:
             for atom, wire in zip(self._atoms(gdl.DOES, own), graph.exclusive(members, True), strict=True):
                 phase.assign(atom, wire)
         phase.translate(needed)
-        successor = {
-            wire: phase.wire(self.program.atom(gdl.NEXT, f)) for f, wire in self.fluent_inputs.items()
-        }
+        successor = {wire: phase.wire(self.program.atom(gdl.NEXT, f)) for f, wire in self.fluent_inputs.items()}
         legal = [self._wires(phase, gdl.LEGAL, own) for own in own_moves]
         following = self.phases[(number + 1) % len(self.phases)]
         wins: list[list[int] | None] = []
@@ -216,15 +207,11 @@ class Compiler:
             wins.append(marks and [graph.both(*pair) for pair in zip(own_legal, marks, strict=True)])
         return _Step(legal, does, successor, wins)
 
-    def _stages(
-        self, number: int, steps: list[_Step], layout: Layout
-    ) -> tuple[dict[int, int], dict[int, Outputs]]:
+    def _stages(self, number: int, steps: list[_Step], layout: Layout) -> tuple[dict[int, int], dict[int, Outputs]]:
         """The slot of each input wire, and the outputs of each stage."""
         graph, phase, step = self.graph, self.phases[number], steps[number]
         following = (number + 1) % len(self.phases)
-        state = _block(
-            [*(following >> bit & 1 for bit in range(PHASE_BITS)), *step.successor.values()], layout.next
-        )
+        state = _block([*(following >> bit & 1 for bit in range(PHASE_BITS)), *step.successor.values()], layout.next)
         percepts = _block(self._wires(phase, gdl.SEES, self.percepts), layout.percepts)
         by_chance = [self._is_chance(role) for role, _ in self.percepts]
         random = [graph.input() for _ in range(layout.random_bits)]
@@ -239,25 +226,19 @@ class Compiler:
             stage.DECOR: [*state[layout.state_bits :], *itertools.compress(percepts, by_chance)],
             **{number: [] for number in (stage.PREFER, stage.CHOOSE_OPEN, stage.JUDGE)},
         }
-        dangers = [
-            self._danger(role, step, steps[following:] + steps[:following]) for role in range(len(self.roles))
-        ]
+        dangers = [self._danger(role, step, steps[following:] + steps[:following]) for role in range(len(self.roles))]
         if any(step.wins) or any(dangers):
             stages[stage.PREFER] = self._preference(step, layout)
             stages[stage.CHOOSE_OPEN] = self._choice(still_open, random, layout)
             stages[stage.JUDGE] = _block(dangers, layout.danger)
-        inputs = _block(list(step.successor), layout.state + PHASE_BITS) + _block(
-            _joined(still_open), layout.open
-        )
+        inputs = _block(list(step.successor), layout.state + PHASE_BITS) + _block(_joined(still_open), layout.open)
         return dict(inputs + _block(step.does, layout.does) + _block(random, layout.random)), stages
 
     def _choice(self, legal: list[list[int]], random: list[int], layout: Layout) -> Outputs:
         coins = iter(random)
         chosen, can_move = [], []
         for own in legal:
-            picks, any_move = choose(
-                self.graph, own, list(itertools.islice(coins, random_bits_needed(len(own))))
-            )
+            picks, any_move = choose(self.graph, own, list(itertools.islice(coins, random_bits_needed(len(own)))))
             chosen += picks
             can_move.append(any_move)
         return [(self.graph.all(can_move) ^ 1, layout.stuck), *_block(chosen, layout.does)]
@@ -278,9 +259,7 @@ class Compiler:
         if len(step.legal[role]) not in DECISIVE_MOVES or self._is_chance(role):
             return FALSE
         for reply in later:
-            if others := [
-                other for other, legal in enumerate(reply.legal) if other != role and len(legal) > 1
-            ]:
+            if others := [other for other, legal in enumerate(reply.legal) if other != role and len(legal) > 1]:
                 threat = self.graph.any([wire for other in others for wire in reply.wins[other] or ()])
                 has_won = self.graph.any(step.wins[role] or ())
                 return self.graph.both(one_step_later(self.graph, threat, step.successor), has_won ^ 1)

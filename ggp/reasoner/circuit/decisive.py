@@ -82,7 +82,5 @@ def one_step_later(graph: Graph, wire: int, successor: dict[int, int]) -> int:
         else:
             group, mask = graph.sets[2 * node]
             members = graph.groups[group].members
-            later[node] = graph.any(
-                [successor[member] for place, member in enumerate(members) if mask >> place & 1]
-            )
+            later[node] = graph.any([successor[member] for place, member in enumerate(members) if mask >> place & 1])
     return later[wire >> 1] ^ wire & 1

@@ -59,8 +59,7 @@ class Domains:
             return bool(found[term])
         places = domain.get(signature(term))
         return places is not None and all(
-            self._bind(argument, place, found)
-            for argument, place in zip(arguments(term), places, strict=True)
+            self._bind(argument, place, found) for argument, place in zip(arguments(term), places, strict=True)
         )
 
     def _apply(self, rule: Rule) -> bool:

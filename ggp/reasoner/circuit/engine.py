@@ -45,11 +45,7 @@ class CircuitEngine:
         if tuple(moves) != self._moves:
             does = self._lane[self._layout.does : self._layout.goals]
             does[:] = 0
-            does[
-                self._machine.net.move_numbers[
-                    self._phase, [self._machine.move_ids[m] for m in enumerate(moves)]
-                ]
-            ] = 1
+            does[self._machine.net.move_numbers[self._phase, [self._machine.move_ids[m] for m in enumerate(moves)]]] = 1
             self._run(ADVANCE, SEES, DECOR)
             self._moves = tuple(moves)
 
@@ -68,11 +64,7 @@ class CircuitEngine:
     def sees(self, facts: Facts, moves: Sequence[Term], role: int) -> Collection[Term]:
         with self._lock:
             self._step(facts, moves)
-            return [
-                seen
-                for owner, seen in self._true(self._layout.percepts, self._circuit.percepts)
-                if owner == role
-            ]
+            return [seen for owner, seen in self._true(self._layout.percepts, self._circuit.percepts) if owner == role]
 
     def is_terminal(self, facts: Facts) -> bool:
         with self._lock:
@@ -82,6 +74,4 @@ class CircuitEngine:
     def goals(self, facts: Facts, role: int) -> Collection[Term]:
         with self._lock:
             self._view(facts)
-            return [
-                value for owner, value in self._true(self._layout.goals, self._circuit.goals) if owner == role
-            ]
+            return [value for owner, value in self._true(self._layout.goals, self._circuit.goals) if owner == role]

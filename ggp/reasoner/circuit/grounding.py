@@ -94,14 +94,11 @@ def ground(rules: list[Rule], domains: Domains, folder: Path) -> GroundProgram:
         return sum(1 for _ in control.symbolic_atoms.by_signature(encoder.name(name), arity))
 
     read = {literal.relation for rule in rules if rule.relation in changing for literal in rule.body}
-    splitter = Splitter(
-        domains, {relation: count(*relation) for relation in read - changing - {gdl.DISTINCT}}
-    )
+    splitter = Splitter(domains, {relation: count(*relation) for relation in read - changing - {gdl.DISTINCT}})
     split = [part for rule in rules if rule.relation in changing for part in splitter.split(rule)]
     control.add("changing", [], "\n".join(map(encoder.rule, FEEDBACK + split)))
     control.ground([("changing", [])])
     control.solve()  # with the solver replaced, this only ends the output
-    del control
     return _read_aspif(output, encoder.symbols())
 
 

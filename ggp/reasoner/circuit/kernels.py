@@ -2,7 +2,7 @@
 
 from ggp.arrays import Array
 from ggp.bits import lowest_bit
-from ggp.jit import helper, kernel
+from ggp.jit import kernel
 from ggp.reasoner.circuit.lanes import (
     ALIVE,
     Net,
@@ -10,28 +10,17 @@ from ggp.reasoner.circuit.lanes import (
     count_goals,
     extract,
     first_lanes,
+    gather,
     load_states,
     run,
 )
-from ggp.reasoner.circuit.layout import ADVANCE, LANES, MAX_PHASES, SEES, VIEW, WORDS
+from ggp.reasoner.circuit.layout import ADVANCE, MAX_PHASES, SEES, VIEW, WORDS
 from ggp.reasoner.circuit.vectors import count, load, splat, store
 
 
 @kernel
 def run_stage(net: Net, memory: Array, phase: int, stage: int) -> None:
     run(net, memory, phase, stage)
-
-
-@helper
-def _gather(states: Array, parents: Array, phase: int, cursor: int, lanes: Array) -> tuple[int, int]:
-    """Fills the lanes with the next items of one phase: their numbers in row 0, their states in row 1."""
-    used = 0
-    while cursor < len(parents) and used < LANES:
-        if states[parents[cursor], 0] & (MAX_PHASES - 1) == phase:
-            lanes[0, used], lanes[1, used] = cursor, parents[cursor]
-            used += 1
-        cursor += 1
-    return cursor, used
 
 
 @kernel
@@ -49,7 +38,7 @@ def view(
     for phase in range(len(net.role_starts)):
         cursor = 0
         while cursor < len(rows):
-            cursor, used = _gather(states, rows, phase, cursor, lanes)
+            cursor, used = gather(states, rows, phase, cursor, lanes)
             if not used:
                 break
             load_states(memory, net.layout.state, states, lanes[1], used)
@@ -57,9 +46,7 @@ def view(
             over = load(memory, net.layout.terminal) & first_lanes(net, memory, used)
             if count(over):
                 for lane in range(used):
-                    ended[lanes[0, lane]] = (
-                        memory[net.layout.terminal * WORDS + (lane >> 6)] >> (lane & 63) & 1
-                    )
+                    ended[lanes[0, lane]] = memory[net.layout.terminal * WORDS + (lane >> 6)] >> (lane & 63) & 1
                 count_goals(net, memory, phase, over, 1)
                 collect_goals(net, memory, 1, lanes[0], goals)
             if len(legal):
@@ -104,7 +91,7 @@ def step(
     for phase in range(len(net.role_starts)):
         cursor = 0
         while cursor < len(parents):
-            cursor, used = _gather(states, parents, phase, cursor, lanes)
+            cursor, used = gather(states, parents, phase, cursor, lanes)
             if not used:
                 break
             load_states(memory, net.layout.state, states, lanes[1], used)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ggp.arrays import Array
 from ggp.bits import lowest_bit
 from ggp.jit import helper
-from ggp.reasoner.circuit.layout import GOALS, STAGES, WORDS, Layout
+from ggp.reasoner.circuit.layout import GOALS, LANES, MAX_PHASES, STAGES, WORDS, Layout
 from ggp.reasoner.circuit.vectors import call_program, load, splat, store
 
 COUNTER_BITS = 10  # a counter holds a small number for each lane, a slot for each bit
@@ -34,9 +34,7 @@ class Net(NamedTuple):
 @helper
 def run(net: Net, memory: Array, phase: int, stage: int) -> None:
     program = phase * STAGES + stage
-    call_program(
-        net.programs[program, 0], memory, net.tape, net.programs[program, 1], net.programs[program, 2]
-    )
+    call_program(net.programs[program, 0], memory, net.tape, net.programs[program, 1], net.programs[program, 2])
 
 
 @helper
@@ -84,6 +82,18 @@ def extract(net: Net, memory: Array, first: int, bits: int, out: Array, items: A
 
 
 @helper
+def gather(states: Array, parents: Array, phase: int, cursor: int, lanes: Array) -> tuple[int, int]:
+    """Fills the lanes with the next items of one phase: their numbers in row 0, their states in row 1."""
+    used = 0
+    while cursor < len(parents) and used < LANES:
+        if states[parents[cursor], 0] & (MAX_PHASES - 1) == phase:
+            lanes[0, used], lanes[1, used] = cursor, parents[cursor]
+            used += 1
+        cursor += 1
+    return cursor, used
+
+
+@helper
 def first_lanes(net: Net, memory: Array, used: int) -> Any:
     for word in range(WORDS):
         left = used - 64 * word
@@ -124,7 +134,5 @@ def collect_goals(net: Net, memory: Array, bits: int, items: Array, totals: Arra
             for word in range(WORDS):
                 lanes, memory[slot * WORDS + word] = memory[slot * WORDS + word], 0
                 while lanes:
-                    totals[items[64 * word + lowest_bit(lanes)], net.goals[goal, 0]] += (
-                        net.goals[goal, 1] << bit
-                    )
+                    totals[items[64 * word + lowest_bit(lanes)], net.goals[goal, 0]] += net.goals[goal, 1] << bit
                     lanes &= lanes - 1

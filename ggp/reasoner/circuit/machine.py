@@ -107,9 +107,7 @@ def _net(circuit: Circuit, roles: tuple[Term, ...]) -> Net:
         move_ids[phase, : len(ids)] = ids
         move_numbers[phase, ids] = range(len(ids))
     programs = [(_tape_runner()(0), first, last) for first, last in itertools.pairwise(circuit.bounds)]
-    percepts = [
-        (role, 0 if roles[role] == CHANCE_ROLE else percept_key([seen])) for role, seen in circuit.percepts
-    ]
+    percepts = [(role, 0 if roles[role] == CHANCE_ROLE else percept_key([seen])) for role, seen in circuit.percepts]
     return Net(
         circuit.layout,
         circuit.slots,

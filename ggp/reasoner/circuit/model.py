@@ -7,9 +7,9 @@ import numpy as np
 from ggp.arrays import Array
 from ggp.gdl.terms import Term
 from ggp.reasoner.circuit import kernels
-from ggp.reasoner.circuit.layout import LANES
+from ggp.reasoner.circuit.layout import LANES, MAX_PHASES
 from ggp.reasoner.circuit.machine import Machine
-from ggp.reasoner.circuit.playouts import MAX_QUOTA, play_out
+from ggp.reasoner.circuit.playouts import MAX_QUOTA, play_out, try_wins
 from ggp.reasoner.engine import Facts
 from ggp.reasoner.game import Reasoner
 from ggp.reasoner.model import MAX_PLAYOUT_STEPS, Model, View
@@ -27,6 +27,9 @@ class CircuitModel(Model):
         self.words = machine.state_words
         self.best_goals = machine.circuit.ceilings[0]
         self._context = (machine.net, machine.new_memory(rng), np.zeros((2, LANES), np.int64))
+        choosers = np.diff(machine.net.role_starts) > 1
+        is_turn = (choosers.sum(axis=1) == 1) & machine.circuit.has_decisive
+        self._movers = np.where(is_turn, choosers.argmax(axis=1), -1)  # [phase]: the one role with a choice
         self._move_words = -(-machine.net.move_ids.shape[1] // 64)
         self._slice = LANES * max(1, GATES_BETWEEN_CHECKPOINTS // (machine.circuit.gates_per_step() + 3_000))
 
@@ -68,9 +71,19 @@ class CircuitModel(Model):
             listed = listed[: starts[-1]]
         return View(ended, goals, starts, listed)
 
-    def step(
-        self, states: Array, parents: Array, joint: Array, *, percepts: bool = False
-    ) -> tuple[Array, Array]:
+    def settle(self, states: Array) -> tuple[Array, Array]:
+        """Besides the terminal states, those in which the one role with a choice can win at once."""
+        ended, goals = super().settle(states)
+        if (self._movers >= 0).any():
+            reached = np.zeros_like(goals)
+            try_wins(*self._context, states, np.arange(len(states)), self._movers, reached)
+            movers = self._movers[states[:, 0] & MAX_PHASES - 1]
+            wins = (movers >= 0) & ~ended & (reached[np.arange(len(states)), movers] >= np.maximum(self.best_goals[movers], 1))
+            ended |= wins
+            goals[wins] = reached[wins]
+        return ended, goals
+
+    def step(self, states: Array, parents: Array, joint: Array, *, percepts: bool = False) -> tuple[Array, Array]:
         out = np.empty((len(parents), self.words), np.int64)
         keys = np.zeros((len(parents) if percepts else 0, self.roles), np.int64)
         for part in self._slices(len(parents), self._slice):

@@ -90,9 +90,7 @@ def straight_line_code(tape: Array, spans: dict[int, tuple[int, int]], first_scr
             block = rows[start : start + GATES_PER_BLOCK]
             name = f"@block{number}.{start}"
             body = _block(block, live, first_scratch[number])
-            functions.append(
-                f"define internal void {name}(ptr %memory) {_ATTRIBUTES} {{\n{body}\nret void }}"
-            )
+            functions.append(f"define internal void {name}(ptr %memory) {_ATTRIBUTES} {{\n{body}\nret void }}")
             calls.append(f"call void {name}(ptr %memory)")
         body = "\n".join(reversed(calls))
         functions.append(f"define void @program{number}{_PARAMETERS} {_ATTRIBUTES} {{\n{body}\nret void }}")

@@ -13,6 +13,8 @@ from ggp.reasoner.circuit.lanes import (
     Net,
     collect_goals,
     count_goals,
+    first_lanes,
+    gather,
     increment,
     load_states,
     run,
@@ -75,9 +77,7 @@ def _rule_out_blunders(net: Net, memory: Array, phase: int, playing: Any) -> int
 
 
 @helper
-def _step(
-    net: Net, memory: Array, phase: int, decisive: bool, alive: Any, goal_bits: int, cut_off: Any
-) -> Any:
+def _step(net: Net, memory: Array, phase: int, decisive: bool, alive: Any, goal_bits: int, cut_off: Any) -> Any:
     """Counts the goals of the matches that are over, and returns their lanes. The others get a next state."""
     layout, prefer = net.layout, phase * STAGES + PREFER
     is_careful = decisive and net.programs[prefer, 1] < net.programs[prefer, 2]
@@ -92,10 +92,7 @@ def _step(
         if not is_careful:
             break
         run(net, memory, phase, JUDGE)
-        if (
-            _rule_out_blunders(net, memory, phase, without(alive, load(memory, layout.terminal)))
-            <= TOLERATED_BLUNDERS
-        ):
+        if _rule_out_blunders(net, memory, phase, without(alive, load(memory, layout.terminal))) <= TOLERATED_BLUNDERS:
             break
     ended = alive & (load(memory, layout.terminal) | load(memory, layout.stuck) | cut_off)
     if count(ended):
@@ -141,9 +138,7 @@ def play_out(
             _enter_states(net, memory, alive, starting)
             alive = alive | starting
             passes = passes + 1 if passes < patience else 1
-            ended = _step(
-                net, memory, phase, decisive, alive, bits, overdue if passes == patience else splat(0)
-            )
+            ended = _step(net, memory, phase, decisive, alive, bits, overdue if passes == patience else splat(0))
             unfinished = without(unfinished, increment(memory, net.scratch + QUOTA, bits, ended))
             alive = without(alive, ended)
             overdue = alive if passes == patience else overdue & alive
@@ -151,9 +146,7 @@ def play_out(
 
 
 @kernel
-def stream(
-    net: Net, memory: Array, start: Array, rounds: int, mode: int, decisive: bool, tally: Array
-) -> int:
+def stream(net: Net, memory: Array, start: Array, rounds: int, mode: int, decisive: bool, tally: Array) -> int:
     """Plays from one state of phase 0, for whole rounds of the phases. Returns how many matches are under way."""
     for bit in range(net.layout.state_bits):
         store(memory, net.home + bit, splat(-(start[bit >> 6] >> (bit & 63) & 1)))
@@ -174,9 +167,30 @@ def stream(
                 tally[MATCHES] += count(ended)
                 for goal in range(len(net.goals)):
                     slot = net.scratch + GOAL_COUNTERS + goal * COUNTER_BITS
-                    tally[FIRST_GOAL_TOTAL + net.goals[goal, 0]] += net.goals[goal, 1] * count(
-                        load(memory, slot)
-                    )
+                    tally[FIRST_GOAL_TOTAL + net.goals[goal, 0]] += net.goals[goal, 1] * count(load(memory, slot))
                     store(memory, slot, splat(0))
     store(memory, net.scratch + ALIVE, alive)
     return int(count(alive))
+
+
+@kernel
+def try_wins(net: Net, memory: Array, lanes: Array, states: Array, rows: Array, movers: Array, goals: Array) -> None:
+    """Makes a move that looks like a win in each state that has one. Where that ends the match, gives the goals."""
+    for phase in range(len(movers)):
+        prefer, following = phase * STAGES + PREFER, (phase + 1) % len(movers)
+        cursor = 0 if movers[phase] >= 0 and net.programs[prefer, 1] < net.programs[prefer, 2] else len(rows)
+        while cursor < len(rows):
+            cursor, used = gather(states, rows, phase, cursor, lanes)
+            load_states(memory, net.layout.state, states, lanes[1], used)
+            run(net, memory, phase, VIEW)
+            run(net, memory, phase, PREFER)
+            hopeful = load(memory, net.layout.decisive) & first_lanes(net, memory, used)
+            if count(hopeful):
+                _toss_coins(net, memory)
+                run(net, memory, phase, CHOOSE_OPEN)
+                hopeful = without(hopeful, load(memory, net.layout.stuck))
+                run(net, memory, phase, ADVANCE)
+                _enter_states(net, memory, hopeful, splat(0))
+                run(net, memory, following, VIEW)
+                count_goals(net, memory, following, hopeful & load(memory, net.layout.terminal), 1)
+                collect_goals(net, memory, 1, lanes[0], goals)

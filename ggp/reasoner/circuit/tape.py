@@ -12,9 +12,7 @@ Row = tuple[int, int, int, int, int]
 class TapeWriter:
     """The programs of one phase. Gates that no output reads are left out."""
 
-    def __init__(
-        self, graph: Graph, inputs: dict[int, int], stages: dict[int, Outputs], first_free: int
-    ) -> None:
+    def __init__(self, graph: Graph, inputs: dict[int, int], stages: dict[int, Outputs], first_free: int) -> None:
         self._operands: dict[int, tuple[int, ...]] = {}
         self._tables: dict[int, int] = {}
         self._fuse(graph, [wire for outputs in stages.values() for wire, _ in outputs])

@@ -215,9 +215,7 @@ class _Join:
             self._local[pattern] = subject
         else:
             name = self._module.constant(pattern[0])
-            shape = (
-                f"type({subject}) is tuple and len({subject}) == {len(pattern)} and {subject}[0] == {name}"
-            )
+            shape = f"type({subject}) is tuple and len({subject}) == {len(pattern)} and {subject}[0] == {name}"
             self._lines.append(("if", shape))
             self.loop(list(pattern[1:]), f"({subject}[{'1' if len(pattern) == 2 else '1:'}],)")
 

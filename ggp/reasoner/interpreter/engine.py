@@ -20,8 +20,7 @@ class Interpreter:
         planner = Planner(sheet.rules)
         single = [planner.plan(call) for call in (("init", "?>0"), ("next", "?>0"), "terminal")]
         per_role = [
-            [planner.plan((keyword, role, "?>0")) for role in self.roles]
-            for keyword in ("legal", "goal", "sees")
+            [planner.plan((keyword, role, "?>0")) for role in self.roles] for keyword in ("legal", "goal", "sees")
         ]
         made = [rule.head[1] for rule in sheet.rules if rule.relation in (gdl.INIT, gdl.NEXT)]
         shapes = None if any(map(is_variable, made)) else set(map(signature, made))

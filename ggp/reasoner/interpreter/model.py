@@ -85,9 +85,7 @@ class InterpreterModel(Model):
                 starts.append(len(listed))
         return View(ended, goals, np.array(starts, np.int64), np.array(listed, np.int32))
 
-    def step(
-        self, states: Array, parents: Array, joint: Array, *, percepts: bool = False
-    ) -> tuple[Array, Array]:
+    def step(self, states: Array, parents: Array, joint: Array, *, percepts: bool = False) -> tuple[Array, Array]:
         out = np.empty((len(parents), 1), np.int64)
         keys = np.zeros((len(parents) if percepts else 0, self.roles), np.int64)
         current, facts = -1, self.reasoner.initial
@@ -108,9 +106,7 @@ class InterpreterModel(Model):
         for place, number in enumerate(states[:, 0].tolist()):
             for _ in range(repeats):
                 facts = self._unpack(number)
-                totals[place] += self._engine.playout(
-                    facts, self._random, MAX_PLAYOUT_STEPS, self.checkpoint
-                )[0]
+                totals[place] += self._engine.playout(facts, self._random, MAX_PLAYOUT_STEPS, self.checkpoint)[0]
         self.playouts_made += len(states) * repeats
         totals /= repeats
         return totals

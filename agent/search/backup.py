@@ -1,0 +1,116 @@
+"""Carries values up the tree.
+
+A turn's value is worked out afresh from its moves, weighted by their visits, with those far below the best
+left out. So a refutation or a proof counts at once, where a running mean would take long to forget.
+Proofs follow Winands et al., "Monte-Carlo Tree Search Solver".
+"""
+
+import numpy as np
+
+from agent.search.tree import NONE, SIMULTANEOUS, Tree
+from agent.search.walks import MIXING, Paths, Policy, regret_share
+from ggp.bits import publish
+from ggp.jit import helper
+
+MAX_VISITS = 4e6  # counts are halved here, before float32 loses single visits
+DOUBT = 0.25  # taken off a move's value after one visit, in finding the best; less with more visits
+
+
+@helper
+def _prove(tree: Tree, policy: Policy, paths: Paths, node: int) -> None:
+    record = tree.nodes[node]
+    mover, roles = record.mover, tree.values.shape[1]
+    best, best_score, is_open = -1, -1e9, False
+    for number in range(record.first, record.first + record.count):
+        if not tree.edges[number].proven:
+            is_open = True
+            continue
+        score = 0.0  # between equals, the mover is taken to pick what is worst for the others
+        for role in range(roles):
+            if tree.edges[number].child != NONE:  # another thread may have overwritten the copy
+                tree.outcomes[number, role] = tree.values[tree.edges[number].child, role]
+            score += tree.outcomes[number, role] * (1.0 if role == mover else -1e-4)
+        if score > best_score:
+            best, best_score = number, score
+    if is_open and (best < 0 or mover == policy.chance or tree.outcomes[best, mover] < policy.best[mover]):
+        return
+    for role in range(roles):
+        tree.values[node, role] = paths.sums[role] if mover == policy.chance else tree.outcomes[best, role]
+    publish()
+    record.solved = 1
+
+
+@helper
+def revalue(tree: Tree, policy: Policy, paths: Paths, node: int, has_new_proof: bool) -> None:
+    record = tree.nodes[node]
+    first, last, mover = np.uint64(record.first), np.uint64(record.first + record.count), np.uint64(record.mover)
+    floor = np.float32(-9)
+    for number in range(first, last):
+        edge = tree.edges[number]
+        doubt = np.float32(0) if edge.proven else np.float32(DOUBT) / np.sqrt(edge.visits + np.float32(0.5))
+        floor = max(floor, tree.outcomes[number, mover] - doubt)
+    tolerance, least = np.float32(policy.tolerance), np.float32(2 / record.count)
+    floor -= tolerance
+    for role in range(len(paths.sums)):
+        total = weights = np.float32(0)
+        for number in range(first, last):
+            closeness = min(max(tree.outcomes[number, mover] - floor, np.float32(0)), tolerance)
+            weight = np.float32(1) if record.mover == policy.chance else max(tree.edges[number].visits, least) * closeness
+            total += weight * tree.outcomes[number, role]
+            weights += weight
+        paths.sums[role] = total / weights if weights else tree.values[node, role]
+    if not record.solved:
+        for role in range(len(paths.sums)):
+            tree.values[node, role] = paths.sums[role]
+        if has_new_proof:
+            _prove(tree, policy, paths, node)
+
+
+@helper
+def _update_regrets(tree: Tree, paths: Paths, walk: int, depth: int) -> None:
+    node = paths.nodes[walk, depth]
+    first = tree.nodes[node].first
+    for role in range(paths.joint.shape[1]):
+        count = -tree.forced[node, role]
+        surprise = paths.result[role] - tree.values[node, role]
+        if count > 0:
+            chosen = tree.edges[paths.edges[walk, depth, role]]
+            scale, floor = regret_share(tree, first, count)
+            probability = max(chosen.prior, 0.0) * scale + floor
+            gain = surprise / ((1 - MIXING) * probability + MIXING / count)
+            chosen.prior += gain
+            for number in range(first, first + count):
+                tree.edges[number].prior -= probability * gain
+            first += count
+        tree.values[node, role] += 2 * surprise / (tree.nodes[node].visits + 2)  # later results count for more
+
+
+@helper
+def back_up(tree: Tree, policy: Policy, paths: Paths, walk: int, child: int) -> None:
+    """`paths.result` holds the values of the child, which may be NONE."""
+    for depth in range(paths.depths[walk] - 1, -1, -1):
+        node = paths.nodes[walk, depth]
+        record = tree.nodes[node]
+        record.visits += 1
+        if record.mover == SIMULTANEOUS:
+            _update_regrets(tree, paths, walk, depth)
+        else:
+            number = paths.edges[walk, depth, 0]
+            edge = tree.edges[number]
+            edge.visits, edge.pending = edge.visits + 1, max(edge.pending - 1, 0)
+            has_new_proof = not edge.proven and tree.nodes[child].solved != 0
+            if not edge.proven:
+                for role in range(len(paths.result)):
+                    tree.outcomes[number, role] = paths.result[role]
+            if has_new_proof:
+                edge.child = child
+                publish()
+                edge.proven = 1
+            revalue(tree, policy, paths, node, has_new_proof)
+        for role in range(len(paths.result)):
+            paths.result[role] = tree.values[node, role]
+        if record.visits > MAX_VISITS:
+            record.visits /= 2
+            for number in range(record.first, record.first + record.count):
+                tree.edges[number].visits /= 2
+        child = node

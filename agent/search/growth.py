@@ -1,0 +1,136 @@
+"""Adds evaluated leaves to the tree, and learns from them which moves tend to be good."""
+
+from typing import NamedTuple
+
+from agent.search.backup import back_up, revalue
+from agent.search.tree import NONE, SIMULTANEOUS, Tree, allocate, find, remember, state_key
+from agent.search.walks import Paths, Policy, link_key
+from ggp.arrays import Array
+from ggp.bits import lowest_bit
+from ggp.jit import helper, kernel
+from ggp.reasoner.model import View
+
+
+class Leaves(NamedTuple):
+    """The states at the ends of the walks. Those that the tree lacks are viewed, probed and played out."""
+
+    states: Array
+    known: Array  # [walk]: its node, or NONE
+    fresh: View  # a row for each unknown leaf, as are `means` and `probe_starts`
+    means: Array
+    probe_starts: Array  # where its successors start among the probes; a simultaneous state has none
+    probes: Array
+    settled: Array  # [probe]: its result is certain
+    settled_goals: Array
+
+
+@helper
+def _advantage(policy: Policy, role: int, move: int, before: Array, after: Array, change: float) -> float:
+    """The learnt gain in value of a move, from its name and the facts it changes. Adds `change` to each weight."""
+    slot = move & len(policy.move_weights) - 1
+    total = policy.move_weights[slot]
+    if change:
+        policy.move_weights[slot] += change
+    for word in range(policy.fact_weights.shape[1] // 128):
+        bits = before[word] ^ after[word]
+        while bits:
+            bit = lowest_bit(bits)
+            bits &= bits - 1
+            slot = 128 * word + 2 * bit + (after[word] >> bit & 1)
+            total += policy.fact_weights[role, slot]
+            if change:
+                policy.fact_weights[role, slot] += change
+    return float(total)
+
+
+@helper
+def _first_look(tree: Tree, policy: Policy, leaves: Leaves, node: int, number: int, probe: int) -> None:
+    """Values a new edge by its probe: exactly if that settles it, by the tree if that has it, else by a guess."""
+    edge, mover, roles = tree.edges[number], tree.nodes[node].mover, tree.values.shape[1]
+    gain = 0.0
+    if probe >= 0 and leaves.settled[probe]:
+        edge.proven = 1
+    elif probe >= 0:
+        edge.child = find(tree, state_key(leaves.probes, probe))
+        gain = _advantage(policy, mover, edge.move, tree.states[node], leaves.probes[probe], 0.0)
+    if edge.child != NONE:
+        edge.proven, edge.visits = tree.nodes[edge.child].solved, 1
+    for role in range(roles):
+        if edge.child != NONE:
+            value = tree.values[edge.child, role]
+        elif edge.proven:
+            value = leaves.settled_goals[probe, role] / 100
+        else:
+            value = min(max(tree.values[node, role] + (gain if role == mover else -gain / max(roles - 1, 1)), 0.0), policy.best[role])
+        tree.outcomes[number, role] = value
+    edge.prior = tree.outcomes[number, mover]
+
+
+@helper
+def _expand(tree: Tree, policy: Policy, paths: Paths, leaves: Leaves, walk: int, row: int) -> int:
+    roles, starts = leaves.means.shape[1], leaves.fresh.starts
+    mover, movers, edges, is_over = 0, 0, 0, False
+    for role in range(roles):
+        count = starts[row * roles + role + 1] - starts[row * roles + role]
+        is_over |= count == 0
+        if count > 1:
+            mover, movers, edges = role, movers + 1, edges + count
+    node = allocate(tree, 0 if is_over else max(edges, 1))
+    if node == NONE:
+        return node
+    record = tree.nodes[node]
+    record.visits, record.solved, record.mover = 1, is_over, SIMULTANEOUS if movers > 1 else mover
+    for word in range(leaves.states.shape[1]):
+        tree.states[node, word] = leaves.states[walk, word]
+    for role in range(roles):
+        tree.values[node, role] = leaves.means[row, role] / 100
+    number, has_proof = record.first, False
+    for role in range(0 if is_over else roles):
+        first, last = starts[row * roles + role], starts[row * roles + role + 1]
+        if last - first == 1 and (movers or role):
+            tree.forced[node, role] = leaves.fresh.moves[first]
+            continue
+        tree.forced[node, role] = first - last
+        for place in range(first, last):
+            tree.edges[number].move = leaves.fresh.moves[place]
+            if movers <= 1:
+                probe = leaves.probe_starts[row] + place - first
+                _first_look(tree, policy, leaves, node, number, probe if probe < leaves.probe_starts[row + 1] else -1)
+                has_proof |= tree.edges[number].proven != 0
+            number += 1
+    if has_proof:
+        revalue(tree, policy, paths, node, True)
+    return node
+
+
+@kernel
+def grow(tree: Tree, policy: Policy, paths: Paths, leaves: Leaves) -> None:
+    """Adds the leaves to the tree, learns from them, and backs their values up."""
+    row = -1
+    for walk in range(len(leaves.known)):
+        node, is_new = leaves.known[walk], False
+        if node == NONE:
+            row += 1
+            key = state_key(leaves.states, walk)
+            node = find(tree, key)
+            if node == NONE:
+                node, is_new = _expand(tree, policy, paths, leaves, walk, row), True
+                if node != NONE:
+                    remember(tree, key, node)
+        for role in range(len(paths.result)):
+            paths.result[role] = leaves.means[row, role] / 100 if node == NONE else tree.values[node, role]
+        if node != NONE and paths.depths[walk]:
+            parent = paths.parents[walk]
+            record = tree.nodes[parent]
+            if record.mover == SIMULTANEOUS:
+                remember(tree, link_key(tree, paths, walk, parent), node)
+                if is_new:
+                    tree.nodes[node].sibling, record.offspring = record.offspring, node
+            else:
+                edge = tree.edges[paths.edges[walk, paths.depths[walk] - 1, 0]]
+                edge.child = NONE if edge.proven and not tree.nodes[node].solved else node
+                before, after, mover = tree.states[parent], tree.states[node], record.mover
+                error = paths.result[mover] - tree.values[parent, mover]
+                error -= _advantage(policy, mover, edge.move, before, after, 0.0)
+                _advantage(policy, mover, edge.move, before, after, policy.learning_rate * error)
+        back_up(tree, policy, paths, walk, node)
