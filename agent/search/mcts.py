@@ -39,7 +39,7 @@ class Settings:
     exploration: float = 0.3
     prior_visits: float = 2.0
     learning_rate: float = 0.002
-    tolerance: float = 0.2
+    tolerance: float = 0.4
     decisive: bool = True  # playouts take a win and avoid a loss
     playout_share: float = 0.55  # of the time; the number of playouts a leaf follows from it
 
