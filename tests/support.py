@@ -1,13 +1,25 @@
 """What many tests need: the shared games, their traces, and the two commands."""
 
+import contextlib
 import gzip
 import json
 import os
+import random
+import re
 import subprocess
 import sys
+import threading
+import time
 from pathlib import Path
 
+import numpy as np
 import pytest
+
+import ggp
+from agent.budget import Budget
+from ggp.reasoner.game import reasoner_of
+from ggp.reasoner.model import make_model
+from ggp.reasoner.tracker import Tracker
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
@@ -80,3 +92,71 @@ def run(name, *arguments, stdin="", status=0, **options):
 
 def run_json(name, *arguments):
     return [json.loads(line) for line in run(name, *arguments, "--json").stdout.splitlines()]
+
+
+def play(game, classes, seed=0, playouts=200_000, scripts=None, memory=1 << 30):
+    """A match in this process, on a budget of playouts. `classes` and `scripts` are by role; the rest play at random.
+
+    Returns the goals and the joint moves.
+    """
+    reasoner, rng = reasoner_of(game), random.Random(seed)
+    shows_moves = not reasoner.is_gdl2
+    scripts = {role: list(moves) for role, moves in (scripts or {}).items()}
+    players, trackers = {}, {}
+    for role, kind in classes.items():
+        players[role] = kind()
+        own = random.Random(f"{seed} {role}")
+        players[role].seat = ggp.Seat(
+            game, role, own, 100, 1, memory, playouts, shows_moves, deadline=time.monotonic() + 100
+        )
+        players[role].start()
+        trackers[role] = Tracker(reasoner, game.roles.index(role), own)
+    state, line, histories = game.initial_state, [], {role: [] for role in players}
+
+    def move_of(role):
+        if role in players:
+            return players[role].play(ggp.Turn(histories[role], trackers[role], deadline=time.monotonic() + 100))
+        return scripts[role].pop(0) if scripts.get(role) else rng.choice(game.legal(state, role))
+
+    while not game.is_terminal(state):
+        moves = tuple(map(move_of, game.roles))
+        for role, history in histories.items():
+            percepts = None if shows_moves else game.sees(state, moves, role)
+            history.append(ggp.Step(moves[game.roles.index(role)], moves if shows_moves else None, percepts))
+        state = game.next(state, moves)
+        line.append(moves)
+    for player in players.values():
+        player.stop()
+    return {role: game.goal(state, role) for role in game.roles}, line
+
+
+def model_of(game, seed=0):
+    return make_model(reasoner_of(game), np.random.default_rng(seed))
+
+
+def budget(work=None):
+    return Budget.until(time.monotonic() + 200, work)
+
+
+@contextlib.contextmanager
+def running(name, *arguments, ready, **options):
+    """A command in the background, once a line of its standard error matches `ready`. Its lines gather in `log`."""
+    process = subprocess.Popen([*command(name), *map(str, arguments)], stderr=subprocess.PIPE, text=True, **options)
+    process.log = []
+    reader = threading.Thread(target=lambda: [process.log.append(line) for line in process.stderr], daemon=True)
+    reader.start()
+    try:
+        process.found = eventually(lambda: re.search(ready, "".join(process.log)))
+        yield process
+    finally:
+        process.kill()
+        process.wait()
+    assert "Traceback" not in "".join(process.log), "".join(process.log)
+
+
+def eventually(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it did not happen in time"
+        time.sleep(0.02)
+    return result

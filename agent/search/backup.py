@@ -55,7 +55,9 @@ def revalue(tree: Tree, policy: Policy, paths: Paths, node: int, has_new_proof: 
         total = weights = np.float32(0)
         for number in range(first, last):
             closeness = min(max(tree.outcomes[number, mover] - floor, np.float32(0)), tolerance)
-            weight = np.float32(1) if record.mover == policy.chance else max(tree.edges[number].visits, least) * closeness
+            weight = (
+                np.float32(1) if record.mover == policy.chance else max(tree.edges[number].visits, least) * closeness
+            )
             total += weight * tree.outcomes[number, role]
             weights += weight
         paths.sums[role] = total / weights if weights else tree.values[node, role]

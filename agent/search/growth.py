@@ -61,7 +61,10 @@ def _first_look(tree: Tree, policy: Policy, leaves: Leaves, node: int, number: i
         elif edge.proven:
             value = leaves.settled_goals[probe, role] / 100
         else:
-            value = min(max(tree.values[node, role] + (gain if role == mover else -gain / max(roles - 1, 1)), 0.0), policy.best[role])
+            value = min(
+                max(tree.values[node, role] + (gain if role == mover else -gain / max(roles - 1, 1)), 0.0),
+                policy.best[role],
+            )
         tree.outcomes[number, role] = value
     edge.prior = tree.outcomes[number, mover]
 

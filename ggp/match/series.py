@@ -22,12 +22,20 @@ from ggp.text import excerpt, printable
 HUMAN = "human"
 
 
+def _split_assignment(game: Game, text: str) -> tuple[str, str, str]:
+    """A role's own name may hold an equals sign."""
+    for role in sorted(game.roles, key=len, reverse=True):
+        if text[: len(role) + 1].casefold() == role.casefold() + "=":
+            return role, "=", text[len(role) + 1 :]
+    return text.partition("=")
+
+
 def assign_players(game: Game, assignments: Iterable[str]) -> list[str]:
     """A spec for each role, from texts of the form ROLE=SPEC."""
     reasoner = reasoner_of(game)
     given: dict[int, str] = {}
     for text in assignments:
-        role, equals, spec = text.partition("=")
+        role, equals, spec = _split_assignment(game, text)
         if not equals:
             raise UsageError(f"expected ROLE=SPEC, such as {printable(game.roles[-1])}=random, not '{excerpt(text)}'")
         try:

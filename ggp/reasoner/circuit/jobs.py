@@ -21,7 +21,9 @@ def compile_rules(folder: Path, rules: list[Rule], roles: tuple[Term, ...], init
     from ggp.reasoner.circuit.compiler import Compiler
     from ggp.reasoner.circuit.domains import Domains
     from ggp.reasoner.circuit.grounding import ground
+    from ggp.reasoner.circuit.permanence import with_permanent_facts_static
 
+    rules = with_permanent_facts_static(rules)
     domains = Domains(rules)
     if domains.keeps_growing:
         yield MAY_NEVER_END

@@ -78,7 +78,11 @@ class CircuitModel(Model):
             reached = np.zeros_like(goals)
             try_wins(*self._context, states, np.arange(len(states)), self._movers, reached)
             movers = self._movers[states[:, 0] & MAX_PHASES - 1]
-            wins = (movers >= 0) & ~ended & (reached[np.arange(len(states)), movers] >= np.maximum(self.best_goals[movers], 1))
+            wins = (
+                (movers >= 0)
+                & ~ended
+                & (reached[np.arange(len(states)), movers] >= np.maximum(self.best_goals[movers], 1))
+            )
             ended |= wins
             goals[wins] = reached[wins]
         return ended, goals

@@ -1,0 +1,28 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """No test reads or fills the user's cache of compiled games."""
+    os.environ["GGP_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def kernels(private_cache):
+    """Compiles every kernel, so that no clock in a test has to wait for one."""
+    from agent.warm_up import warm_up
+
+    warm_up(None)
+
+
+@pytest.fixture(params=["interpreter", "circuit"])
+def engine(request):
+    return request.param

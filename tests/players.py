@@ -1,0 +1,70 @@
+"""Players that tests load as `players:Name`."""
+
+import os
+import signal
+import time
+
+import ggp
+
+
+class First(ggp.Player):
+    def play(self, turn):
+        print("a stray print must do no harm")
+        return turn.legal[0].upper()
+
+
+class Illegal(ggp.Player):
+    def play(self, turn):
+        return "(no such move)"
+
+
+class Raises(ggp.Player):
+    def play(self, turn):
+        raise ValueError("on purpose")
+
+
+class Hangs(ggp.Player):
+    def play(self, turn):
+        time.sleep(1_000)
+
+
+class ProposesThenHangs(ggp.Player):
+    def play(self, turn):
+        turn.propose(turn.legal[-1])
+        time.sleep(1_000)
+
+
+class Dies(ggp.Player):
+    def play(self, turn):
+        os.kill(os.getpid(), signal.SIGKILL)
+
+
+class Hoards(ggp.Player):
+    def play(self, turn):
+        self.hoard = b"x" * (700 << 20)
+        time.sleep(1_000)
+
+
+class Patient(ggp.Player):
+    def play(self, turn):
+        while turn.seconds_left():
+            time.sleep(0.01)
+        return turn.legal[0]
+
+
+class Spy(ggp.Player):
+    """Notes all that it is handed."""
+
+    def play(self, turn):
+        turn.propose(turn.legal[0], seen=repr((turn.history, self.seat.game.facts(turn.state), self.seat.rng.random())))
+        return turn.legal[0]
+
+
+class Red(ggp.Player):
+    def play(self, turn):
+        return "watch" if turn.history else "(set red red green green)"
+
+
+class Pink(ggp.Player):
+    def play(self, turn):
+        return "watch" if turn.history else "(set pink pink green green)"

@@ -1,0 +1,201 @@
+"""Both engines against the reference traces, and against each other."""
+
+import itertools
+import math
+import random
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import UNSAFE, check_trace, model_of, names_in, published, run_json
+
+import ggp
+from ggp.reasoner.bench import bench_circuit
+from ggp.reasoner.circuit import build, cache, native
+from ggp.reasoner.game import reasoner_of
+
+COUNTER = (
+    "(role me) (init (n z)) (legal me up) (<= (next (n (s ?x))) (true (n ?x))) (goal me 1) (<= terminal (true never))"
+)
+# These have too many ground rules, or states without bound.
+MAY_NOT_GROUND = {
+    *("alexChess", "amazons", "amazonsSuicide", "amazonsTorus", "chess", "linesOfAction", "merrills"),
+    *("ruleDepthExponential", "slaughter", "sudoku", "SmallDominion2", "small_dominion", "twogenerals"),
+}
+
+
+@pytest.mark.parametrize("name", ["mastermind448", "montyhall", "ticTacToe", "connectFour", "breakthrough"])
+def test_traces(name, engine):
+    check_trace(ggp.load(published(name), engine), published(name))
+
+
+@pytest.mark.corpus
+@pytest.mark.parametrize("name", names_in("games/gdl[12]/*.kif"))
+def test_every_trace(name, engine, monkeypatch):
+    path = published(name)
+    if name in UNSAFE:
+        with pytest.raises(ggp.RulesError, match="is unbound"):
+            ggp.load(path, engine)
+        return
+    # The time cap is no part of what is tested here, and must not fail a slow machine.
+    monkeypatch.setattr(build, "MAX_SECONDS", 3 if name in MAY_NOT_GROUND else 200)
+    check_trace(ggp.load(path, "auto" if engine == "circuit" and name in MAY_NOT_GROUND else engine), path)
+
+
+def generated_game(rng):
+    """Two roles on three values, with negation, disjunction, recursion through the state, and sometimes turns."""
+    bases = ["(true (p {}))", "(true (q {} {}))", "(edge {} {})", "(true (turn {}))"]
+
+    def literal(templates):
+        return rng.choice(templates).format(*rng.choices(["?x", "?y", "?z", "a", "b"], k=2))
+
+    def rule(head, positive, negative):
+        body = [literal(positive) for _ in range(rng.randint(1, 3))]
+        body += [f"(not {literal(negative)})" for _ in range(rng.randint(0, 2))]
+        body += rng.choice([[], ["(distinct ?x ?y)"], [f"(or {literal(positive)} (not {literal(negative)}))"]])
+        body += ["(v ?x)", "(v ?y)", "(v ?z)"]
+        rng.shuffle(body)
+        return f"(<= {head} {' '.join(body)})"
+
+    view = [*bases, "(r {})", "(t {} {})"]
+    step = [*view, "(does a (m {}))", "(does b (m {}))", "(does {} (m {}))"]
+    text = ["(role a) (role b) (v a) (v b) (v c) (init (turn a)) (init (p a)) (legal a idle) (legal b idle)"]
+    text += ["(<= (next (turn b)) (true (turn a))) (<= (next (turn a)) (true (turn b)))"] * rng.randint(0, 1)
+    text += [f"(edge {x} {y}) (init (q {y} {z}))" for x, y, z in (rng.choices("abc", k=3) for _ in range(4))]
+    text += [rule(head, positive, bases) for head in ("(r ?x)", "(t ?x ?y)") for positive in (bases, view, view)]
+    text += [
+        rule(head, view, view)
+        for head in ("(legal a (m ?x))", "(legal b (m ?y))", "terminal", "(goal a 7)", "(goal b 9)")
+    ]
+    text += [rule(head, step, step) for head in ("(next (p ?x))", "(next (q ?x ?y))", "(sees a (s ?x))") * 3]
+    return "\n".join(text)
+
+
+@settings(max_examples=25)
+@given(st.integers(0, 1 << 30))
+def test_engines_agree_on_generated_games(seed):
+    rng = random.Random(seed)
+    text = generated_game(rng)
+    games = [ggp.loads(text, engine) for engine in ("interpreter", "circuit")]
+    for _ in range(10):
+        state = games[0].initial_state
+        for _ in range(6):
+            moves = [rng.choice(games[0].legal(state, role)) for role in "ab"]
+            answers = [
+                (
+                    g.next(state, moves),
+                    g.is_terminal(state),
+                    [(g.legal(state, r), g.goal(state, r), g.sees(state, moves, r)) for r in "ab"],
+                )
+                for g in games
+            ]
+            assert answers[0] == answers[1], text
+            state = answers[0][0]
+
+
+@pytest.mark.parametrize(("moves", "legal"), [(3, 3), (20, 7), (100, 37), (700, 100)])
+def test_the_choice_of_move_is_uniform(moves, legal):
+    """Each legal move has a role of its own that scores only after it, so mean goals are frequencies."""
+    chosen = random.Random(1).sample(range(moves), legal)
+    rules = "(role me) (<= (next (made ?m)) (does me ?m)) (<= terminal (true (made ?m))) (<= (legal me ?m) (true (open ?m)))"
+    rules += "(<= (next (open ?m)) (move ?m) (true (made ?n)))" + "".join(f"(move {move})" for move in range(moves))
+    rules += "".join(f"(init (open {move}))" for move in chosen)
+    watched = chosen[:99]
+    rules += "".join(f"(role r{move}) (legal r{move} w) (<= (goal r{move} 1) (true (made {move})))" for move in watched)
+    reasoner = reasoner_of(ggp.loads(rules, "circuit"))
+    tallies = [bench_circuit(reasoner, reasoner.machine, 0, 1, seed) for seed in range(300)]
+    counts, expected = np.sum([t.goal_totals[1:] for t in tallies], axis=0), sum(t.matches for t in tallies) / legal
+    assert ((counts - expected) ** 2 / expected).sum() < len(watched) + 5 * math.sqrt(2 * len(watched))
+
+
+@pytest.mark.parametrize("ternary_logic", [False, native._has_ternary_logic()])
+def test_native_code_plays_the_same_matches_as_the_tape(ternary_logic, monkeypatch):
+    reasoner = reasoner_of(ggp.load("connectfour", "circuit"))
+    machine, circuit = reasoner.machine, reasoner.machine.circuit
+
+    def tallies():
+        return [
+            vars(bench_circuit(reasoner, machine, 0, 1, 5, decisive)) | {"seconds": 0} for decisive in (False, True)
+        ]
+
+    on_tape = tallies()
+    monkeypatch.setattr(native, "_has_ternary_logic", lambda: ternary_logic)
+    spans = dict(enumerate(itertools.pairwise(circuit.bounds.tolist())))
+    address = native.link(native.straight_line_code(circuit.tape, spans, circuit.first_scratch))
+    machine.net.programs[:, 0] = [address(number) for number in spans]
+    assert tallies() == on_tape
+    tape_runner = native.link(native.tape_runner_code())
+    machine.net.programs[:, 0] = tape_runner(0)
+    assert tallies() == on_tape
+
+
+def test_playouts_have_the_known_odds_of_tic_tac_toe(engine):
+    model = model_of(ggp.load("tictactoe", engine))
+    means = model.playouts(model.initial(), 200_000 if model.on_lanes else 3_000)[0]
+    assert means[0] == pytest.approx(64.84, abs=0.4 if model.on_lanes else 3)
+
+
+def test_bench():
+    [result] = run_json("ggp", "bench", published("connectFour"), "--seconds", 0.2, "--threads", 2)
+    assert (result["engine"], result["code"]) == ("circuit", "native")
+    assert result["mean_length"] == pytest.approx(22.4, rel=0.02)
+    assert sum(result["mean_goals"].values()) == pytest.approx(100)
+
+
+def test_a_state_may_grow_without_bound(monkeypatch):
+    monkeypatch.setattr(build, "MAX_SECONDS_IF_GROWING", 0.5)
+    with pytest.raises(ggp.CircuitError):
+        ggp.loads(COUNTER, "circuit")
+    game = ggp.loads(COUNTER)
+    state = game.initial_state
+    for _ in range(2_000):
+        state = game.next(state, ["up"])
+    assert (game.engine, game.facts(state)[0].count("(s")) == ("interpreter", 2_000)
+
+
+def test_the_cache_is_used_and_survives_damage(tmp_path, monkeypatch):
+    monkeypatch.setenv("GGP_CACHE_DIR", str(tmp_path))
+    ggp.load("tictactoe", "circuit")
+    with monkeypatch.context() as patch:
+        patch.setattr(build, "run_job", None)
+        assert ggp.load("tictactoe", "circuit").engine == "circuit"
+    for entry in tmp_path.iterdir():
+        entry.write_bytes(entry.read_bytes()[:-9])
+    assert ggp.load("tictactoe", "circuit").engine == "circuit"
+    monkeypatch.setenv("GGP_CACHE_DIR", str(entry / "not a folder"))
+    assert ggp.load("tictactoe", "circuit").engine == "circuit"
+
+
+def test_the_cache_drops_entries_past_its_cap(tmp_path, monkeypatch):
+    monkeypatch.setenv("GGP_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(cache, "MAX_BYTES", 2_500)
+    for key in range(5):
+        cache.write(key, random.Random(key).randbytes(1_000))
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_loading_needs_no_main_guard(tmp_path):
+    (tmp_path / "script.py").write_text(
+        "import ggp\nprint(ggp.loads('(role r) (legal r unguarded)', 'circuit').engine)"
+    )
+    assert subprocess.check_output([sys.executable, tmp_path / "script.py"], text=True) == "circuit\n"
+
+
+def test_misuse_raises_our_errors(engine):
+    game = ggp.load("tictactoe", engine)
+    start = game.initial_state
+    assert game.next(start, ["( MARK  1 1 )", "Wait"]) == game.next(start, ["(mark 1 1)", "wait"]) != start
+    for misuse in (
+        lambda: game.legal(start, "nobody"),
+        lambda: game.legal("state", "x"),
+        lambda: game.next(start, ["wait"]),
+        lambda: game.next(start, ["(mark 9 9)", "wait"]),
+        lambda: game.next(start, ["(mark 1", "wait"]),
+        lambda: ggp.load("tictactow"),
+        lambda: ggp.load("tictactoe", "turbo"),
+    ):
+        with pytest.raises(ggp.GGPError):
+            misuse()

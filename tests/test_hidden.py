@@ -1,0 +1,175 @@
+"""Play where information is hidden."""
+
+import functools
+import itertools
+import random
+import statistics
+
+import numpy as np
+import pytest
+from support import budget, lower, model_of, play, published, run, shared
+
+import ggp
+from agent import solving
+from agent.hidden import belief, equilibrium
+from agent.hidden.baseline import Determinizer
+from agent.hidden.belief import BeliefTracker
+from agent.player import Agent
+from ggp.reasoner.game import facts_of
+
+pytestmark = pytest.mark.usefixtures("kernels")
+COLORS = ["red", "blue", "green", "pink"]
+
+
+def load(name):
+    return ggp.load(published(name[1:]) if name.startswith("@") else name)
+
+
+@pytest.mark.parametrize("name", ["mastermind", "@mastermind448"])
+def test_every_secret_scores_100(name):
+    game = load(name)
+
+    class OnTheClock(Agent):
+        """Without a count, what it has worked out is kept from match to match."""
+
+        def _budget(self, seconds_left, moves=1):
+            return budget()
+
+    for secret in itertools.product(COLORS, repeat=4):
+        goals, _ = play(game, {"player": OnTheClock}, scripts={"random": [f"(set {' '.join(secret)})"]})
+        assert goals["player"] == 100, secret
+
+
+def test_bundled_mastermind_is_the_published_game():
+    games, rng, goals = [load("mastermind"), load("@mastermind448")], random.Random(0), set()
+    assert games[0].roles == games[1].roles
+    for _ in range(150):
+        states, secret = [game.initial_state for game in games], rng.choices(COLORS, k=4)
+        skill = rng.random()
+        while True:
+            views = [
+                (g.is_terminal(s), [lower(g.legal(s, role)) for role in g.roles])
+                for g, s in zip(games, states, strict=True)
+            ]
+            assert views[0] == views[1]
+            if views[0][0]:
+                break
+            guess = " ".join(color if rng.random() < skill * 0.7 else rng.choice(COLORS) for color in secret)
+            moves = (
+                ["watch", f"(guessColors {guess})"]
+                if views[0][1][0] == ["watch"]
+                else [f"(set {' '.join(secret)})", "wait"]
+            )
+            percepts = [[g.sees(s, moves, role) for role in g.roles] for g, s in zip(games, states, strict=True)]
+            assert percepts[0] == percepts[1]
+            states = [game.next(state, moves) for game, state in zip(games, states, strict=True)]
+        ends = [[game.goal(state, role) for role in game.roles] for game, state in zip(games, states, strict=True)]
+        assert ends[0] == ends[1]
+        goals.add(ends[0][1])
+    assert goals == {0, 15, 35, 50, 80, 85, 90, 95, 100}
+
+
+def test_the_saved_page_plays():
+    result = run("ggp", "match", shared("games/mastermind-page.txt"))
+    assert "prose" in result.stderr
+    assert "256 possibilities remain" in result.stdout
+    assert result.stdout.endswith("Goal: player 100\n")
+
+
+def followed(game, role, history):
+    model = model_of(game)
+    tracker = BeliefTracker(model, game.roles.index(role), 1 << 28)
+    assert tracker.follow(history, budget(10**8))
+    return tracker
+
+
+def test_consistent_states_are_not_equally_likely(engine):
+    game = ggp.load("montyhall", engine)
+    tracker = followed(game, "candidate", [ggp.Step("(pick 1)", None, ()), ggp.Step("wait", None, ("(goat 2)",))])
+    assert sorted(tracker.belief.weights) == pytest.approx([1 / 3, 2 / 3])
+
+
+def test_a_missing_percept_is_evidence():
+    guess = "(guessColors red red red red)"
+    history = [ggp.Step("wait", None, ("(does player wait)",)), ggp.Step(guess, None, (f"(does player {guess})",))]
+    assert len(followed(load("mastermind"), "player", history).belief) == 81
+
+
+def test_states_that_differ_only_in_decoration_are_merged():
+    rules = """(role me) (role random) (legal me a) (legal random h) (legal random t) (init one) (goal me 1)
+    (<= (next (diary ?m)) (does random ?m)) (<= (next two) (true one)) (<= (next end) (true two)) (<= terminal (true end))"""
+    assert len(followed(ggp.loads(rules), "me", [ggp.Step("a", None, ())]).belief) == 1
+
+
+def test_impossible_percepts_earn_a_warning_and_play_goes_on(caplog):
+    tracker = followed(load("mastermind"), "player", [ggp.Step("wait", None, ("(no such thing)",))])
+    assert "no state fits" in caplog.text
+    assert len(tracker.likely_moves(budget())) == 256
+
+
+def test_a_sample_that_lost_the_truth_is_refilled():
+    game = load("mastermind")
+    model, state, history = model_of(game), game.initial_state, []
+    tracker = BeliefTracker(model, 1, 1 << 28)
+    tracker._max_states = 256
+    for moves in (["(set red blue green pink)", "wait"], ["watch", "(guessColors red blue green red)"]):
+        history.append(ggp.Step(moves[1], None, game.sees(state, moves, "player")))
+        state = game.next(state, moves)
+        tracker.follow(history, budget(10**8))
+        if len(history) == 1:
+            tracker.belief = belief.Belief(tracker.belief.states[:2], np.full(2, 0.5), False)
+    assert model.pack(facts_of(state))[0].tolist() in tracker.belief.states.tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "role", "value"),
+    [
+        ("montyhall", "candidate", 200 / 3),
+        ("@montyhall", "candidate", 200 / 3),
+        ("@montyfall", "candidate", 100 / 3),
+        ("@guess6", "player", 100 * (1 - (5 / 6) ** 6)),
+        ("@kuhn_poker", "p1", 50 - 25 / 18),
+        ("kuhn-poker", "first", 50 - 25 / 18),
+        ("leduc-poker", "first", 50 - 3 * 0.085606),
+    ],
+)
+def test_values_agree_with_theory(name, role, value):
+    answer = solving.solve(load(name), 100, 1, 1 << 30)
+    assert answer.values[role] == pytest.approx(value, abs=1e-3)
+    assert (answer.exploitability or 0) < 1e-3
+    assert next(answer.strategy)
+
+
+def test_number_guessing_is_played_at_its_optimum():
+    @functools.cache
+    def total(numbers, points):
+        questions = [(10, frozenset(range(1, n))) for n in range(2, 17)] + [(5, frozenset(range(1, 17, 2)))]
+        asked = [
+            total(numbers & yes, points - cost) + total(numbers - yes, points - cost)
+            for cost, yes in questions
+            if cost <= points and numbers & yes and numbers - yes
+        ]
+        return max([points, *asked])
+
+    game = load("number-guessing")
+    scores = [
+        play(game, {"player": Agent}, playouts=10**8, scripts={"random": [f"(hide {n})"]})[0]["player"]
+        for n in (1, 6, 11, 16)
+    ]
+    optimum = total(frozenset(range(1, 17)), 100) / 16
+    assert solving.solve(game, 100, 1, 1 << 30).values["player"] == pytest.approx(optimum)
+    assert statistics.mean(scores) == optimum
+
+
+def test_the_equilibrium_is_mixed_and_found_once(monkeypatch):
+    model = model_of(load("kuhn-poker"))
+    found = equilibrium.find_equilibrium(model, budget(), 1 << 28)
+    history = [ggp.Step("wait", None, ("(card jack)",)), ggp.Step("wait", None, ("(did first check)",))]
+    assert found.policy(1, history)["bet"] == pytest.approx(1 / 3, abs=0.01)
+    assert equilibrium.known_equilibrium(model_of(load("kuhn-poker")), budget()).rounds == found.rounds
+
+
+@pytest.mark.parametrize("kind", [Agent, Determinizer])
+def test_a_game_too_large_to_solve_is_still_played_well(kind):
+    game = load("phantom-tictactoe")
+    assert statistics.mean(play(game, {"x": kind}, seed, playouts=10_000)[0]["x"] for seed in range(12)) >= 80

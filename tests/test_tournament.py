@@ -1,0 +1,94 @@
+"""`ggp tournament`."""
+
+import csv
+import json
+import shutil
+
+import pytest
+from support import ROOT, eventually, run, run_json, running
+
+from ggp.match.standings import interval, ratings
+
+RANDOMS = ("--player", "one=random", "--player", "two=random")
+
+
+def results(path):
+    return sorted(path.read_text().splitlines()[1:])
+
+
+def test_a_killed_tournament_resumes_with_no_match_lost_or_repeated(tmp_path):
+    plan = ("tournament", "connectfour", "kuhn-poker", *RANDOMS, "--rounds", 100, "--seed", 1, "--results")
+    with running("ggp", *plan, tmp_path / "killed", ready="matches played"):
+        eventually(lambda: len(results(tmp_path / "killed")) > 20)
+    before = results(tmp_path / "killed")
+    assert len(before) < 400
+    with (tmp_path / "killed").open("a") as file:
+        file.write('{"game": "conn')
+    assert run_json("ggp", *plan, tmp_path / "killed") == run_json("ggp", *plan, tmp_path / "whole")
+    assert results(tmp_path / "killed") == results(tmp_path / "whole")
+    assert "other seed" in run("ggp", *plan, tmp_path / "killed", "--seed", 2, status=1).stderr
+
+
+def test_a_dask_cluster_gives_the_pools_results(tmp_path, kernels):
+    from distributed import LocalCluster
+
+    plan = (
+        "tournament",
+        "connectfour",
+        "phantom-tictactoe",
+        "--playouts",
+        2_000,
+        "--seed",
+        4,
+        "--start-clock",
+        60,
+        "--play-clock",
+        30,
+        "--rounds",
+        2,
+    )
+    on_pool = run_json("ggp", *plan, "--results", tmp_path / "pool")
+    with LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        worker_dashboard_address="127.0.0.1:0",
+    ) as cluster:
+        on_cluster = run_json("ggp", *plan, "--results", tmp_path / "cluster", "--cluster", cluster.scheduler_address)
+    assert on_cluster == on_pool
+    assert results(tmp_path / "cluster") == results(tmp_path / "pool")
+    assert [row["player"] for row in on_pool] == ["auto", "random"]
+
+
+def test_results_of_format_1_open(tmp_path):
+    kept = shutil.copy(ROOT / "tests/data/tournament-format-1.jsonl", tmp_path)
+    header = json.loads((ROOT / "tests/data/tournament-format-1.jsonl").read_text().splitlines()[0])
+    (tmp_path / "tictactoe.gdl").write_text(header["games"]["tictactoe"])
+    result = run("ggp", "tournament", tmp_path / "tictactoe.gdl", *RANDOMS, "--rounds", 2, "--results", kept)
+    assert "4 matches played, 0 to go" in result.stderr
+
+
+def test_csv_cannot_run_a_formula(tmp_path):
+    run(
+        "ggp",
+        "tournament",
+        "tictactoe",
+        "--player",
+        "=1+1=random",
+        "--player",
+        "@b=random",
+        "--csv",
+        tmp_path / "table.csv",
+    )
+    with (tmp_path / "table.csv").open(encoding="utf-8-sig") as file:
+        assert {row["player"] for row in csv.DictReader(file)} == {"'=1+1", "'@b"}
+
+
+def test_intervals_and_ratings():
+    assert interval([100] * 8 + [0] * 2) == pytest.approx((49.0, 94.3), abs=0.1)
+    wins = [
+        {"game": "g", "round": 1, "seats": {"a": "p", "b": "q"}, "goals": {"a": n % 4, "b": 0.5}} for n in range(2_000)
+    ]
+    rated = ratings(["p", "q"], wins)
+    assert rated["p"] - rated["q"] == pytest.approx(191, abs=2)
