@@ -1,6 +1,7 @@
 """The agent: picks a way of thinking to suit the game, and keeps it fed with the match."""
 
 import contextlib
+import functools
 import logging
 import threading
 from collections.abc import Callable
@@ -12,13 +13,21 @@ from ggp.player import Player, Turn
 from ggp.reasoner.game import Game, facts_of, reasoner_of
 
 if TYPE_CHECKING:
+    from agent.choice import Choice
     from agent.hidden.mind import BelievingMind
     from agent.minds import Mind
 
 log = logging.getLogger("ggp")
 SPEC = "agent.player:Agent"
 PROCESS_BYTES = 300 << 20  # what Python, numba and the circuit take before any search
+SMALL_TAPE = 50_000  # gates
 START_WORK = 4  # with a budget in playouts, the start clock gets that of this many moves
+
+
+@functools.lru_cache(maxsize=256)
+def _announce(game: str, role: str, method: str) -> None:
+    """Once in a process, so that a long series stays readable."""
+    log.info("%s in %s: %s", role, game, method)
 
 
 class Agent(Player):
@@ -44,7 +53,8 @@ class Agent(Player):
             if not self._stopped.is_set():
                 log.info("%s; using the interpreter", error)
         else:
-            machine.go_native(self._stopped)
+            # Small code is finished even after a short match, so that the next one finds it in the cache.
+            machine.go_native(self._stopped if len(machine.circuit.tape) > SMALL_TAPE else None)
 
     def _wait_for_circuit(self, budget: Budget) -> None:
         while self._compiler.is_alive() and budget.seconds_left() > 0:
@@ -83,6 +93,7 @@ class Agent(Player):
             self._wait_for_circuit(budget.share(0.3))
         mind = self._current_mind()
         legal = mind.follow(turn.history, lambda: facts_of(turn.state), budget.share(0.6))
+        choice: Choice | None
         if len(legal) == 1:  # the time is not lost: `ponder` follows
             choice = mind.forced(legal[0])
         else:
@@ -95,8 +106,11 @@ class Agent(Player):
         top = sorted(choice.values, key=lambda number: (number != choice.move, -choice.values[number]))[:5]
         values = {mind.model.move_text(number): round(choice.values[number], 2) for number in top}
         value = None if choice.value is None else round(choice.value, 2)
-        notes = {"method": choice.method, "playouts": choice.playouts, "possibilities": choice.possibilities}
-        turn.propose(move, value, values, **notes)
+        turn.propose(
+            move, value, values, method=choice.method, playouts=choice.playouts, possibilities=choice.possibilities
+        )
+        if len(legal) > 1:
+            _announce(self.seat.game.name, self.seat.role, choice.method)
         return move
 
     def ponder(self, seconds_left: Callable[[], float]) -> None:

@@ -172,7 +172,8 @@ def _decisions(game: Game, policy: Callable[[int, Sequence[Step]], Mix]) -> Iter
             if role != chance and len(legal) > 1:
                 if (role, history) not in known:
                     known[role, history] = policy(role, history)
-                    yield f"{game.roles[role]} {_history_text(game.roles[role], history)}: {_mix_text(known[role, history])}"
+                    name = game.roles[role]
+                    yield f"{name} {_history_text(name, history)}: {_mix_text(known[role, history])}"
                 legal = tuple(move for move in legal if known[role, history].get(move, 0) >= SHOWN_PROBABILITY)
             options.append(legal)
         for moves, _ in zip(product(*options), range(MAX_WORLDS - len(worlds)), strict=False):

@@ -56,13 +56,12 @@ def publish(_typing: Any) -> Any:
 
 
 @helper
-def mix(key: int, value: int) -> int:
+def mix(key: int, value: Any) -> int:
     """Folds a value into a hash (the finaliser of splitmix64)."""
     word: int = times(key, -0x61C8864680B583EB) ^ value
     word = times(word ^ shift_down(word, 30), -0x40A7B892E31B1A47)
     word = times(word ^ shift_down(word, 27), -0x6B2FB644ECCEEE15)
-    word ^= shift_down(word, 31)
-    return word
+    return int(word ^ shift_down(word, 31))
 
 
 @helper

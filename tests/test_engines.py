@@ -100,7 +100,8 @@ def test_engines_agree_on_generated_games(seed):
 def test_the_choice_of_move_is_uniform(moves, legal):
     """Each legal move has a role of its own that scores only after it, so mean goals are frequencies."""
     chosen = random.Random(1).sample(range(moves), legal)
-    rules = "(role me) (<= (next (made ?m)) (does me ?m)) (<= terminal (true (made ?m))) (<= (legal me ?m) (true (open ?m)))"
+    rules = "(role me) (<= (next (made ?m)) (does me ?m)) (<= terminal (true (made ?m)))"
+    rules += "(<= (legal me ?m) (true (open ?m)))"
     rules += "(<= (next (open ?m)) (move ?m) (true (made ?n)))" + "".join(f"(move {move})" for move in range(moves))
     rules += "".join(f"(init (open {move}))" for move in chosen)
     watched = chosen[:99]

@@ -97,7 +97,8 @@ def test_a_missing_percept_is_evidence():
 
 def test_states_that_differ_only_in_decoration_are_merged():
     rules = """(role me) (role random) (legal me a) (legal random h) (legal random t) (init one) (goal me 1)
-    (<= (next (diary ?m)) (does random ?m)) (<= (next two) (true one)) (<= (next end) (true two)) (<= terminal (true end))"""
+    (<= (next (diary ?m)) (does random ?m)) (<= (next two) (true one))
+    (<= (next end) (true two)) (<= terminal (true end))"""
     assert len(followed(ggp.loads(rules), "me", [ggp.Step("a", None, ())]).belief) == 1
 
 
@@ -158,7 +159,7 @@ def test_number_guessing_is_played_at_its_optimum():
     ]
     optimum = total(frozenset(range(1, 17)), 100) / 16
     assert solving.solve(game, 100, 1, 1 << 30).values["player"] == pytest.approx(optimum)
-    assert statistics.mean(scores) == optimum
+    assert scores == [optimum] * 4  # every secret takes as much
 
 
 def test_the_equilibrium_is_mixed_and_found_once(monkeypatch):

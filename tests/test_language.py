@@ -95,7 +95,8 @@ def test_legal_moves(case, engine):
 
 @pytest.mark.parametrize("rule", ["(<= (lit ?b) (wire ?a ?b) (lit ?a))", "(<= (lit ?b) (wire ?a ?b) (lit ?a) (lit p))"])
 def test_a_loop_does_not_keep_itself_alive(rule, engine):
-    rules = "(wire p q) (wire q r) (wire r p) (<= (lit p) (true go)) (<= (legal me ?x) (lit ?x)) (<= (legal me dark) (not (lit r)))"
+    rules = "(wire p q) (wire q r) (wire r p) (<= (lit p) (true go))"
+    rules += "(<= (legal me ?x) (lit ?x)) (<= (legal me dark) (not (lit r)))"
     game = ggp.loads(FRAME + rules + rule, engine)
     assert game.legal(game.initial_state, "me") == ("p", "q", "r")
     assert game.legal(game.next(game.initial_state, ["p"]), "me") == ("dark",)

@@ -113,7 +113,7 @@ def test_a_seed_and_a_budget_repeat_a_match(kernels):
 
 def test_a_person_plays_in_the_terminal():
     options = "tictactoe", "--player", "x=human", "--player", "o=players:First"
-    output = run("ggp", "match", *options, stdin="9 9\n3 1\nMARK 3\n#1\n(mark 3 3)\n", cwd=HERE).stdout
+    output = run("ggp", "match", *options, stdin="9 9\n3 1\nMARK 3\n#3\n(mark 3 3)\n", cwd=HERE).stdout
     assert "No legal move matches '9 9'" in output
     assert "1 o . x" in output
     assert "Goals: x 100, o 0" in output

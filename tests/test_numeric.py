@@ -101,10 +101,10 @@ def test_what_cannot_be_a_score_costs_no_guess():
 
 
 def test_cheating_is_caught_and_explained():
-    lines = run("mastermind", "--explain", stdin="0\n0\n0\n").stdout.splitlines()
-    assert lines[-2:] == ["Your scores are inconsistent. You are cheating.", "Game terminated after 3 guesses."]
+    lines = run("mastermind", "--explain", stdin="0\n0\n").stdout.splitlines()
+    assert lines[-2:] == ["Your scores are inconsistent. You are cheating.", "Game terminated after 2 guesses."]
     assert "81 codes remain." in lines
-    assert "These 3 scores cannot all be true:" in lines
+    assert "These 2 scores cannot all be true:" in lines
 
 
 def test_a_win_for_a_guess_that_was_ruled_out_is_cheating():

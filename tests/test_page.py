@@ -103,7 +103,8 @@ def test_step_through_an_exported_page(page, tmp_path):
 
 
 def test_symbols_that_look_like_markup_stay_text(page, tmp_path):
-    rules = f"(role {MARKUP}) (legal {MARKUP} {MARKUP}) (next ({MARKUP} __proto__)) (<= terminal (true ?x)) (goal {MARKUP} 1)"
+    rules = f"(role {MARKUP}) (legal {MARKUP} {MARKUP}) (next ({MARKUP} __proto__))"
+    rules += f"(<= terminal (true ?x)) (goal {MARKUP} 1)"
     (tmp_path / "game.gdl").write_text(rules)
     run("ggp", "match", tmp_path / "game.gdl", "--player", f"{MARKUP}=random", "--record", tmp_path / "record")
     run("ggp", "replay", tmp_path / "record", "--html", tmp_path / "match.html")

@@ -34,7 +34,8 @@ def solve(max_guesses: int | None, output: Path | None, as_json: bool, **given: 
         )
     else:
         click.echo(
-            f"total {total:,}, mean {total / len(space):.4f}, worst {found['worst']}, first guess {found['tree']['guess']}"
+            f"total {total:,}, mean {total / len(space):.4f}, worst {found['worst']}, "
+            f"first guess {found['tree']['guess']}"
         )
         click.echo(f"proved optimal in {seconds:.2f} s")
     if output is not None:

@@ -3,6 +3,7 @@
 import io
 import logging
 import os
+import signal
 import sys
 from typing import NoReturn
 
@@ -18,10 +19,12 @@ def run(command: click.Command, name: str, *errors: type[Exception]) -> NoReturn
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace" if stream is sys.stdin else "backslashreplace")
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell starts background jobs with it ignored
     handler = logging.StreamHandler()
     handler.setFormatter(_Formatter())
     logging.getLogger("ggp").addHandler(handler)
     logging.getLogger("ggp").setLevel(logging.INFO)
+    expected: tuple[type[Exception], ...] = (*errors, OSError, MemoryError)
     try:
         status = command.main(prog_name=name, standalone_mode=False)
         sys.stdout.flush()
@@ -33,7 +36,7 @@ def run(command: click.Command, name: str, *errors: type[Exception]) -> NoReturn
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 1
-    except (*errors, OSError, MemoryError) as error:
+    except expected as error:
         text = str(error) or "out of memory"
         click.echo(text if ": error: " in text else f"error: {text}", err=True)
         status = 1

@@ -55,6 +55,11 @@ def merged(states: Array, weights: Array, is_exact: bool = True) -> Belief:
     return Belief(states[firsts], totals / (totals.sum() or 1), is_exact)
 
 
+def _joined(parts: list[tuple[Array, Array]], is_exact: bool) -> Belief:
+    states, weights = map(np.concatenate, zip(*parts, strict=True))
+    return merged(states, weights, is_exact)
+
+
 class BeliefTracker:
     """Exact while that fits in memory and time, then a weighted sample."""
 
@@ -163,14 +168,13 @@ class BeliefTracker:
             held += len(found[-1][0])
             if held > 2 * self._max_states:
                 total = sum(odds.sum() for _, odds in found)
-                kept = merged(*map(np.concatenate, zip(*found, strict=True))).thinned(self._max_states, model.rng)
+                kept = _joined(found, True).thinned(self._max_states, model.rng)
                 found, held, is_exact = (
                     [(kept.states, kept.weights * total)],
                     len(kept),
                     is_exact and kept.is_exact,
                 )
-        states, weights = map(np.concatenate, zip(*found, strict=True))
-        result = merged(states, weights, is_exact).thinned(self._max_states, model.rng)
+        result = _joined(found, is_exact).thinned(self._max_states, model.rng)
         if 0.01 < (seconds := time.monotonic() - started) < 10 * made / self._pace:
             self._pace = made / seconds
         elif seconds > 0.01:

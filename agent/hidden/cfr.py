@@ -100,7 +100,7 @@ class RegretSolver:
         return np.append(1.0, np.where(totals > 1e-12, average / np.maximum(totals, 1e-12), self._work[0, 1:]))
 
     def evaluate(self, strategy: Array, plan: Array | None = None) -> tuple[Array, float]:
-        """Each role's expected goal, and the exploitability: what a best response gains, on average over the players."""
+        """Each role's expected goal, and the exploitability: the players' mean gain from a best response."""
         values = np.zeros((2, self._form.ends.shape[1]))
         _evaluate(
             self._form,

@@ -80,7 +80,8 @@ def build(model: Model, budget: Budget, max_moves: float) -> tuple[SequenceForm,
     """Raises TooLargeError or OutOfBudgetError. Histories that no role and no rule can tell apart are merged."""
     model.checkpoint = budget.check
     builder = _Builder(model)
-    states, odds = model.initial(), np.ones(1)
+    states = model.initial()
+    odds: Array = np.ones(1)
     keys, last = np.arange(model.roles)[None], np.zeros((1, model.roles), np.int64)
     ends, payoffs, sums = [], [], set()
     for _ in range(MAX_STEPS):

@@ -26,7 +26,7 @@ class Problem(NamedTuple):
 
 @helper
 def ideal_total(codes: int, parts: int, branching: int, left: int) -> int:
-    """The least total for codes that lie in `parts` parts, if every later guess wins one and splits the rest ideally."""
+    """The least total for codes in `parts` parts, if each later guess wins one and splits the rest ideally."""
     total = 0
     while codes > 0:
         if left <= 0 or parts <= 0:

@@ -56,7 +56,8 @@ class Space:
 
     def digits(self, codes: Array) -> Array:
         """[code, peg], counted from 0."""
-        return np.asarray(codes)[..., None] // self.colors ** np.arange(self.pegs - 1, -1, -1) % self.colors
+        digits: Array = np.asarray(codes)[..., None] // self.colors ** np.arange(self.pegs - 1, -1, -1) % self.colors
+        return digits
 
     def number(self, digits: Array) -> Array:
         codes: Array = (digits @ self.colors ** np.arange(self.pegs - 1, -1, -1)).astype(np.int32)

@@ -41,14 +41,16 @@ def _prove(tree: Tree, policy: Policy, paths: Paths, node: int) -> None:
 
 
 @helper
-def revalue(tree: Tree, policy: Policy, paths: Paths, node: int, has_new_proof: bool) -> None:
+def revalue(tree: Tree, policy: Policy, paths: Paths, node: int, has_proof: bool) -> None:
     record = tree.nodes[node]
     first, last, mover = np.uint64(record.first), np.uint64(record.first + record.count), np.uint64(record.mover)
-    floor = np.float32(-9)
+    floor, assured, assured_by = np.float32(-9), np.float32(-9), -1
     for number in range(first, last):
         edge = tree.edges[number]
         doubt = np.float32(0) if edge.proven else np.float32(DOUBT) / np.sqrt(edge.visits + np.float32(0.5))
         floor = max(floor, tree.outcomes[number, mover] - doubt)
+        if edge.proven and tree.outcomes[number, mover] > assured:
+            assured, assured_by = tree.outcomes[number, mover], int(np.int64(number))
     tolerance, least = np.float32(policy.tolerance), np.float32(2 / record.count)
     floor -= tolerance
     for role in range(len(paths.sums)):
@@ -62,9 +64,10 @@ def revalue(tree: Tree, policy: Policy, paths: Paths, node: int, has_new_proof: 
             weights += weight
         paths.sums[role] = total / weights if weights else tree.values[node, role]
     if not record.solved:
+        is_assured = assured > paths.sums[mover] and record.mover != policy.chance
         for role in range(len(paths.sums)):
-            tree.values[node, role] = paths.sums[role]
-        if has_new_proof:
+            tree.values[node, role] = tree.outcomes[assured_by, role] if is_assured else paths.sums[role]
+        if has_proof:
             _prove(tree, policy, paths, node)
 
 
@@ -100,15 +103,14 @@ def back_up(tree: Tree, policy: Policy, paths: Paths, walk: int, child: int) -> 
             number = paths.edges[walk, depth, 0]
             edge = tree.edges[number]
             edge.visits, edge.pending = edge.visits + 1, max(edge.pending - 1, 0)
-            has_new_proof = not edge.proven and tree.nodes[child].solved != 0
             if not edge.proven:
                 for role in range(len(paths.result)):
                     tree.outcomes[number, role] = paths.result[role]
-            if has_new_proof:
+            if not edge.proven and tree.nodes[child].solved:
                 edge.child = child
                 publish()
                 edge.proven = 1
-            revalue(tree, policy, paths, node, has_new_proof)
+            revalue(tree, policy, paths, node, edge.proven != 0)
         for role in range(len(paths.result)):
             paths.result[role] = tree.values[node, role]
         if record.visits > MAX_VISITS:

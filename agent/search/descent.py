@@ -5,6 +5,7 @@ strategy is mixed.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -16,19 +17,19 @@ from ggp.jit import helper, kernel
 
 
 @helper
-def _best_edge(tree: Tree, policy: Policy, node: int) -> int:
+def _best_edge(tree: Tree, policy: Policy, node: int) -> Any:
+    """A proven edge has nothing more to teach, so it is taken only if no other is left."""
     record = tree.nodes[node]
     reach = np.float32(policy.exploration * math.sqrt(math.log(record.visits + 2.0)))
     prior_visits, mover = np.float32(policy.prior_visits), np.uint64(record.mover)
-    best, best_score = np.uint64(record.first), np.float32(-1e9)
+    best: Any = np.uint64(record.first)
+    best_score = np.float32(-1e9)
     # Unsigned indices spare numba its test for negative ones.
     for number in range(np.uint64(record.first), np.uint64(record.first + record.count)):
         edge, value = tree.edges[number], tree.outcomes[number, mover]
         count = edge.visits + prior_visits + np.float32(edge.pending)
         score = (edge.visits * value + prior_visits * edge.prior + reach * np.sqrt(count)) / count
-        if edge.proven:
-            score = value if value > 0 else np.float32(-1)
-        if score > best_score:
+        if score > best_score and not edge.proven:
             best, best_score = number, score
     return np.int64(best)
 

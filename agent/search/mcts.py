@@ -75,7 +75,8 @@ class TreeSearch:
         return bool(self._tree.nodes[self._root]["solved"])
 
     def values(self) -> Array:
-        return self._tree.values[self._root] * 100.0
+        values: Array = self._tree.values[self._root] * 100.0
+        return values
 
     def move_to(self, state: Array, budget: Budget) -> None:
         """Makes a state the root, keeping what is known below it."""

@@ -64,7 +64,7 @@ def flatten(head: Term, body: list[Condition], offset: int) -> list[Rule]:
     """Plain rules with the same meaning. The sentence must be safe."""
     # A space cannot occur in a symbol, so helper names never clash with the author's.
     names = (f"or {offset} {number}" for number in itertools.count())
-    rules = []
+    rules: list[Rule] = []
     pending = [(head, body)]
     for _ in range(MAX_RULES_PER_SENTENCE):
         if not pending:

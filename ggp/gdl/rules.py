@@ -62,7 +62,7 @@ def by_relation(rules: Iterable[Rule]) -> dict[Signature, list[Rule]]:
 
 
 def dependencies(rules: Iterable[Rule]) -> defaultdict[Signature, set[Signature]]:
-    uses = defaultdict(set)
+    uses: defaultdict[Signature, set[Signature]] = defaultdict(set)
     for rule in rules:
         uses[rule.relation].update(literal.relation for literal in rule.body)
     return uses

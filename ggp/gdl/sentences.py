@@ -49,15 +49,14 @@ class SentenceReader:
 
     def read(self, node: Node) -> Sentence:
         sentence = self._sentence = Sentence(None, node.offset)
+        body: list[Node] = []
         if isinstance(node, Group) and _name(node) == "<=":
             if len(node.items) == 1:
                 self._fault(node, "this rule has no head")
                 return sentence
             if len(node.items) == 2:
                 self.oddities.setdefault("a rule with no body is read as a fact", node.offset)
-            node, body = node.items[1], node.items[2:]
-        else:
-            body = []
+            _, node, *body = node.items
         name = _name(node)
         if name in CONNECTIVES:
             self._fault(node, f"'{name}' cannot be a fact or the head of a rule; check the brackets before it")

@@ -61,7 +61,7 @@ def on_pool(jobs: Sequence[Job], processes: int) -> Generator[Outcome, None, Non
     waiting = list(reversed(jobs))
     running: dict[int, Job] = {}
     with contextlib.ExitStack() as stack:
-        children = []
+        children: list[Child] = []
 
         def hand_out(number: int) -> None:
             if waiting:

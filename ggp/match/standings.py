@@ -29,7 +29,7 @@ def ratings(players: Sequence[str], results: Sequence[Row]) -> dict[str, float]:
 
     Each player also draws once with an average one, which keeps a perfect score finite.
     """
-    contests = defaultdict(list)
+    contests: dict[object, list[tuple[str, int]]] = defaultdict(list)
     for number, result in enumerate(results):
         contest = (result["game"], result["round"]) if len(result["seats"]) == 1 else number
         contests[contest] += [(player, result["goals"][role]) for role, player in result["seats"].items()]

@@ -162,7 +162,8 @@ def _too_large() -> _RefusedError:
 
 
 def _unchunked(data: bytes) -> bytes:
-    chunks, place = [], 0
+    chunks: list[bytes] = []
+    place = 0
     while size := re.compile(rb"([0-9a-fA-F]{1,8})[^\n]*\n").match(data, place):
         if not int(size[1], 16):
             return b"".join(chunks)

@@ -58,7 +58,7 @@ def _critical_inputs(graph: Graph, goal: int) -> dict[int, int]:
 
 def _given(graph: Graph, cone: list[int], absent: int, group: int, move: int) -> int:
     """The cone's last node, given that a fact is absent, the move is made, and the other roles idle."""
-    wires = {}
+    wires: dict[int, int] = {}
     for node in cone:
         wire = 2 * node
         if gate := graph.gates[node]:

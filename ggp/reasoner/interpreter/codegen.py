@@ -233,7 +233,8 @@ class _Join:
 def _merged(lines: list[Line]) -> list[Line]:
     merged: list[Line] = []
     for kind, run in itertools.groupby(lines, key=lambda line: line[0]):
-        merged += run if kind == "for" else [("if", " and ".join(text for _, text in run))]
+        texts = [text for _, text in run]
+        merged += [(kind, text) for text in (texts if kind == "for" else [" and ".join(texts)])]
     return merged
 
 
