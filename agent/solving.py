@@ -132,7 +132,7 @@ def _hidden(game: Game, model: Model, budget: Budget, memory: int) -> Answer:
         found = find_equilibrium(model, budget, memory, tolerance=1e-4)
 
         def mixed(role: int, history: Sequence[Step]) -> Mix:
-            return {model.reasoner.text(move): odds for move, odds in (found.policy(role, history) or {}).items()}
+            return {model.reasoner.text(move): odds for move, (odds, _) in found.policy(role, history).items()}
 
         method = f"predictive CFR+, {found.rounds:,} rounds over {len(found.set_keys):,} information sets"
         if not found.is_constant_sum:

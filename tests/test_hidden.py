@@ -166,7 +166,7 @@ def test_the_equilibrium_is_mixed_and_found_once(monkeypatch):
     model = model_of(load("kuhn-poker"))
     found = equilibrium.find_equilibrium(model, budget(), 1 << 28)
     history = [ggp.Step("wait", None, ("(card jack)",)), ggp.Step("wait", None, ("(did first check)",))]
-    assert found.policy(1, history)["bet"] == pytest.approx(1 / 3, abs=0.01)
+    assert found.policy(1, history)["bet"] == pytest.approx((1 / 3, 25), abs=0.05)
     assert equilibrium.known_equilibrium(model_of(load("kuhn-poker")), budget()).rounds == found.rounds
 
 

@@ -79,6 +79,18 @@ def _evaluate(form: SequenceForm, strategy: Array, plan: Array, gain: Array, val
         values[1, role] = gain[0]
 
 
+@kernel
+def _move_gains(form: SequenceForm, strategy: Array, plan: Array, gain: Array, out: Array) -> None:
+    """What each move earns from there on, weighted by how often chance and the others lead to it."""
+    for role in range(form.ends.shape[1]):
+        _gains(form, role, plan, gain)
+        for number in range(len(form.set_roles) - 1, -1, -1):
+            if form.set_roles[number] == role:
+                for sequence in range(form.set_starts[number], form.set_starts[number + 1]):
+                    out[sequence] = gain[sequence]
+                    gain[form.set_parents[number]] += strategy[sequence] * gain[sequence]
+
+
 class RegretSolver:
     def __init__(self, form: SequenceForm, players: list[int]) -> None:
         self._form, self._players = form, np.array(players, np.int64)
@@ -110,6 +122,16 @@ class RegretSolver:
             values,
         )
         return values[0], max(0.0, float((values[1] - values[0])[self._players].sum()) / max(1, len(self._players)))
+
+    def move_values(self, strategy: Array, odds: Array) -> Array:
+        """The expected goal after each move, given its information set; NaN where play never gets."""
+        plan, scratch, goals, reach = np.ones((4, len(strategy)))
+        self.evaluate(strategy, plan)
+        _move_gains(self._form, strategy, plan, scratch, goals)
+        counting = self._form._replace(payoffs=np.repeat(odds[:, None], self._form.ends.shape[1], axis=1))
+        _move_gains(counting, strategy, plan, scratch, reach)
+        values: Array = goals / np.where(reach > 0, reach, np.nan)
+        return values
 
     def run(self, budget: Budget, tolerance: float) -> bool:
         """Whether the exploitability fell below the tolerance."""

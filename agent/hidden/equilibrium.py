@@ -20,7 +20,7 @@ from ggp.reasoner.model import Model
 
 TOLERANCE = 5e-4  # goal points
 MIN_ROUNDS = 60  # with fewer, tree search plays better
-CACHE_VERSION = 1
+CACHE_VERSION = 2
 
 
 @dataclass
@@ -32,21 +32,17 @@ class Equilibrium:
     set_keys: Array
     set_starts: Array
     strategy: Array
+    move_values: Array
     moves: Array  # [sequence]: a key of `terms`
     terms: dict[int, Term]
 
-    def policy(self, role: int, history: Sequence[Step]) -> dict[Term, float] | None:
-        """None if the role has no choice there, or the history cannot happen."""
-        for place in np.flatnonzero(self.set_keys == sequence_form.history_key(role, history))[:1]:
-            span = slice(*self.set_starts[place : place + 2])
-            return dict(
-                zip(
-                    map(self.terms.__getitem__, self.moves[span].tolist()),
-                    self.strategy[span].tolist(),
-                    strict=True,
-                )
-            )
-        return None
+    def policy(self, role: int, history: Sequence[Step]) -> dict[Term, tuple[float, float]]:
+        """Each move's probability and value. Empty if the role has no choice there, or the history cannot happen."""
+        return {
+            self.terms[int(self.moves[sequence])]: (float(self.strategy[sequence]), float(self.move_values[sequence]))
+            for place in np.flatnonzero(self.set_keys == sequence_form.history_key(role, history))[:1]
+            for sequence in range(*self.set_starts[place : place + 2])
+        }
 
 
 def _key(model: Model) -> tuple[object, ...]:
@@ -82,6 +78,7 @@ def find_equilibrium(model: Model, budget: Budget, memory: int, tolerance: float
         labels.set_keys,
         form.set_starts,
         strategy,
+        solver.move_values(strategy, labels.odds),
         labels.moves,
         terms,
     )

@@ -111,14 +111,13 @@ class BelievingMind:
         if self._equilibrium is None or not self._legal:
             return None
         policy = self._equilibrium.policy(self._role, self._tracker.readings)
-        if policy is None:
+        if not policy:
             return None
-        move = list(policy)[drawn(np.array(list(policy.values())), self.model.rng)]
-        return Choice(
-            self.model.move_id(self._role, move),
-            "equilibrium by CFR+",
-            float(self._equilibrium.values[self._role]),
-        )
+        moves = [self.model.move_id(self._role, move) for move in policy]
+        odds, worth = np.array(list(policy.values())).T
+        values = {move: float(value) for move, value in zip(moves, worth, strict=True) if np.isfinite(value)}
+        move = moves[drawn(odds, self.model.rng)]
+        return Choice(move, "equilibrium by CFR+", values.get(move), values)
 
 
 def rehearse(model: Model, budget: Callable[[], Budget]) -> None:

@@ -31,6 +31,7 @@ class Labels(NamedTuple):
     set_keys: Array  # [set]: as from `history_key`
     moves: Array  # [sequence]: its last move
     is_constant_sum: bool
+    odds: Array  # [end]: the probability that chance allows it
 
 
 def history_key(role: int, history: Sequence[Step]) -> int:
@@ -94,7 +95,7 @@ def build(model: Model, budget: Budget, max_moves: float) -> tuple[SequenceForm,
         sizes = joint_counts(view)
         over = sizes == 0
         ends.append(last[over])
-        payoffs.append(view.goals[over] * odds[over, None])
+        payoffs.append(np.column_stack([view.goals[over] * odds[over, None], odds[over]]))
         sums.update(np.unique(view.goals[over][:, builder.players].sum(axis=1)).tolist())
         if over.all():
             return _assemble(builder, np.concatenate(ends), np.concatenate(payoffs), len(sums) == 1)
@@ -128,9 +129,12 @@ def build(model: Model, budget: Budget, max_moves: float) -> tuple[SequenceForm,
 
 
 def _assemble(builder: _Builder, ends: Array, payoffs: Array, is_constant_sum: bool) -> tuple[SequenceForm, Labels]:
+    """The last column of `payoffs` holds the odds alone."""
     empty = (np.zeros(0, np.int64),) * 4
     roles, sizes, parents, keys = map(np.concatenate, zip(empty, *builder.sets, strict=True))
     numbers, firsts = distinct(hashes(ends))
     totals = np.stack([np.bincount(numbers, column) for column in payoffs.T], axis=1)
-    form = SequenceForm(roles, np.append(1, 1 + sizes.cumsum()), parents, ends[firsts], totals)
-    return form, Labels(keys, np.concatenate(builder.moves), is_constant_sum and len(builder.players) == 2)
+    form = SequenceForm(roles, np.append(1, 1 + sizes.cumsum()), parents, ends[firsts], totals[:, :-1].copy())
+    return form, Labels(
+        keys, np.concatenate(builder.moves), is_constant_sum and len(builder.players) == 2, totals[:, -1]
+    )

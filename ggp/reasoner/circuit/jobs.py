@@ -21,9 +21,9 @@ def compile_rules(folder: Path, rules: list[Rule], roles: tuple[Term, ...], init
     from ggp.reasoner.circuit.compiler import Compiler
     from ggp.reasoner.circuit.domains import Domains
     from ggp.reasoner.circuit.grounding import ground
-    from ggp.reasoner.circuit.permanence import with_permanent_facts_static
+    from ggp.reasoner.circuit.narrowing import with_permanent_facts_static, with_unasked_instances_cut
 
-    rules = with_permanent_facts_static(rules)
+    rules = with_unasked_instances_cut(with_permanent_facts_static(rules))
     domains = Domains(rules)
     if domains.keeps_growing:
         yield MAY_NEVER_END

@@ -74,18 +74,12 @@ class CircuitModel(Model):
     def settle(self, states: Array) -> tuple[Array, Array]:
         """Besides the terminal states, those in which the one role with a choice can win at once."""
         ended, goals = super().settle(states)
-        if (self._movers >= 0).any():
-            reached = np.zeros_like(goals)
-            try_wins(*self._context, states, np.arange(len(states)), self._movers, reached)
-            movers = self._movers[states[:, 0] & MAX_PHASES - 1]
-            wins = (
-                (movers >= 0)
-                & ~ended
-                & (reached[np.arange(len(states)), movers] >= np.maximum(self.best_goals[movers], 1))
-            )
-            ended |= wins
-            goals[wins] = reached[wins]
-        return ended, goals
+        reached, rows = np.zeros_like(goals), np.arange(len(states))
+        try_wins(*self._context, states, rows, self._movers, reached)
+        movers = self._movers[states[:, 0] & MAX_PHASES - 1]
+        wins = ~ended & (reached[rows, movers] >= np.maximum(self.best_goals[movers], 1))
+        goals[wins] = reached[wins]
+        return ended | wins, goals
 
     def step(self, states: Array, parents: Array, joint: Array, *, percepts: bool = False) -> tuple[Array, Array]:
         out = np.empty((len(parents), self.words), np.int64)

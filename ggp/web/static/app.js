@@ -44,9 +44,9 @@ function drawHeader(match) {
 function drawStep(match, frame, roles) {
   if (shown.step === 0) return [el("h2", {}, "Start"), el("p.soft", {}, "No move has been made. Step through with the arrow keys or the bar below.")];
   const told = (role) => {
-    const percepts = match.hidden && role !== match.chance ? own(frame.percepts, role) : undefined;
+    const percepts = match.hidden && role !== match.chance ? news(frame, role) : [];
     const move = el(frame.forced.includes(role) ? "code.soft" : "code", {}, own(frame.moves, role));
-    return [entry(role, move), percepts?.length > 0 && entry("", el("span.soft", {}, "sees"), percepts.map((seen) => fact(seen)))];
+    return [entry(role, move), percepts.length > 0 && entry("", el("span.soft", {}, "sees"), percepts.map((seen) => fact(seen)))];
   };
   const faults = frame.faults.filter((fault) => roles.includes(fault.role));
   return [

@@ -44,7 +44,7 @@ function drawPlot(match, roles, step, goTo, { title, field, height, ticks, final
     el("line.now", { x1: x(step), x2: x(step), y1: y(1), y2: y(0) }),
     lines.map(curve),
   );
-  return [el("h2", {}, title), plot];
+  return el("div", {}, el("h2", {}, title), plot);
 }
 
 function drawCharts(match, roles, step, goTo) {

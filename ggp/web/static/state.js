@@ -2,6 +2,8 @@
 
 const fact = (text, kind = "") => el(`code.fact.${kind}`, {}, text);
 const entry = (term, ...details) => [el("dt", {}, term), el("dd", {}, details)];
+// A percept that only echoes the role's own move is no news.
+const news = (frame, role) => (own(frame.percepts, role) ?? []).filter((seen) => !seen.endsWith(`${role} ${own(frame.moves, role)})`));
 
 function drawBoard(match, cells, before, picker) {
   const { columns, rows } = match.grid;
@@ -50,8 +52,8 @@ function drawHistory(match, step, viewer) {
   if (step === 0) return el("p.soft", {}, "Nothing has been seen yet.");
   const told = (frame, kind) => [
     el("code", {}, own(frame.moves, viewer) ?? "?"),
-    (own(frame.percepts, viewer) ?? []).length > 0 && el("span.soft", {}, "sees"),
-    (own(frame.percepts, viewer) ?? []).map((seen) => fact(seen, kind)),
+    news(frame, viewer).length > 0 && el("span.soft", {}, "sees"),
+    news(frame, viewer).map((seen) => fact(seen, kind)),
   ];
   return el("dl.list", {}, match.frames.slice(1, step + 1).map((frame, place) => entry(`step ${place + 1}`, told(frame, place + 1 === step ? "new" : ""))));
 }

@@ -1,0 +1,48 @@
+"""Rewrites that keep the rules' meaning and let the grounder rule out more instances."""
+
+from collections import defaultdict
+
+from ggp.gdl import rules as gdl
+from ggp.gdl.rules import Literal, Rule
+from ggp.gdl.terms import Signature, Term, arguments, is_variable, signature, variables
+
+
+def _only_carries(rule: Rule) -> bool:
+    fluent = rule.head[1]
+    is_general = list(arguments(fluent)) == variables(fluent)
+    return is_general and [literal[:2] for literal in rule.body] == [(("true", fluent), True)]
+
+
+def with_permanent_facts_static(rules: list[Rule]) -> list[Rule]:
+    """Asks `init` in place of `true` for facts that are only ever carried along, such as the walls of a maze."""
+    makers = [rule for rule in rules if rule.relation == gdl.NEXT]
+    if any(is_variable(rule.head[1]) for rule in makers):
+        return rules
+    permanent = {signature(rule.head[1]) for rule in makers}
+    permanent -= {signature(rule.head[1]) for rule in makers if not _only_carries(rule)}
+
+    def settled(literal: Literal) -> Literal:
+        is_permanent = literal.relation == gdl.TRUE and signature(literal.atom[1]) in permanent
+        return literal._replace(atom=("init", literal.atom[1])) if is_permanent else literal
+
+    return [rule._replace(body=tuple(map(settled, rule.body))) for rule in rules]
+
+
+def with_unasked_instances_cut(rules: list[Rule]) -> list[Rule]:
+    """Where every use of a relation fixes some arguments, restricts its rules to the values that are used."""
+    uses: defaultdict[Signature, list[tuple[Term, ...]]] = defaultdict(list)
+    for rule in rules:
+        for literal in rule.body:
+            uses[literal.relation].append(arguments(literal.atom))
+    narrowed = []
+    for relation, own in gdl.by_relation(rules).items():
+        places = [place for place in range(relation[1]) if not any(variables(use[place]) for use in uses[relation])]
+        if relation in gdl.QUERIES or not places or not any(rule.body for rule in own):
+            narrowed += own
+            continue
+        name = f"asked {relation}"  # the space keeps it apart from the author's names
+        narrowed += dict.fromkeys(Rule((name, *(use[place] for place in places))) for use in uses[relation])
+        for rule in own:
+            asked = Literal((name, *(arguments(rule.head)[place] for place in places)))
+            narrowed.append(rule._replace(body=(asked, *rule.body)))
+    return narrowed
