@@ -134,3 +134,9 @@ def restricted(view: View, allowed: dict[int, Array]) -> View:
         kept &= (owner % view.goals.shape[1] != role) | np.isin(moves, numbers)
     starts = np.concatenate([[0], np.cumsum(kept)])[view.starts]
     return View(view.ended, view.goals, starts, moves[kept])
+
+
+def drawn(probabilities: Array, rng: np.random.Generator) -> int:
+    """A place, with the given odds."""
+    weights = probabilities.astype(np.float64)
+    return int(rng.choice(len(weights), p=weights / weights.sum()))

@@ -36,10 +36,10 @@ class Budget:
         if self.seconds_left() <= 0:
             raise OutOfBudgetError
 
-    def spend(self, work: int) -> None:
-        """Raises rather than let the work start, if it no longer fits."""
+    def spend(self, work: int, per_second: float = math.inf) -> None:
+        """Raises rather than let the work start, if it no longer fits. Work that cannot be stopped names its pace."""
         self.work_left -= work
-        if self.work_left < 0 or self.seconds_left() <= 0:
+        if self.work_left < 0 or self.seconds_left() <= work / per_second:
             raise OutOfBudgetError
 
     def affords(self, per_second: float) -> int:

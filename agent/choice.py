@@ -1,10 +1,7 @@
 """What thinking about a turn yields."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-
-import numpy as np
-
-from ggp.arrays import Array
 
 
 @dataclass
@@ -17,6 +14,4 @@ class Choice:
     possibilities: int | None = None  # how many states fit what was seen
 
 
-def drawn(probabilities: Array, rng: np.random.Generator) -> int:
-    weights = probabilities.astype(np.float64)
-    return int(rng.choice(len(weights), p=weights / weights.sum()))
+Interim = Callable[[Choice], object]  # is given the best choice so far, in case the thinker then stalls

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from agent.budget import Budget
-from agent.choice import Choice
+from agent.choice import Choice, Interim
 from agent.search.mcts import Settings
 from agent.search.planner import Planner
 from ggp.player import Step
@@ -18,7 +18,7 @@ class Mind(Protocol):
     def follow(self, history: Sequence[Step], tracked: Callable[[], Facts], budget: Budget) -> list[int]:
         """Catches up, and gives the moves that are legal, or most likely to be. `tracked` is a state that fits."""
 
-    def think(self, budget: Budget) -> Choice | None: ...
+    def think(self, budget: Budget, interim: Interim) -> Choice | None: ...
 
     def forced(self, move: int) -> Choice: ...
 
@@ -36,8 +36,8 @@ class KnowingMind:
         self._planner.move_to(state, len(history))
         return list(self.model.view(state).legal(0, self._role).tolist())
 
-    def think(self, budget: Budget) -> Choice | None:
-        choice = self._planner.think(budget)
+    def think(self, budget: Budget, interim: Interim) -> Choice | None:
+        choice = self._planner.think(budget, interim)
         self._value = choice.value if choice else self._value
         return choice
 

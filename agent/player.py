@@ -8,12 +8,12 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from agent.budget import Budget
+from agent.choice import Choice
 from ggp.errors import CircuitError
 from ggp.player import Player, Turn
 from ggp.reasoner.game import Game, facts_of, reasoner_of
 
 if TYPE_CHECKING:
-    from agent.choice import Choice
     from agent.hidden.mind import BelievingMind
     from agent.minds import Mind
 
@@ -30,6 +30,20 @@ def _announce(game: str, role: str, method: str) -> None:
     log.info("%s in %s: %s", role, game, method)
 
 
+def _propose(turn: Turn, mind: "Mind", choice: Choice) -> str:
+    text = mind.model.move_text
+    top = sorted(choice.values, key=lambda move: (move != choice.move, -choice.values[move]))[:5]
+    turn.propose(
+        text(choice.move),
+        None if choice.value is None else round(choice.value, 2),
+        {text(move): round(choice.values[move], 2) for move in top},
+        method=choice.method,
+        playouts=choice.playouts,
+        possibilities=choice.possibilities,
+    )
+    return text(choice.move)
+
+
 class Agent(Player):
     believer: "type[BelievingMind] | None" = None  # in place of the usual one, for hidden information
 
@@ -44,7 +58,7 @@ class Agent(Player):
         budget = self._budget(self.seat.seconds_left, START_WORK)
         self._wait_for_circuit(budget.share(0.85))
         if not budget.is_spent:
-            self._current_mind().think(budget)
+            self._current_mind().think(budget, lambda _choice: None)
 
     def _compile(self) -> None:
         try:
@@ -93,25 +107,15 @@ class Agent(Player):
             self._wait_for_circuit(budget.share(0.3))
         mind = self._current_mind()
         legal = mind.follow(turn.history, lambda: facts_of(turn.state), budget.share(0.6))
-        choice: Choice | None
+        if not legal:
+            return self.seat.rng.choice(turn.legal)
         if len(legal) == 1:  # the time is not lost: `ponder` follows
-            choice = mind.forced(legal[0])
-        else:
-            if legal:
-                turn.propose(mind.model.move_text(legal[0]), method="no time to think")
-            choice = mind.think(budget) if legal else None
-        if choice is None:
-            return self.seat.rng.choice([mind.model.move_text(move) for move in legal] or turn.legal)
-        move = mind.model.move_text(choice.move)
-        top = sorted(choice.values, key=lambda number: (number != choice.move, -choice.values[number]))[:5]
-        values = {mind.model.move_text(number): round(choice.values[number], 2) for number in top}
-        value = None if choice.value is None else round(choice.value, 2)
-        turn.propose(
-            move, value, values, method=choice.method, playouts=choice.playouts, possibilities=choice.possibilities
-        )
-        if len(legal) > 1:
-            _announce(self.seat.game.name, self.seat.role, choice.method)
-        return move
+            return _propose(turn, mind, mind.forced(legal[0]))
+        blind = Choice(self.seat.rng.choice(legal), "no time to think")
+        _propose(turn, mind, blind)
+        choice = mind.think(budget, lambda interim: _propose(turn, mind, interim)) or blind
+        _announce(self.seat.game.name, self.seat.role, choice.method)
+        return _propose(turn, mind, choice)
 
     def ponder(self, seconds_left: Callable[[], float]) -> None:
         if self._mind is not None and self.seat.playouts is None:

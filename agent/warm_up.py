@@ -28,7 +28,11 @@ def warm_up(game: Reasoner | None) -> None:
     if game is not None and game.is_gdl2:
         from agent.hidden.traits import is_transparent
 
-        needs = {"hidden", "known"} if is_transparent(game) else {"hidden"}
+        needs = (
+            {"hidden"}
+            if len(game.roles) == 1 + (game.chance is not None) and not is_transparent(game)
+            else {"hidden", "known"}
+        )
     if needs <= _done:
         return
     tiny = Reasoner(read_sheet(TINY_GAME))

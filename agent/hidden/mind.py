@@ -3,14 +3,17 @@
 import contextlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
+from agent.batches import drawn
 from agent.budget import Budget, OutOfBudgetError
-from agent.choice import Choice, drawn
+from agent.choice import Choice, Interim
 from agent.hidden.belief import BeliefTracker
 from agent.hidden.equilibrium import Equilibrium, find_equilibrium, known_equilibrium
 from agent.hidden.ismcts import InformationSetSearch
+from agent.hidden.sampling import SampledSearch
 from agent.hidden.solo import SoloSearch
 from agent.hidden.traits import chance_role, is_transparent
 from agent.memo import memo
@@ -22,6 +25,7 @@ from ggp.reasoner.engine import Facts
 from ggp.reasoner.model import Model
 
 FOREST_BYTES_PER_SECOND = 100e6
+MAX_TACTICAL_STATES = 1_000  # with more, a few samples say too little about the position
 
 
 class BelievingMind:
@@ -58,26 +62,47 @@ class BelievingMind:
         if self._planner is not None and self._knows_the_state():
             self._planner.ponder(budget)
 
-    def think(self, budget: Budget) -> Choice | None:
-        choice = self._best(budget)
+    def think(self, budget: Budget, interim: Interim) -> Choice | None:
+        choice = self._best(budget, interim)
         return choice and replace(choice, possibilities=len(self._tracker.belief))
 
-    def _best(self, budget: Budget) -> Choice | None:
+    def _best(self, budget: Budget, interim: Interim) -> Choice | None:
         if self._role == self.model.chance:
             return Choice(int(self.model.rng.choice(self._legal)), "chance") if self._legal else None
         if self._planner is not None and self._knows_the_state():
-            return self._planner.think(budget)
+            return self._planner.think(budget, interim)
         found = self._alone(budget) if self._is_alone else self._from_equilibrium(budget)
         if not self._legal or (found is not None and found.method != "look-ahead over beliefs"):
             return found
         size = int(min(self._memory // 3, max(1 << 22, min(budget.seconds_left(), 1e3) * FOREST_BYTES_PER_SECOND)))
         search = InformationSetSearch(self._models, self._role, self._tracker.belief, self._legal, size)
-        if found is not None:
-            # The look-ahead's value can be had for sure, so sampling gets more time only if it promises more.
-            trial = search.run(budget.share(0.05))
-            if trial is None or (trial.value or 0) <= (found.value or 0) + 1:
-                return found
-        return search.run(budget) or found
+        trial = search.run(budget.share(0.05 if found else 0.1))
+        # The look-ahead's value can be had for sure, so sampling gets more time only if it promises more.
+        if found is not None and (trial is None or (trial.value or 0) <= (found.value or 0) + 1):
+            return found
+        if trial is not None:
+            interim(trial)
+        if not self._is_tactical():
+            return search.run(budget) or found
+        tactics = self._sampled.values(self._tracker.belief, self._legal, budget.share(0.75))
+        informed = search.run(budget) or trial
+        if informed is None:
+            return None
+        # Each covers the other's blind spot: sampled search misjudges information, and the other deep tactics.
+        values = {move: (value + tactics[move]) / 2 for move, value in informed.values.items()}
+        move = max(values, key=values.__getitem__)
+        return Choice(move, f"{informed.method} with sampled tactics", values[move], values, informed.playouts)
+
+    def _is_tactical(self) -> bool:
+        """A turn against an opponent, in a position that is nearly known."""
+        belief = self._tracker.belief
+        if self._is_alone or not self.model.on_lanes or not belief.is_exact or len(belief) > MAX_TACTICAL_STATES:
+            return False
+        return bool((self.model.view(belief.states[:1]).counts() > 1).sum() == 1)
+
+    @cached_property
+    def _sampled(self) -> SampledSearch:
+        return SampledSearch(self.model, self._role, len(self._models), self._memory // 3)
 
     def _alone(self, budget: Budget) -> Choice | None:
         if self._solo is None:

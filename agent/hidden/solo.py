@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from agent.batches import distinct, hashes, joint_counts, joint_moves, owners, restricted
+from agent.batches import distinct, hashes, joint_counts, joint_moves, owners, pace, restricted
 from agent.budget import Budget, OutOfBudgetError
 from agent.guesser import Guesser, merits, ranking
 from agent.hidden.belief import Belief, merged
@@ -147,7 +147,7 @@ class SoloSearch:
         sizes = joint_counts(view)
         if self._held + sizes.sum() * len(moves) > self._max_moves:
             raise TooLargeError("a belief has too many outcomes")
-        budget.spend(int(sizes.sum()) * len(moves) + NODE_COST)
+        budget.spend(int(sizes.sum()) * len(moves) + NODE_COST, pace(model) / 5 if model.on_lanes else np.inf)
         parents, joint = joint_moves(view, sizes)
         weights = (belief.weights / sizes)[parents]
         shape = len(moves), len(parents)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from agent.batches import joint_counts, joint_moves
+from agent.batches import drawn, joint_counts, joint_moves
 from agent.budget import Budget, OutOfBudgetError
-from agent.choice import Choice, drawn
+from agent.choice import Choice
 from agent.search import descent
 from agent.search.growth import Leaves, grow
 from agent.search.tree import (

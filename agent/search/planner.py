@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from agent.batches import pace
 from agent.budget import Budget, OutOfBudgetError
-from agent.choice import Choice
+from agent.choice import Choice, Interim
 from agent.memo import memo
 from agent.search.exact import Solution
 from agent.search.mcts import Settings, TreeSearch
@@ -46,9 +46,11 @@ class Planner:
             self._solution = None
         self._state, self._step = state, step
 
-    def think(self, budget: Budget) -> Choice | None:
+    def think(self, budget: Budget, interim: Interim) -> Choice | None:
         """None if the budget did not suffice for anything."""
         if self._puzzle is not None:
+            for move in self._puzzle.plan.moves[:1]:
+                interim(Choice(move, "beam search", self._puzzle.plan.goal))
             self._puzzle.search(self._state, self._step, budget.share(1.0 if self._puzzle.plan.moves else 0.9))
             if (plan := self._puzzle.plan).moves:
                 return Choice(plan.moves[0], "solved puzzle" if plan.is_best else "beam search", plan.goal)
@@ -65,6 +67,9 @@ class Planner:
             before = self._tree.playouts
             self._tree.patience = max(0.005, budget.seconds_left() / 10)
             self._tree.move_to(self._state, budget)
+            if not budget.counted:
+                self._tree.search(budget.share(0.5))
+                interim(self._tree.choice(self._role))
             self._tree.search(budget)
             return replace(self._tree.choice(self._role), playouts=self._tree.playouts - before)
         return None

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from agent.batches import distinct, hashes, joint_counts, joint_moves
+from agent.batches import distinct, hashes, joint_counts, joint_moves, pace
 from agent.budget import Budget, OutOfBudgetError
 from ggp.arrays import Array
 from ggp.reasoner.circuit.layout import PHASE_BITS
@@ -71,7 +71,7 @@ class PuzzleSearch:
                 is_complete = False
                 dropped = np.argpartition(-self._ranks(states[alive], ranking), kept)[kept:]
                 sizes[alive[dropped]] = 0
-            budget.spend(int(sizes.sum()) + 1)
+            budget.spend(int(sizes.sum()) + 1, pace(model) / 3 if model.on_lanes else np.inf)
             parents, joint = joint_moves(view, sizes)
             following, _ = model.step(states, parents, joint)
             _, firsts = distinct(hashes(following))
