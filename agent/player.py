@@ -57,7 +57,7 @@ class Agent(Player):
         self._compiler.start()
         budget = self._budget(self.seat.seconds_left, START_WORK)
         self._wait_for_circuit(budget.share(0.85))
-        if not budget.is_spent:
+        if not budget.is_spent and self._role != self._reasoner.chance:
             self._current_mind().think(budget, lambda _choice: None)
 
     def _compile(self) -> None:
@@ -111,8 +111,10 @@ class Agent(Player):
             return self.seat.rng.choice(turn.legal)
         if len(legal) == 1:  # the time is not lost: `ponder` follows
             return _propose(turn, mind, mind.forced(legal[0]))
-        blind = Choice(self.seat.rng.choice(legal), "no time to think")
-        _propose(turn, mind, blind)
+        blind = Choice(self.seat.rng.choice(legal), "a random legal move")
+        move = _propose(turn, mind, blind)
+        if self._role == self._reasoner.chance:
+            return move
         choice = mind.think(budget, lambda interim: _propose(turn, mind, interim)) or blind
         _announce(self.seat.game.name, self.seat.role, choice.method)
         return _propose(turn, mind, choice)

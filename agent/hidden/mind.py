@@ -35,7 +35,7 @@ class BelievingMind:
         self._models = [model, *(model.fork() for _ in range(threads - 1 if model.on_lanes else 0))]
         self._tracker = BeliefTracker(model, role, memory // 3)
         self._legal: list[int] | None = None  # None on the start clock
-        is_alone = model.roles - (model.chance is not None) == 1 and role != model.chance
+        is_alone = model.roles - (model.chance is not None) == 1
         self._is_alone, self._solo_share = is_alone, 0.8
         self._solo: SoloSearch | None = None
         self._equilibrium: Equilibrium | None = None
@@ -67,8 +67,6 @@ class BelievingMind:
         return choice and replace(choice, possibilities=len(self._tracker.belief))
 
     def _best(self, budget: Budget, interim: Interim) -> Choice | None:
-        if self._role == self.model.chance:
-            return Choice(int(self.model.rng.choice(self._legal)), "chance") if self._legal else None
         if self._planner is not None and self._knows_the_state():
             return self._planner.think(budget, interim)
         found = self._alone(budget) if self._is_alone else self._from_equilibrium(budget)
