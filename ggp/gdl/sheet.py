@@ -1,5 +1,6 @@
 """A checked rule sheet: the rules that affect play, and every finding on the text."""
 
+import gc
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
@@ -48,7 +49,13 @@ def _written(node: Node) -> str:
 
 def read_sheet(text: str, name: str = "<rules>") -> Sheet:
     """Raises InvalidRulesError, with all findings, if there is any error."""
-    return _Checker(make_source(text, name)).sheet()
+    was_collecting = gc.isenabled()
+    gc.disable()  # scanning the growing tree again and again would make large sheets slower than linear
+    try:
+        return _Checker(make_source(text, name)).sheet()
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 class _Checker:
