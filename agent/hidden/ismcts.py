@@ -118,6 +118,7 @@ class _Simulator:
             np.array([1, 0]),
             seed,
         )
+        self.coverage = 0.0  # the share of the last batch that ended inside the trees
         self.visits, self.totals = np.zeros(len(moves)), np.zeros(len(moves))
 
     def run(self, roots: Array, budget: Budget) -> None:
@@ -161,6 +162,7 @@ class _Simulator:
             states, percepts = model.step(states, rows, joint, percepts=True)
             _observe(keys, joint, percepts)
         open_worlds, open_states = map(np.concatenate, zip(*leaves, strict=True))
+        self.coverage = 1 - len(open_worlds) / len(goals)
         goals[open_worlds] = model.playouts(open_states, 2 if model.on_lanes else 1)
         for worlds, edges, _ in trail:
             _reward(forest, worlds, edges, goals)
@@ -175,8 +177,14 @@ class InformationSetSearch:
 
     def __init__(self, models: list[Model], role: int, belief: Belief, moves: list[int], memory: int) -> None:
         self._moves = moves
+        self.doubt = 100.0  # how far the value of the last choice may be off by luck
         self._roots = belief.states[belief.sample(min(ROOT_SAMPLES, 64 * len(belief)), models[0].rng)]
         self._simulators = [_Simulator(model, role, moves, memory // len(models)) for model in models]
+
+    @property
+    def coverage(self) -> float:
+        """Near 1, the trees reach the ends of the game, and nothing is left to random playouts."""
+        return self._simulators[0].coverage
 
     def run(self, budget: Budget) -> Choice | None:
         first, *others = self._simulators[: 1 if budget.counted else None]
@@ -190,5 +198,6 @@ class InformationSetSearch:
             return None
         means = np.sum([simulator.totals for simulator in self._simulators], axis=0) / np.maximum(visits, 1)
         best = int(np.argmax(visits + means / 1000))
+        self.doubt = 150 / math.sqrt(visits[best])
         values = {move: float(mean) for move, mean, count in zip(self._moves, means, visits, strict=True) if count}
         return Choice(self._moves[best], "information-set tree search", float(means[best]), values, int(visits.sum()))

@@ -25,6 +25,7 @@ from ggp.reasoner.engine import Facts
 from ggp.reasoner.model import Model
 
 FOREST_BYTES_PER_SECOND = 100e6
+ENOUGH_COVERAGE = 0.25  # from here on, information-set search sees the tactics itself
 MAX_TACTICAL_STATES = 1_000  # with more, a few samples say too little about the position
 
 
@@ -74,15 +75,15 @@ class BelievingMind:
             return found
         size = int(min(self._memory // 3, max(1 << 22, min(budget.seconds_left(), 1e3) * FOREST_BYTES_PER_SECOND)))
         search = InformationSetSearch(self._models, self._role, self._tracker.belief, self._legal, size)
-        trial = search.run(budget.share(0.05 if found else 0.1))
+        trial = search.run(budget.share(0.03 if found else 0.2))
         # The look-ahead's value can be had for sure, so sampling gets more time only if it promises more.
-        if found is not None and (trial is None or (trial.value or 0) <= (found.value or 0) + 1):
+        if found is not None and (trial is None or (trial.value or 0) - search.doubt <= (found.value or 0)):
             return found
         if trial is not None:
             interim(trial)
-        if not self._is_tactical():
+        if search.coverage >= ENOUGH_COVERAGE or not self._is_tactical():
             return search.run(budget) or found
-        tactics = self._sampled.values(self._tracker.belief, self._legal, budget.share(0.75))
+        tactics = self._sampled.values(self._tracker.belief, self._legal, budget.share(0.9))
         informed = search.run(budget) or trial
         if informed is None:
             return None

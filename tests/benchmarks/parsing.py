@@ -15,7 +15,9 @@ from ggp.reasoner.game import read_game
 
 def renamed(text, number):
     kept = {*KEYWORD_ARITIES, *CONNECTIVES}
-    return re.sub(r"[^\s()]+", lambda word: word[0] + ("" if word[0].lower() in kept or word[0].isdigit() else f"_{number}"), text)
+    return re.sub(
+        r"[^\s()]+", lambda word: word[0] + ("" if word[0].lower() in kept or word[0].isdigit() else f"_{number}"), text
+    )
 
 
 def seconds(text):
@@ -26,5 +28,7 @@ def seconds(text):
 
 if __name__ == "__main__":
     text = read_game(sys.argv[1]).kif()
-    one, ten = (min(seconds("\n".join(renamed(text, n) for n in range(copies))) for _ in range(3)) for copies in (1, 10))
+    one, ten = (
+        min(seconds("\n".join(renamed(text, n) for n in range(copies))) for _ in range(3)) for copies in (1, 10)
+    )
     print(f"{one:.2f} s for one, {ten:.2f} s for ten: {ten / one:.1f} times")
