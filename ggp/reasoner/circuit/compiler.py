@@ -131,6 +131,11 @@ class Compiler:
     def _ceilings(self) -> Array:
         clock, count = self.clock, len(self.phases)
         ceilings = np.zeros((len(clock.ticks), len(self.roles)))
+        if len(self.roles) > 2 or (len(self.roles) == 2 and not self.percepts and gdl.CHANCE_ROLE not in self.roles):
+            # Only a lone player's search prunes by the step, so other games are spared the analysis.
+            for role, value in self.goals:
+                ceilings[:, role] = max(ceilings[0, role], goal_value(value))
+            return ceilings
         inputs = {wire: fluent for fluent, wire in self.fluent_inputs.items()}
         for number, phase in enumerate(self.phases):
             wires = [phase.wire(self.program.atom(gdl.TERMINAL)), *self._wires(phase, gdl.GOAL, self.goals)]
@@ -143,6 +148,8 @@ class Compiler:
 
     def _hints(self) -> Array:
         """Shares a unit of credit for the best goal out among the operands of each gate, down to the facts."""
+        if len(self.roles) > 1:
+            return np.zeros(len(self.fluents))
         credit: defaultdict[int, float] = defaultdict(float)
         wires = [wire for phase in self.phases for wire in self._wires(phase, gdl.GOAL, self.goals[:1])]
         for wire in wires:

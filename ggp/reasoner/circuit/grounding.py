@@ -2,7 +2,9 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import clingo
@@ -26,8 +28,12 @@ class GroundProgram:
     bodies: dict[int, list[tuple[int, ...]]]
     atoms: dict[Signature, dict[tuple[Term, ...], int]] = field(default_factory=dict)  # by their arguments
 
-    def conditions(self, atom: int) -> list[int]:
-        return [abs(literal) for body in self.bodies.get(atom, ()) for literal in body]
+    @cached_property
+    def _conditions(self) -> dict[int, list[int]]:
+        return {atom: [abs(literal) for body in bodies for literal in body] for atom, bodies in self.bodies.items()}
+
+    def conditions(self, atom: int) -> Sequence[int]:
+        return self._conditions.get(atom, ())
 
     def atom(self, relation: Signature, *parts: Term) -> int:
         return self.atoms[relation].get(parts, NEVER)

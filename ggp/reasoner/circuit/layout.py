@@ -63,7 +63,7 @@ class Circuit:
     percepts: list[tuple[int, Term]]
     ceilings: Array  # [step, role]: no goal from this step on is higher; the last row holds for ever
     has_decisive: bool
-    hints: Array  # [fluent]: how much it counts for or against the first role's best goal
+    hints: Array  # [fluent]: how much it counts for or against the best goal, in a game of one role
 
     def gates_per_step(self) -> int:
         """For a uniformly random step, on average over the phases."""

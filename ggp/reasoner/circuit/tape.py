@@ -25,12 +25,15 @@ class TapeWriter:
         """Merges each gate into its only reader, where the result has at most three inputs."""
         gates = graph.gates
         order = [node for node in graph.cone(roots) if gates[node]]
-        readers = Counter(wire >> 1 for node in order for wire in set(gates[node][:3]))
+        readers = Counter([wire >> 1 for node in order for wire in set(gates[node][:3])])
         readers.update(wire >> 1 for wire in roots)
         operands, tables = self._operands, self._tables
         for node in order:
             gate = gates[node]
             direct = [wire >> 1 for wire in gate[:3]]
+            if len(gate) == 2 and readers[direct[0]] > 1 and readers[direct[1]] > 1:  # the common case, made quick
+                operands[node], tables[node] = tuple(direct), (A ^ -(gate[0] & 1)) & (B ^ -(gate[1] & 1)) & 0xFF
+                continue
             leaves = dict.fromkeys(leaf for leaf in direct if leaf)
             merged = []
             for child in reversed(list(leaves)):

@@ -20,6 +20,8 @@ def evaluation_order(program: GroundProgram) -> list[list[int]]:
     """All atoms, grouped into cycles, each group after those that it reads."""
     order = components(program.bodies, program.conditions)
     for atoms in order:
+        if len(atoms) == 1 and atoms[0] not in program.conditions(atoms[0]):
+            continue
         negated = {-atom for atom in atoms}
         if not all(negated.isdisjoint(body) for atom in atoms for body in program.bodies.get(atom, ())):
             raise NegationCycleError
