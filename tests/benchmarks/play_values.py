@@ -8,10 +8,11 @@ import sys
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
+from support import budget, play
+
 import ggp
 from agent.player import Agent
 from agent.solving import solve
-from support import budget, play
 
 
 class Unhurried(Agent):
@@ -26,6 +27,5 @@ if __name__ == "__main__":
         answer = solve(game, 20, 1, 1 << 30)
         goals = [play(game, dict.fromkeys(roles, Unhurried), seed)[0][roles[0]] for seed in range(int(sys.argv[1]))]
         played = f"{statistics.fmean(goals):.1f} ± {1.96 * statistics.stdev(goals) / len(goals) ** 0.5:.1f}"
-        print(
-            f"{game.name}: solved {answer.values[roles[0]]:.2f}, played {played}, exploitability {answer.exploitability}"
-        )
+        solved = f"{answer.values[roles[0]]:.2f}"
+        print(f"{game.name}: solved {solved}, played {played}, exploitability {answer.exploitability}")
