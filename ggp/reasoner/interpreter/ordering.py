@@ -28,11 +28,14 @@ class JoinOrder:
         answers = 1.0
         while waiting:
             tests = [literal for literal, names in waiting.items() if names <= known]
+            if any(literal.relation == gdl.TRUE for literal in waiting):
+                # The state may cut a recursion short, so it is asked first.
+                tests = [literal for literal in tests if literal not in recursive]
             if tests:
                 tests.sort(key=lambda literal: (literal in recursive, literal.relation in self._derived))
                 answers *= 0.5 if any(literal.binds for literal in tests) else 1.0
             else:
-                binders = [literal for literal in waiting if literal.binds]
+                binders = [literal for literal, names in waiting.items() if literal.binds and not names <= known]
                 tests = [min(binders, key=lambda literal: self._cost(literal, known, literal in recursive))]
                 answers *= self._fan_out(tests[0].atom, known)
             for literal in tests:
@@ -44,7 +47,7 @@ class JoinOrder:
         # A derived relation costs more than its answers, and a recursive call should come well bound.
         penalty = 4 if recursive else 2 if literal.relation in self._derived else 1
         if penalty > 1 and known.isdisjoint(variables(literal.atom)):
-            penalty *= 4  # it would multiply the answers so far, and recursion hides how much
+            penalty *= 30 if known else 4  # it would multiply the answers so far, and recursion hides how much
         return penalty * self._fan_out(literal.atom, known)
 
     def _fan_out(self, atom: Term, known: set[str]) -> float:
