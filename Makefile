@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist worksteal
 
 .PHONY: match test corpus lint clean
 
@@ -7,10 +8,10 @@ match: .venv/installed
 	$(BIN)/ggp match
 
 test: .venv/test-installed
-	$(BIN)/pytest
+	$(PYTEST)
 
 corpus: .venv/test-installed
-	$(BIN)/pytest -m corpus
+	$(PYTEST) -m corpus
 
 lint: .venv/test-installed
 	$(BIN)/ruff check .

@@ -2,9 +2,12 @@
 
 import itertools
 import math
+import pickle
 import random
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,16 +16,18 @@ from hypothesis import strategies as st
 from support import UNSAFE, check_trace, model_of, names_in, published, run_json
 
 import ggp
+from ggp.gdl.sheet import read_sheet
 from ggp.reasoner.bench import bench_circuit
-from ggp.reasoner.circuit import build, cache, native
+from ggp.reasoner.circuit import build, cache, demand, jobs, native
 from ggp.reasoner.game import reasoner_of
+from ggp.reasoner.interpreter.engine import Interpreter
 
 COUNTER = (
     "(role me) (init (n z)) (legal me up) (<= (next (n (s ?x))) (true (n ?x))) (goal me 1) (<= terminal (true never))"
 )
 # These have too many ground rules, or states without bound.
 MAY_NOT_GROUND = {
-    *("alexChess", "amazons", "amazonsSuicide", "amazonsTorus", "chess", "linesOfAction", "merrills"),
+    *("alexChess", "amazons", "amazonsSuicide", "amazonsTorus", "chess", "linesOfAction"),
     *("ruleDepthExponential", "slaughter", "sudoku", "SmallDominion2", "small_dominion", "twogenerals"),
 }
 
@@ -74,12 +79,22 @@ def generated_game(rng):
     return "\n".join(text)
 
 
+def on_demand(text):
+    """The game on a circuit for which every relation with arguments was grounded on demand."""
+    sheet = read_sheet(text)
+    with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory() as folder:
+        patch.setattr(demand, "LARGE", 1)
+        *_, circuit = jobs.compile_rules(Path(folder), sheet.rules, sheet.roles, Interpreter(sheet).initial, True)
+        patch.setattr(cache, "read", lambda key: pickle.dumps(circuit) if key[0] == "circuit" else None)
+        return ggp.loads(text, "circuit")
+
+
 @settings(max_examples=25)
 @given(st.integers(0, 1 << 30))
 def test_engines_agree_on_generated_games(seed):
     rng = random.Random(seed)
     text = generated_game(rng)
-    games = [ggp.loads(text, engine) for engine in ("interpreter", "circuit")]
+    games = [ggp.loads(text, "interpreter"), ggp.loads(text, "circuit"), on_demand(text)]
     for _ in range(10):
         state = games[0].initial_state
         for _ in range(6):
@@ -92,7 +107,7 @@ def test_engines_agree_on_generated_games(seed):
                 )
                 for g in games
             ]
-            assert answers[0] == answers[1], text
+            assert answers[0] == answers[1] == answers[2], text
             state = answers[0][0]
 
 
@@ -155,6 +170,14 @@ def test_a_state_may_grow_without_bound(monkeypatch):
     for _ in range(2_000):
         state = game.next(state, ["up"])
     assert (game.engine, game.facts(state)[0].count("(s")) == ("interpreter", 2_000)
+
+
+def test_a_huge_relation_is_grounded_only_where_it_is_asked():
+    rules = "".join(f"(n {number})" for number in range(100))
+    rules += "(<= (any ?a ?b ?c ?d ?e) (n ?a) (n ?b) (n ?c) (n ?d) (n ?e) (distinct ?a ?e))"
+    rules += "(role me) (init (at 7)) (<= (legal me (go ?e)) (true (at ?a)) (any ?a ?a ?a ?a ?e))"
+    game = ggp.loads(rules, "circuit")
+    assert set(game.legal(game.initial_state, "me")) == {f"(go {number})" for number in range(100) if number != 7}
 
 
 def test_the_cache_is_used_and_survives_damage(tmp_path, monkeypatch):

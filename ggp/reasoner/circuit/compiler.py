@@ -170,13 +170,13 @@ class Compiler:
         steps = [self._translate_step(phase, needed) for phase in range(len(self.phases))]
         built = [self._stages(phase, steps, layout) for phase in range(len(self.phases))]
         outputs = [wire for _, stages in built for outputs in stages.values() for wire, _ in outputs]
-        self.graph.expand_sets(self.graph.cone(outputs))
+        self.graph.expand_sets(self.graph.nodes_read(outputs))
         writers = [TapeWriter(self.graph, inputs, stages, layout.free) for inputs, stages in built]
         programs = [program for writer in writers for program in writer.programs()]
         return Circuit(
             layout=layout,
             slots=max(writer.slots for writer in writers),
-            tape=np.array([row for program in programs for row in program], np.int32).reshape(-1, 5),
+            tape=np.vstack(programs),
             bounds=np.cumsum([0, *map(len, programs)]),
             first_scratch=[slot for writer in writers for slot in writer.first_scratch],
             fluents=self.fluents,

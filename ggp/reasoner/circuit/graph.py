@@ -40,7 +40,8 @@ class Graph:
         return 2 * len(self.gates) - 2
 
     def operands(self, node: int) -> list[int]:
-        return [wire >> 1 for wire in self.gates[node][:3]]
+        gate = self.gates[node]
+        return [gate[0] >> 1, gate[1] >> 1] if len(gate) == 2 else [wire >> 1 for wire in gate[:3]]
 
     def exclusive(self, members: list[int], exactly_one: bool) -> list[int]:
         """Declares that at most one of these inputs is true. Returns the wires to use for them."""
@@ -164,6 +165,19 @@ class Graph:
             first = self._chain(wire ^ 1 for wire in parts[:-2]) ^ 1
             self.gates[node] = (first, *parts[-2:], A | B | C)
             built[group, (mask & -mask).bit_length() - 1].append((mask, 2 * node))
+
+    def nodes_read(self, wires: Iterable[int]) -> list[int]:
+        """The cone in no useful order, by a quicker sweep. Not for use once sets are expanded."""
+        is_read = [False] * (2 * len(self.gates))
+        for wire in wires:
+            is_read[wire] = True
+        nodes = []
+        for node in range(len(self.gates) - 1, -1, -1):
+            if is_read[2 * node] or is_read[2 * node + 1]:
+                nodes.append(node)
+                for wire in self.gates[node][:3]:
+                    is_read[wire] = True
+        return nodes
 
     def cone(self, wires: Iterable[int], known: Iterable[int] = ()) -> list[int]:
         """The nodes that the wires depend on, short of the known ones, each after its operands."""

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import clingo
@@ -90,17 +91,14 @@ def ground(rules: list[Rule], domains: Domains, folder: Path) -> GroundProgram:
     output = folder / "ground.aspif"
     control = clingo.Control(["--warn=none"])
     control.register_backend(clingo.BackendType.Aspif, str(output), replace=True)
-    changing = gdl.dependents(rules, gdl.TRUE, gdl.DOES)
+    guards = {rule.relation for rule in rules if rule.relation[0].startswith(GUARD)}
+    changing = guards | gdl.dependents(rules, gdl.TRUE, gdl.DOES, *guards)
     static = [rule for rule in rules if rule.relation not in changing]
     shows = [f"#show {encoder.name(name)}/{arity}." for name, arity in SHOWN]
     control.add("static", [], "\n".join([*shows, *map(encoder.rule, static)]))
     control.ground([("static", [])])
-
-    def count(name: str, arity: int) -> int:
-        return sum(1 for _ in control.symbolic_atoms.by_signature(encoder.name(name), arity))
-
     read = {literal.relation for rule in rules if rule.relation in changing for literal in rule.body}
-    splitter = Splitter(domains, {relation: count(*relation) for relation in read - changing - {gdl.DISTINCT}})
+    splitter = Splitter(domains, _sizes(control, encoder, sorted(read - changing - {gdl.DISTINCT})))
     split = [part for rule in rules if rule.relation in changing for part in splitter.split(rule)]
     control.add("changing", [], "\n".join(map(encoder.rule, FEEDBACK + split)))
     control.ground([("changing", [])])
@@ -108,15 +106,30 @@ def ground(rules: list[Rule], domains: Domains, folder: Path) -> GroundProgram:
     return _read_aspif(output, encoder.symbols())
 
 
+def _sizes(control: clingo.Control, encoder: _Encoder, relations: list[Signature]) -> dict[Signature, int]:
+    """The number of facts of each static relation, counted inside clingo, where it is far quicker."""
+    counters = []
+    for number, (name, arity) in enumerate(relations):
+        atom = encoder.term((name, *(f"?{place}" for place in range(arity))) if arity else name)
+        counters.append(f"size({number},N):-N=#count{{{atom}:{atom}}}.")
+    control.add("sizes", [], "\n".join(counters))
+    control.ground([("sizes", [])])
+    pairs = (atom.symbol.arguments for atom in control.symbolic_atoms.by_signature("size", 2))
+    return {relations[number.number]: count.number for number, count in pairs}
+
+
 def _read_aspif(path: Path, symbols: list[str]) -> GroundProgram:
     bodies: defaultdict[int, list[tuple[int, ...]]] = defaultdict(list)
     program = GroundProgram(bodies, {relation: {} for relation in SHOWN})
-    chosen = set()
+    chosen, facts = set(), set()
     with path.open() as lines:
         for line in lines:
             if line.startswith("1 0 1 "):
-                fields = line.split()
-                bodies[int(fields[3])].append(tuple(map(int, fields[6:])))
+                made, _, _, *body = line[6:].split()
+                if body:
+                    bodies[int(made)].append(tuple(map(int, body)))
+                else:
+                    facts.add(int(made))
             elif line.startswith("1 1 1 "):
                 chosen.add(int(line.split(None, 4)[3]))
             elif line.startswith("4 "):
@@ -127,6 +140,9 @@ def _read_aspif(path: Path, symbols: list[str]) -> GroundProgram:
     for head, alternatives in bodies.items():
         if not all(map(guards.isdisjoint, alternatives)):
             bodies[head] = [tuple(lit for lit in body if lit not in guards) for body in alternatives]
-    bodies[ALWAYS] = [()]
+    # Most facts are static tables that the grounder has already looked up.
+    read = set(map(abs, chain.from_iterable(chain.from_iterable(bodies.values()))))
+    read.update(*(atoms.values() for atoms in program.atoms.values()))
+    bodies.update({fact: [()] for fact in (*(facts & read), ALWAYS)})
     bodies.default_factory = None
     return program

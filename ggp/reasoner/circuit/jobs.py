@@ -17,8 +17,11 @@ MAY_NEVER_END = "may never end"
 GROUNDED = "grounded"
 
 
-def compile_rules(folder: Path, rules: list[Rule], roles: tuple[Term, ...], initial: Facts) -> Iterator[Any]:
+def compile_rules(
+    folder: Path, rules: list[Rule], roles: tuple[Term, ...], initial: Facts, on_demand: bool
+) -> Iterator[Any]:
     from ggp.reasoner.circuit.compiler import Compiler
+    from ggp.reasoner.circuit.demand import with_large_relations_on_demand
     from ggp.reasoner.circuit.domains import Domains
     from ggp.reasoner.circuit.grounding import ground
     from ggp.reasoner.circuit.narrowing import with_permanent_facts_static, with_unasked_instances_cut
@@ -27,6 +30,9 @@ def compile_rules(folder: Path, rules: list[Rule], roles: tuple[Term, ...], init
     domains = Domains(rules)
     if domains.keeps_growing:
         yield MAY_NEVER_END
+    if on_demand:
+        rules = with_large_relations_on_demand(rules, domains)
+        domains = Domains(rules)
     program = ground(rules, domains, folder)
     yield GROUNDED
     yield Compiler(program, roles, initial).circuit()

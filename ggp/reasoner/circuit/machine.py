@@ -85,7 +85,7 @@ class Machine:
                     raise CircuitError("it has too many gates")
                 arguments = (circuit.tape, spans, circuit.first_scratch)
                 code = build.run_job(
-                    "generate_code", *arguments, seconds=MAX_NATIVE_SECONDS, memory=build.MAX_BYTES, stop=stop
+                    "generate_code", arguments, seconds=MAX_NATIVE_SECONDS, memory=build.MAX_BYTES, stop=stop
                 )
                 cache.write(self._code_key, code)
             self._linked = native.link(code)
