@@ -19,7 +19,7 @@ function drawBoard(match, cells, before, picker) {
   };
   const style = {
     "grid-template-columns": `22px repeat(${columns.length}, minmax(0, 1fr))`,
-    "max-width": `${22 + columns.length * Math.min(110, 470 / rows.length)}px`,
+    "max-width": `calc(22px + ${columns.length} * min(110px, clamp(280px, 100vh - 220px, 470px) / ${rows.length}))`,
   };
   return el(
     "div.board",
