@@ -15,6 +15,8 @@ from wire import ask, exchange, manage, request, rules_of, server
 
 import ggp
 from ggp.gdl.kif import parse_term
+from ggp.match import replay
+from ggp.match.records import read_records
 from ggp.protocol.messages import Start, Update, parse_message
 
 pytestmark = pytest.mark.usefixtures("kernels")
@@ -215,7 +217,7 @@ def test_a_killed_worker_is_replaced_and_catches_up():
         time.sleep(0.3)
         for worker in workers:
             worker.kill()
-        assert thinking.result() == "(drop 1)"
+        assert thinking.result() == "(drop 1)", "".join(process.log)
         eventually(lambda: re.search(r"turn 6: \(drop 1\), value 100", "".join(process.log)))
 
 
@@ -258,3 +260,13 @@ def test_a_servers_records_replay(tmp_path):
     seen, hidden = run_json("ggp", "replay", tmp_path / "log.jsonl", "--html", tmp_path / "page.html")
     assert (seen["goals"]["x"], hidden["goals"]) == (goal, None)
     assert "player sees" in run("ggp", "replay", tmp_path / "log.jsonl").stdout
+
+
+def test_one_roles_view_is_refused_only_when_no_match_can_give_it(tmp_path, monkeypatch, caplog):
+    with server("--player", "random", "--record", tmp_path / "log.jsonl") as process:
+        manage(process.port, rules_of("kuhn-poker"), "first", "short", at_random(0))
+    (tmp_path / "changed").write_text(re.sub(r'"\(card \w+\)"', '"(card ace)"', (tmp_path / "log.jsonl").read_text()))
+    assert ":2: no match was found" in run("ggp", "replay", tmp_path / "changed", status=1).stderr
+    monkeypatch.setattr(replay, "SEARCH_SECONDS", 0)
+    replay.verified_game(*read_records(tmp_path / "changed"))
+    assert ":2: too much is hidden" in caplog.text

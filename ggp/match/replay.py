@@ -1,5 +1,6 @@
 """Checks a record against the rules that it carries."""
 
+import logging
 import random
 
 from ggp.errors import GGPError, MoveError, RecordError
@@ -11,7 +12,8 @@ from ggp.reasoner.game import Game, Reasoner, reasoner_of
 from ggp.reasoner.tracker import Tracker
 from ggp.text import excerpt, printable
 
-SEARCH_SECONDS = 8.0  # for a step that only one role's percepts describe
+log = logging.getLogger("ggp")
+SEARCH_SECONDS = 4.0  # for a step that only one role's percepts describe
 
 
 def verified_game(record: Record) -> Game:
@@ -60,15 +62,23 @@ def _first_misfit(game: Game, record: Record) -> Entry | None:
     if len(record.start["players"]) != 1:
         return next(step for step in record.steps if len(step["moves"]) < len(game.roles))
     [role] = record.start["players"]
-    history = [
-        Step(
-            None if step.get("unconfirmed") else step["moves"].get(role),
-            None,
-            None if role not in step["percepts"] else tuple(step["percepts"][role]),
-        )
-        for step in record.steps
-    ]
     is_finished = record.end is not None and record.end.get("reason") == "finished"
-    tracker = Tracker(reasoner_of(game), game.roles.index(role), random.Random(0))
-    fitting = tracker.fits(history, SEARCH_SECONDS, is_finished)
-    return record.steps[fitting] if fitting < len(history) else None
+    # A move that was not echoed was most likely made as sent, and that is far quicker to check.
+    for doubts_moves in (False, True):
+        history = [
+            Step(
+                None if doubts_moves and step.get("unconfirmed") else step["moves"].get(role),
+                None,
+                None if role not in step["percepts"] else tuple(step["percepts"][role]),
+            )
+            for step in record.steps
+        ]
+        tracker = Tracker(reasoner_of(game), game.roles.index(role), random.Random(0))
+        fitting, is_certain = tracker.fits(history, SEARCH_SECONDS, is_finished)
+        if fitting == len(history):
+            return None
+    if is_certain:
+        return record.steps[fitting]
+    place = printable(f"{record.path}:{record.steps[fitting]['line']}")
+    log.warning("%s: too much is hidden to check this step or the later ones", place)
+    return None

@@ -50,6 +50,7 @@ class Tracker:
         self._readings: list[Step] = []
         self._last_step: int | None = None  # the match goes on after every other step
         self._complete = True  # the last layer holds every state that fits
+        self._has_sampled = False  # some state had too many joint moves to try them all
 
     def follow(self, history: Sequence[Step], seconds_left: Callable[[], float]) -> list[Facts]:
         """Never empty: if nothing fits a step, less and less of it is believed."""
@@ -73,12 +74,17 @@ class Tracker:
         facts = self._layers[-1][0]
         return any(parse_term(move) not in self._engine.legal(facts, role) for role, move in enumerate(step.moves))
 
-    def fits(self, history: Sequence[Step], seconds: float, is_finished: bool) -> int:
-        """How many steps of the history, from the first, some match was found to agree with."""
+    def fits(self, history: Sequence[Step], seconds: float, is_finished: bool) -> tuple[int, bool]:
+        """How many steps from the first some match was found to agree with, and whether no match agrees further."""
         self._last_step = len(history) if is_finished else None
-        self.follow(history, lambda: seconds)
-        agreed = (reading == step.loosened()[0] for reading, step in zip(self._readings, history, strict=False))
-        return sum(1 for _ in itertools.takewhile(bool, agreed))
+        for fitting, step in enumerate(history):
+            deadline = time.monotonic() + seconds
+            if not (states := self._extend(step, deadline)):
+                tried_all = not self._has_sampled and (self._complete or step.percepts is not None)
+                return fitting, tried_all and time.monotonic() < deadline
+            self._readings.append(step)
+            self._layers.append(states)
+        return len(history), True
 
     def likely_moves(self, history: Sequence[Step], seconds_left: Callable[[], float]) -> tuple[str, ...]:
         states = self.follow(history, seconds_left)
@@ -145,6 +151,7 @@ class Tracker:
             self._rng.shuffle(joint)
             yield from joint
         else:
+            self._has_sampled = True
             listed = [list(moves) for moves in options]
             for _ in range(8 * MAX_SHUFFLED):
                 yield [self._rng.choice(moves) for moves in listed]
