@@ -4,8 +4,9 @@ import asyncio
 import logging
 import random
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ggp.errors import RulesError
@@ -18,6 +19,7 @@ log = logging.getLogger("ggp")
 Thought = dict[str, Any]  # a move, with what its player said about it
 HANG_SECONDS = 2.0  # past its deadline, a silent worker is replaced at the next request
 POLL_SECONDS = 0.25
+MAX_REPLACEMENTS = 3  # more than one, since an idle worker may have died with the one that it replaces
 BASE_BYTES = 512 << 20  # allowed on top of the player's memory before its worker is killed
 
 
@@ -30,7 +32,7 @@ class _Request:
     is_final: bool = False
     legal: tuple[str, ...] | None = None
     legal_is_certain: bool = False
-    replacements: int = 0
+    replacements: Counter[str] = field(default_factory=Counter)  # by kind of request
     failure: str = ""
 
 
@@ -159,9 +161,9 @@ class Host:
         post.handle = None
 
     def _replace(self, post: _Post) -> None:
-        """Twice a move at most, in case the rules themselves are what kills it."""
-        if not self._request.is_final and self._request.replacements < 2:
-            self._request.replacements += 1
+        """Only a few times a move, in case the rules themselves are what kills it."""
+        if not self._request.is_final and self._request.replacements[post.request_kind] < MAX_REPLACEMENTS:
+            self._request.replacements[post.request_kind] += 1
             self._ask(post)
         else:
             post.is_ready = True
