@@ -27,7 +27,7 @@ COUNTER = (
 )
 # These have too many ground rules, or states without bound.
 MAY_NOT_GROUND = {
-    *("alexChess", "amazons", "amazonsSuicide", "amazonsTorus", "chess", "linesOfAction"),
+    *("alexChess", "amazons", "amazonsSuicide", "amazonsTorus", "chess"),
     *("ruleDepthExponential", "slaughter", "sudoku", "SmallDominion2", "small_dominion", "twogenerals"),
 }
 

@@ -6,9 +6,11 @@ import socket
 import threading
 
 import pytest
-from support import ROOT, run, run_json
+from support import ROOT, play, run, run_json
 from wire import server
 
+import ggp
+from agent.player import Agent
 from ggp.match.human import matching_moves
 
 HERE = ROOT / "tests"
@@ -177,3 +179,22 @@ def test_no_file_is_overwritten(tmp_path):
     run("ggp", "tournament", "tictactoe", "--results", tmp_path / "mine", status=1)
     run("ggp", "tournament", "tictactoe", "--csv", tmp_path / "mine", status=1)
     assert (tmp_path / "mine").read_text() == "precious"
+
+
+@pytest.mark.parametrize("roles", ["(role a)", "(role a) (role b)", "(role a) (role b) (role random)"])
+@pytest.mark.parametrize("percepts", ["", "(<= (sees a ?m) (does a ?m))"])
+def test_a_game_that_is_over_at_once(roles, percepts):
+    game = ggp.loads(
+        f"{roles} {percepts} (<= (legal ?r go) (role ?r)) (<= (goal ?r 7) (role ?r)) (<= terminal (role a))"
+    )
+    assert play(game, {"a": Agent}, 0) == (dict.fromkeys(game.roles, 7), [])
+
+
+def test_a_role_without_a_move_ends_the_match_with_the_place(tmp_path):
+    (tmp_path / "stuck.gdl").write_text(
+        "(role a) (role b) (legal a x) (legal a y)\n"
+        "(<= (legal b x) (true p)) (<= terminal (true p)) (goal a 1) (goal b 1)"
+    )
+    errors = run("ggp", "match", tmp_path / "stuck.gdl", status=1).stderr
+    assert "stuck.gdl:2:1: error: b has no legal move in step 1" in errors
+    assert "failed" not in errors

@@ -3,7 +3,7 @@
 import contextlib
 from dataclasses import replace
 
-from agent.batches import pace
+from agent.batches import joint_counts, pace
 from agent.budget import Budget, OutOfBudgetError
 from agent.choice import Choice, Interim
 from agent.memo import memo
@@ -47,7 +47,9 @@ class Planner:
         self._state, self._step = state, step
 
     def think(self, budget: Budget, interim: Interim) -> Choice | None:
-        """None if the budget did not suffice for anything."""
+        """None if the budget did not suffice for anything, or if there is nothing to decide."""
+        if not joint_counts(self._model.view(self._state))[0]:
+            return None
         if self._puzzle is not None:
             for move in self._puzzle.plan.moves[:1]:
                 interim(Choice(move, "beam search", self._puzzle.plan.goal))

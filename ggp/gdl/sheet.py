@@ -14,7 +14,7 @@ from ggp.gdl.lint import Suggester, lint
 from ggp.gdl.reading import make_source, read_nodes
 from ggp.gdl.rules import Literal, Rule
 from ggp.gdl.sentences import Sentence, SentenceReader, literals
-from ggp.gdl.terms import Signature, Term, arguments, fold, is_variable, signature, to_kif, variables
+from ggp.gdl.terms import Signature, Term, arguments, can_match, fold, is_variable, signature, to_kif, variables
 from ggp.text import excerpt
 
 MAX_CONDITIONS = 1_000
@@ -37,6 +37,13 @@ class Sheet:
         """The same for the same rules, whatever their layout, comments and letter case."""
         plain = [(rule.head, [literal[:2] for literal in rule.body]) for rule in self.rules]
         return hashlib.sha256(ascii(plain).encode()).hexdigest()
+
+    def place(self, relation: Signature, role: Term) -> int:
+        """The offset of the first rule of a keyword that can apply to the role, or else of the role itself."""
+        for rule in self.rules:
+            if rule.relation == relation and (relation == gdl.TERMINAL or can_match(rule.head[1], role)):
+                return rule.offset
+        return next(rule.offset for rule in self.rules if rule.head == ("role", role))
 
     def kif(self) -> str:
         """Every sentence as written, without comments and prose, as a manager sends them."""

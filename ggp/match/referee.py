@@ -9,6 +9,7 @@ from typing import Any
 
 from ggp.errors import GGPError, MoveError, ProtocolError, RulesError
 from ggp.gdl.kif import parse_term
+from ggp.gdl.rules import LEGAL
 from ggp.hosting.host import Thought
 from ggp.match import records
 from ggp.match.entrants import Entrant, NoMoveError, Terms
@@ -79,8 +80,9 @@ class Referee:
         legal = [game.legal(state, role) for role in game.roles]
         for role, moves in zip(game.roles, legal, strict=True):
             if not moves:
-                source = reasoner_of(game).sheet.source.name
-                raise RulesError(printable(f"{source}: {role} has no legal move in step {number}; see `ggp check`"))
+                sheet = reasoner_of(game).sheet
+                place = sheet.place(LEGAL, parse_term(role))
+                raise sheet.source.error(place, f"{role} has no legal move in step {number}; see `ggp check`")
         answers = await asyncio.gather(*(self._ask(role, moves) for role, moves in enumerate(legal)))
         faults = [
             {"step": number, "role": role, **fault}

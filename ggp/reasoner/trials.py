@@ -2,11 +2,10 @@
 
 import random
 import time
-from collections.abc import Iterator
 
 from ggp.gdl import rules as gdl
 from ggp.gdl.findings import Finding, Severity
-from ggp.gdl.terms import Signature, Term, can_match
+from ggp.gdl.terms import Signature, Term
 from ggp.reasoner.engine import Facts
 from ggp.reasoner.game import Reasoner, goal_fault
 from ggp.text import excerpt
@@ -106,19 +105,9 @@ class Trials:
         more = f" and {len(line) - MAX_SHOWN_STEPS:,} more" if len(line) > MAX_SHOWN_STEPS else ""
         return f"after the moves {' '.join(steps)}{more}" if line else "in the initial state"
 
-    def _places(self, relation: Signature, role: int) -> Iterator[int]:
-        rules = self._reasoner.sheet.rules
-        own = self._reasoner.roles[role]
-        yield from (
-            r.offset
-            for r in rules
-            if r.relation == relation and (relation == gdl.TERMINAL or can_match(r.head[1], own))
-        )
-        yield from (rule.offset for rule in rules if rule.head == ("role", own))
-
     def _report(self, kind: str, role: int, relation: Signature, severity: Severity, message: str, line: Line) -> None:
         if len(line) < self._found.get((kind, role), (MAX_STEPS + 1,))[0]:
-            place = next(self._places(relation, role))
+            place = self._reasoner.sheet.place(relation, self._reasoner.roles[role])
             joint = "," if kind in ("end", "cycle") else ""
             finding = self._reasoner.sheet.source.finding(place, severity, f"{message}{joint} {self._moves(line)}")
             self._found[kind, role] = len(line), finding
