@@ -15,7 +15,8 @@ from agent.hidden import belief, equilibrium
 from agent.hidden.baseline import Determinizer
 from agent.hidden.belief import BeliefTracker
 from agent.player import Agent
-from ggp.reasoner.game import facts_of
+from ggp.reasoner.game import facts_of, reasoner_of
+from ggp.reasoner.tracker import Tracker
 
 pytestmark = pytest.mark.usefixtures("kernels")
 COLORS = ["red", "blue", "green", "pink"]
@@ -100,6 +101,22 @@ def test_states_that_differ_only_in_decoration_are_merged():
     (<= (next (diary ?m)) (does random ?m)) (<= (next two) (true one))
     (<= (next end) (true two)) (<= terminal (true end))"""
     assert len(followed(ggp.loads(rules), "me", [ggp.Step("a", None, ())]).belief) == 1
+
+
+def test_a_move_that_a_percept_spells_out_is_found_among_thousands():
+    rules = " ".join(f"(n {number})" for number in range(60))
+    rules += """(role me) (role random) (init start) (goal me 1) (<= terminal (not (true start)) (not (true dealt)))
+    (<= (legal random (deal ?a ?b ?c)) (true start) (n ?a) (n ?b) (n ?c)) (<= (legal me wait) (true start))
+    (<= (sees me (hand ?a ?b ?c)) (does random (deal ?a ?b ?c))) (<= (next dealt) (true start))
+    (<= (next (held ?a ?b ?c)) (does random (deal ?a ?b ?c)))
+    (<= (legal me (show ?a ?b ?c)) (true (held ?a ?b ?c))) (<= (legal random wait) (true dealt))"""
+    game, history = ggp.loads(rules, "interpreter"), [ggp.Step("wait", None, ("(hand 7 31 59)",))]
+    assert Tracker(reasoner_of(game), 0, random.Random(0)).likely_moves(history, lambda: 100) == ("(show 7 31 59)",)
+    model = model_of(game)
+    tracker = BeliefTracker(model, 0, 1 << 28)
+    tracker.follow(history, budget(100))
+    assert list(map(model.move_text, tracker.likely_moves(budget()))) == ["(show 7 31 59)"]
+    assert tracker.belief.is_exact
 
 
 def test_impossible_percepts_earn_a_warning_and_play_goes_on(caplog):

@@ -17,6 +17,7 @@ from agent.guesser import Guesser
 from ggp.arrays import Array
 from ggp.gdl.kif import parse_term
 from ggp.player import Step
+from ggp.reasoner.clues import Clues
 from ggp.reasoner.engine import percept_key
 from ggp.reasoner.model import Model, View
 
@@ -70,6 +71,8 @@ class BeliefTracker:
         self.readings: list[Step] = []  # of each step, as much as is believed
         self.belief = Belief(model.initial(), np.ones(1))
         self._anchor = 0, self.belief  # the last exact belief, and its step
+        self._earlier = self._anchor  # the belief before the latest
+        self._clues = Clues(model.reasoner.sheet, role)
 
     def follow(self, history: Sequence[Step], budget: Budget) -> bool:
         """Whether it caught up. If not, the next call goes on from where this one stopped."""
@@ -99,6 +102,7 @@ class BeliefTracker:
                 break
         if reading.percepts != step.percepts:
             log.warning("no state fits the percepts of step %d; playing on without them", len(history))
+        self._earlier = len(self.readings), self.belief
         if len(belief):
             self.belief = belief
         self.readings = [*readings, reading]
@@ -110,6 +114,8 @@ class BeliefTracker:
 
     def _refilled(self, belief: Belief, readings: list[Step], budget: Budget) -> Belief:
         """Replays the history from the last exact belief, with fresh luck, until the sample is large enough."""
+        if not len(belief) and self._earlier[0] > self._anchor[0]:  # most often, only the last draw was unlucky
+            belief = self._replay(*self._earlier, readings, budget.share(0.6))
         for _ in range(3):
             if len(belief) >= ENOUGH_STATES[self._model.on_lanes] or budget.is_spent:
                 break
@@ -148,12 +154,21 @@ class BeliefTracker:
         model, started = self._model, time.monotonic()
         told = dict(enumerate(step.moves)) if step.moves else {self._role: step.move} if step.move else {}
         allowed = {role: np.array([model.move_id(role, parse_term(move))]) for role, move in told.items()}
-        key = None if step.percepts is None else percept_key(map(parse_term, step.percepts))
+        percepts = list(map(parse_term, step.percepts or ()))
+        key = None if step.percepts is None else percept_key(percepts)
+        implied = {
+            role: np.array([model.move_id(role, move) for move in moves])
+            for role, moves in self._clues.moves(percepts).items()
+        }
         belief = belief.thinned(max(1, limit // 2), model.rng)
         found: list[tuple[Array, Array]] = []
         is_exact, made, held = belief.is_exact, 0, 0
         for part, view, sizes in self._views(belief, allowed):
             states, weights = belief.states[part], np.where(sizes > 0, belief.weights[part], 0)
+            if implied:  # the moves left out would not survive, and take their share of the weight with them
+                view, before = restricted(view, implied), sizes
+                sizes = joint_counts(view)
+                weights = weights * sizes / np.maximum(before, 1)
             share = int(min(limit * len(states) / len(belief), 4 * MAX_STATES)) + 1
             if sizes.sum() <= min(2 * share, 2 * MAX_STATES):
                 parents, joint = joint_moves(view, sizes)

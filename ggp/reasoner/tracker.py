@@ -3,6 +3,7 @@
 It is light and always ready, so it supplies the move that goes out when nothing better comes in time.
 """
 
+import functools
 import itertools
 import math
 import random
@@ -13,12 +14,14 @@ from dataclasses import dataclass
 
 from ggp.gdl.kif import parse_term
 from ggp.gdl.terms import Term
+from ggp.reasoner.clues import Clues
 from ggp.reasoner.engine import Facts
 from ggp.reasoner.game import Reasoner
 
 MAX_STATES = 24
 PATIENCE_SECONDS = 0.02  # spent on further states once one is found
 MAX_SHUFFLED = 4_096
+TRIES_PER_STEP = 400  # of a search that goes back, before it goes back twice as far
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ class Step:
 class Tracker:
     def __init__(self, reasoner: Reasoner, role: int, rng: random.Random) -> None:
         self._reasoner, self._engine, self._role, self._rng = reasoner, reasoner.interpreter, role, rng
+        self._clues = Clues(reasoner.sheet, role)
         self._layers: list[list[Facts]] = [[reasoner.initial]]
         self._readings: list[Step] = []
         self._last_step: int | None = None  # the match goes on after every other step
@@ -116,8 +120,9 @@ class Tracker:
             start = max(0, len(self._layers) - 1 - back)
             path = [self._successors(self._rng.choice(self._layers[start]), readings[start])]
             seen: set[tuple[int, Facts]] = set()
-            give_up = min(deadline, time.monotonic() + 0.02 * back)
-            while path and time.monotonic() < give_up:
+            for _ in range(TRIES_PER_STEP * back):
+                if not path or time.monotonic() > deadline:
+                    break
                 facts = next(path[-1], False)
                 if facts is False:
                     path.pop()
@@ -136,13 +141,14 @@ class Tracker:
     def _successors(self, facts: Facts, step: Step) -> Iterator[Facts | None]:
         """Yields for every joint move it tries, None for one that does not fit, so callers can watch the clock."""
         percepts = None if step.percepts is None else set(map(parse_term, step.percepts))
-        options: list[Collection[Term]] = []
-        for role in range(len(self._reasoner.roles)):
-            legal = self._engine.legal(facts, role)
-            told = step.moves[role] if step.moves else step.move if role == self._role else None
-            options.append(legal if told is None else [move for move in [parse_term(told)] if move in legal])
+        told = dict(enumerate(step.moves)) if step.moves else {self._role: step.move} if step.move else {}
+        known = self._clues.moves(percepts or ()) | {role: {parse_term(move)} for role, move in told.items()}
+        legal = functools.cache(functools.partial(self._engine.legal, facts))
+        options = [known[role] if role in known else legal(role) for role in range(len(self._reasoner.roles))]
         for moves in self._joint_moves(options):
             fits = percepts is None or set(self._engine.sees(facts, moves, self._role)) == percepts
+            # Checked last, since listing a role's moves can cost far more than trying one.
+            fits = fits and all(moves[role] in legal(role) for role in known)
             yield self._engine.next(facts, moves) if fits else None
 
     def _joint_moves(self, options: list[Collection[Term]]) -> Iterator[Sequence[Term]]:

@@ -48,8 +48,9 @@ def play(port, steps, path):
 
 
 def watch_memory(pid, peak):
-    while True:
-        for worker in psutil.Process(pid).children():
+    host = psutil.Process(pid)
+    while host.is_running():
+        for worker in host.children():
             try:
                 peak[0] = max(peak[0], sum(p.memory_info().rss for p in (worker, *worker.children())))
             except psutil.Error:
