@@ -17,7 +17,8 @@ from typing import IO, Any
 import psutil
 
 _BOOTSTRAP = (
-    "import pickle, runpy, sys; sys.path[:] = pickle.load(sys.stdin.buffer); "
+    "import pickle, runpy, sys; sys.stdin.buffer.peek() or sys.exit(); "  # the parent may have ended already
+    "sys.path[:] = pickle.load(sys.stdin.buffer); "
     "runpy.run_module(sys.argv[1], run_name='__main__')"
 )
 _ENVIRONMENT = {
