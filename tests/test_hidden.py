@@ -119,6 +119,26 @@ def test_a_move_that_a_percept_spells_out_is_found_among_thousands():
     assert tracker.belief.is_exact
 
 
+def test_a_percept_that_names_part_of_a_move_keeps_the_weights_right(engine):
+    rules = """(role me) (role random) (init start) (goal me 1) (legal me wait) (<= terminal (true end))
+    (<= (legal random (box ?b)) (true start) (holds ?b red 1)) (<= (next (box ?b)) (does random (box ?b)))
+    (<= (legal random (draw ?c ?n)) (true (box ?b)) (holds ?b ?c ?n)) (<= (next (from ?b)) (true (box ?b)))
+    (<= (sees me ?c) (does random (draw ?c ?n))) (<= (next end) (true (from a))) (<= (legal random x) (true (from ?b)))
+    (holds a red 1) (holds a red 2) (holds a red 3) (holds a blue 1) (holds b red 1) (holds b blue 1)"""
+    tracker = followed(ggp.loads(rules, engine), "me", [ggp.Step("wait", None, ()), ggp.Step("wait", None, ("red",))])
+    assert sorted(tracker.belief.weights) == pytest.approx([0.4, 0.6])
+
+
+def test_a_replaced_move_was_probably_illegal():
+    rules = """(role me) (role random) (init start) (goal me 1) (<= terminal (true end)) (legal me wait)
+    (<= (legal random open) (true start)) (<= (legal random shut) (true start)) (<= (legal random x) (not (true start)))
+    (<= (next open) (or (does random open) (true open))) (<= (legal me enter) (true open))
+    (<= (next end) (does me enter))"""
+    tracker = followed(ggp.loads(rules), "me", [ggp.Step("wait", None, ()), ggp.Step("wait", None, (), "enter")])
+    open_or_shut = tracker._model.view(tracker.belief.states).counts()[:, 0]
+    assert tracker.belief.weights[open_or_shut == 2].item() < 0.05
+
+
 def test_impossible_percepts_earn_a_warning_and_play_goes_on(caplog):
     tracker = followed(load("mastermind"), "player", [ggp.Step("wait", None, ("(no such thing)",))])
     assert "no state fits" in caplog.text

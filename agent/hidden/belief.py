@@ -7,7 +7,7 @@ import contextlib
 import logging
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from agent.guesser import Guesser
 from ggp.arrays import Array
 from ggp.gdl.kif import parse_term
 from ggp.player import Step
-from ggp.reasoner.clues import Clues
+from ggp.reasoner.clues import Clue, Clues
 from ggp.reasoner.engine import percept_key
 from ggp.reasoner.model import Model, View
 
@@ -25,6 +25,7 @@ log = logging.getLogger("ggp")
 MAX_STATES = 1_200_000
 ENOUGH_STATES = {True: 300, False: 8}  # on the lanes and off them; a smaller sample is refilled
 MOVES_AT_ONCE = {True: 400_000, False: 200}
+ODDS_OF_LATE_MOVE = 0.02
 FIRST_PACE = {True: 3e6, False: 3e3}  # steps a second, until it is measured
 
 
@@ -84,10 +85,12 @@ class BeliefTracker:
 
     def _take(self, history: Sequence[Step], budget: Budget) -> None:
         step = history[-1]
-        readings = self.readings
+        readings, prior = self.readings, self.belief
+        if step.move and step.sent and parse_term(step.move) != parse_term(step.sent):
+            prior = self._given_refusal(step.sent)
         for reading in step.loosened():
             believes_percepts = reading.percepts == step.percepts
-            belief = self._advance(self.belief, reading, self._affordable(budget.share(0.4)))
+            belief = self._advance(prior, reading, self._affordable(budget.share(0.4)))
             if not belief.is_exact and believes_percepts:
                 belief = self._refilled(belief, [*readings, reading], budget.share(0.6))
             if not len(belief) and believes_percepts and reading.move == step.move and _has_unconfirmed(history[:-1]):
@@ -108,6 +111,14 @@ class BeliefTracker:
         self.readings = [*readings, reading]
         if self.belief.is_exact:
             self._anchor = len(self.readings), self.belief
+
+    def _given_refusal(self, move: str) -> Belief:
+        """A move that the manager replaced was more likely illegal than late."""
+        weights = self.belief.weights.copy()
+        only = {self._role: np.array([self._model.move_id(self._role, parse_term(move))])}
+        for part, _, sizes in self._views(self.belief, only):
+            weights[part] *= np.where(sizes > 0, ODDS_OF_LATE_MOVE, 1)
+        return replace(self.belief, weights=weights / weights.sum())
 
     def _affordable(self, budget: Budget) -> int:
         return max(budget.affords(self._pace), 4_096 if self._model.on_lanes else 8)
@@ -156,18 +167,15 @@ class BeliefTracker:
         allowed = {role: np.array([model.move_id(role, parse_term(move))]) for role, move in told.items()}
         percepts = list(map(parse_term, step.percepts or ()))
         key = None if step.percepts is None else percept_key(percepts)
-        implied = {
-            role: np.array([model.move_id(role, move) for move in moves])
-            for role, moves in self._clues.moves(percepts).items()
-        }
+        clues = {role: clue for role, clue in self._clues.by_role(percepts).items() if role not in told}
         belief = belief.thinned(max(1, limit // 2), model.rng)
         found: list[tuple[Array, Array]] = []
         is_exact, made, held = belief.is_exact, 0, 0
         for part, view, sizes in self._views(belief, allowed):
             states, weights = belief.states[part], np.where(sizes > 0, belief.weights[part], 0)
-            if implied:  # the moves left out would not survive, and take their share of the weight with them
-                view, before = restricted(view, implied), sizes
-                sizes = joint_counts(view)
+            if clues:  # the moves left out would not survive, and take their share of the weight with them
+                view = restricted(view, {role: self._allowed(view, clue) for role, clue in clues.items()})
+                before, sizes = sizes, joint_counts(view)
                 weights = weights * sizes / np.maximum(before, 1)
             share = int(min(limit * len(states) / len(belief), 4 * MAX_STATES)) + 1
             if sizes.sum() <= min(2 * share, 2 * MAX_STATES):
@@ -195,6 +203,10 @@ class BeliefTracker:
         elif seconds > 0.01:
             self._pace /= 3  # so slow that something else, such as compiling, may be to blame
         return result
+
+    def _allowed(self, view: View, clue: Clue) -> Array:
+        listed = np.flatnonzero(np.bincount(view.moves)).tolist()
+        return np.array([move for move in listed if clue.allows(self._model.move(move))])
 
     def _survivors(
         self, states: Array, parents: Array, joint: Array, odds: Array, key: int | None

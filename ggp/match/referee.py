@@ -1,6 +1,7 @@
 """Runs a match: asks all roles at once, keeps the clocks, and replaces a move that is late or illegal."""
 
 import asyncio
+import contextlib
 import logging
 import random
 import time
@@ -104,6 +105,7 @@ class Referee:
         """The move that counts, what the entrant said, and its fault."""
         entrant, clock = self._entrants[role], self._terms.play_clock
         asking = entrant.play(tuple(self._histories[role]), legal, time.monotonic() + clock)
+        move = ""
         try:
             thought = await asyncio.wait_for(asking, clock if entrant.has_clock else None)
         except TimeoutError:
@@ -111,12 +113,10 @@ class Referee:
         except (NoMoveError, ProtocolError) as error:
             kind, detail = "error", str(error)
         else:
-            try:
+            with contextlib.suppress(MoveError):
                 move = reasoner_of(self._game).text(parse_term(thought["move"]))
-            except MoveError:
-                move = ""
             if move in legal:
                 return move, thought, None
             kind, detail = "illegal", f"'{excerpt(thought['move'])}' is not a legal move"
         substitute = self._rng.choice(legal)
-        return substitute, {}, {"kind": kind, "detail": detail, "substitute": substitute}
+        return substitute, {"move": move} if move else {}, {"kind": kind, "detail": detail, "substitute": substitute}

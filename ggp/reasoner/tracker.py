@@ -142,9 +142,13 @@ class Tracker:
         """Yields for every joint move it tries, None for one that does not fit, so callers can watch the clock."""
         percepts = None if step.percepts is None else set(map(parse_term, step.percepts))
         told = dict(enumerate(step.moves)) if step.moves else {self._role: step.move} if step.move else {}
-        known = self._clues.moves(percepts or ()) | {role: {parse_term(move)} for role, move in told.items()}
+        clues = self._clues.by_role(percepts or ())
+        known = {role: spelt for role, clue in clues.items() if (spelt := clue.spelt_out()) is not None}
+        known |= {role: [parse_term(move)] for role, move in told.items()}
         legal = functools.cache(functools.partial(self._engine.legal, facts))
         options = [known[role] if role in known else legal(role) for role in range(len(self._reasoner.roles))]
+        for role in clues.keys() - known.keys():
+            options[role] = list(filter(clues[role].allows, options[role]))
         for moves in self._joint_moves(options):
             fits = percepts is None or set(self._engine.sees(facts, moves, self._role)) == percepts
             # Checked last, since listing a role's moves can cost far more than trying one.
