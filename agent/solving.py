@@ -1,6 +1,5 @@
 """Solves a whole game for `ggp solve`: its values, and a strategy that a person can read."""
 
-import contextlib
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -78,24 +77,26 @@ def _known(game: Game, model: Model, budget: Budget, threads: int, memory: int) 
             raise TooLargeError(f"the best line found scores {max(puzzle.plan.goal, 0):g}, but there may be better")
         lines = (f"{number}. {model.move_text(move)}" for number, move in enumerate(puzzle.plan.moves, 1))
         return Answer("beam search", {game.roles[0]: puzzle.plan.goal}, lines)
-    with contextlib.suppress(TooLargeError, OutOfBudgetError):
+    try:
         solution = Solution(model, model.initial(), budget.share(0.6), np.inf, memory)
+    except (TooLargeError, OutOfBudgetError) as error:
+        obstacle = error.with_traceback(None)  # which would keep the states in memory
+    else:
 
         def exact(state: Array, role: int) -> Mix:
             moves, odds, _ = solution.strategy(model, state, role)
             return dict(zip(map(model.move_text, moves), (odds / odds.sum()).tolist(), strict=True))
 
-        return Answer(
-            f"exact search of {solution.states:,} states",
-            _named(game, solution.values()),
-            _line(game, model, exact),
-        )
+        method = f"exact search of {solution.states:,} states"
+        if solution.simultaneous:
+            method += "; at simultaneous moves regret matching, sure to converge only if two-player zero-sum"
+        return Answer(method, _named(game, solution.values()), _line(game, model, exact))
     model.checkpoint = budget.check
     tree = TreeSearch(model, threads, memory, fitted_settings(model, Settings()))
     tree.move_to(model.initial(), budget)
     tree.search(budget)
     if not tree.is_solved:
-        raise OutOfBudgetError
+        raise obstacle
 
     def proven(state: Array, role: int) -> Mix:
         tree.move_to(state, _unhurried())

@@ -223,3 +223,10 @@ def test_misuse_raises_our_errors(engine):
     ):
         with pytest.raises(ggp.GGPError):
             misuse()
+
+
+def test_a_game_survives_pickling(engine):
+    game = ggp.load("tictactoe", engine)
+    copy = pickle.loads(pickle.dumps(game))
+    assert (copy.name, copy.engine) == (game.name, engine)
+    assert copy.legal(game.initial_state, "x") == game.legal(game.initial_state, "x")

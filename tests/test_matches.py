@@ -198,3 +198,15 @@ def test_a_role_without_a_move_ends_the_match_with_the_place(tmp_path):
     errors = run("ggp", "match", tmp_path / "stuck.gdl", status=1).stderr
     assert "stuck.gdl:2:1: error: b has no legal move in step 1" in errors
     assert "failed" not in errors
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (("--dialect", "gdl1"), "there is none"),
+        (("--dialect", "short", "--player", "x=http://127.0.0.1:1"), "the rules have none"),
+        (("--player", "x=127.0.0.1:1"), "http://127.0.0.1:1"),
+    ],
+)
+def test_mistakes_about_remote_players(arguments, cause):
+    assert cause in run("ggp", "match", "tictactoe", *arguments, status=2).stderr

@@ -10,6 +10,7 @@ from agent.search.exact import Solution
 from agent.search.mcts import Settings, TreeSearch
 from agent.search.puzzle import PuzzleSearch
 from agent.search.tree import fullness
+from agent.solving import solve
 from ggp.reasoner.game import facts_of
 
 pytestmark = pytest.mark.usefixtures("kernels")
@@ -124,3 +125,21 @@ def test_the_agent_beats_random_play_and_repeats_with_a_seed():
 def test_solve():
     assert run_json("ggp", "solve", "tictactoe")[0]["values"] == {"x": 50, "o": 50}
     assert "too large" in run("ggp", "solve", "breakthrough", "--seconds", 0.5, status=1).stderr
+
+
+@pytest.mark.parametrize("percepts", ["", "(<= (sees a ?m) (does a ?m))"])
+def test_roles_with_a_common_interest_settle_on_a_convention(percepts):
+    game = ggp.loads(f"""(role a) (role b) (side x) (side y) (<= (legal ?r ?s) (role ?r) (side ?s)) {percepts}
+    (<= (next met) (does a ?s) (does b ?s)) (next over) (<= terminal (true over))
+    (<= (goal ?r 0) (role ?r) (true met)) (<= (goal ?r 100) (role ?r) (not (true met)))""")
+    assert solve(game, 20, 1, 1 << 28).values == pytest.approx({"a": 100, "b": 100}, abs=0.1)
+    assert [play(game, {"a": Agent, "b": Agent}, seed)[0]["a"] for seed in range(8)] == [100] * 8
+
+
+def test_a_game_that_need_not_end_is_named_as_such(tmp_path):
+    (tmp_path / "loop.gdl").write_text(
+        "(role a) (role b) (<= (legal ?r go) (role ?r)) (goal a 1) (goal b 1) (<= terminal (true end)) (next on)"
+    )
+    assert "can repeat" in run("ggp", "solve", tmp_path / "loop.gdl", "--seconds", 1, status=1).stderr
+    for engine in ("circuit", "interpreter"):
+        assert "cut off" in run("ggp", "bench", tmp_path / "loop.gdl", "--seconds", 0.1, "--engine", engine).stderr

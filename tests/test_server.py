@@ -270,3 +270,11 @@ def test_one_roles_view_is_refused_only_when_no_match_can_give_it(tmp_path, monk
     monkeypatch.setattr(replay, "SEARCH_SECONDS", 0)
     replay.verified_game(*read_records(tmp_path / "changed"))
     assert ":2: too much is hidden" in caplog.text
+
+
+def test_a_joint_move_that_lacks_a_role_is_refused(quick):
+    ask(quick.port, f"(START lacking o ({TICTACTOE}) 5 5)", sender="someone")
+    status, _, body = exchange(quick.port, request("(PLAY lacking ((mark 2 2)))", sender="someone"))
+    assert (status, "one move for each" in body) == (400, True)
+    assert ask(quick.port, "(PLAY lacking ((mark 2 2) wait))", sender="someone").startswith("(mark")
+    ask(quick.port, "(ABORT lacking)")

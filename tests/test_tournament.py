@@ -92,3 +92,8 @@ def test_intervals_and_ratings():
     ]
     rated = ratings(["p", "q"], wins)
     assert rated["p"] - rated["q"] == pytest.approx(191, abs=2)
+
+
+def test_the_table_cannot_replace_the_results(tmp_path):
+    arguments = ("tictactoe", *RANDOMS, "--results", tmp_path / "run", "--csv", tmp_path / "run")
+    assert "different files" in run("ggp", "tournament", *arguments, status=2).stderr

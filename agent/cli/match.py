@@ -7,9 +7,10 @@ from agent.cli import options
 from agent.player import SPEC
 from ggp.errors import UsageError
 from ggp.hosting.assignment import Resources
-from ggp.match.entrants import Terms
+from ggp.match.entrants import Terms, is_url
 from ggp.match.series import Series, assign_players, threads_for
 from ggp.protocol.messages import Dialect
+from ggp.reasoner.game import reasoner_of
 
 DEFAULT_PLAY_CLOCK = 2.0
 
@@ -35,7 +36,7 @@ DEFAULT_PLAY_CLOCK = 2.0
 @click.option(
     "--dialect",
     type=click.Choice([d.value for d in Dialect]),
-    help="gdl1 shows all moves; short and long show percepts.",
+    help="For http:// players: gdl1 shows all moves; short and long show percepts.",
 )
 @options.record
 @options.web
@@ -66,6 +67,18 @@ def match(
     resources = Resources(threads or threads_for(specs), memory, playouts)
     clocks = start_clock, play_clock or DEFAULT_PLAY_CLOCK
     terms = Terms(loaded, options.chosen_seed(seed), *clocks, resources, Dialect(dialect) if dialect else None)
+    if dialect:
+        _check_dialect(terms, specs)
     series = Series(terms, specs, SPEC, people_have_clock=play_clock is not None)
     on_result = options.emit if as_json else None
     asyncio.run(series.play(games, record, web_port if web else None, on_result))
+
+
+def _check_dialect(terms: Terms, specs: list[str]) -> None:
+    is_gdl2 = reasoner_of(terms.game).is_gdl2
+    if not any(map(is_url, specs)):
+        raise click.UsageError("--dialect is for http:// players, and there is none")
+    if not is_gdl2 and not terms.shows_moves:
+        raise click.UsageError("this dialect carries percepts, and the rules have none; use gdl1")
+    if is_gdl2 and terms.shows_moves:
+        options.log.warning("in the dialect gdl1 every player, local ones too, is shown all moves")

@@ -59,6 +59,8 @@ def tournament(
     as_json: bool,
 ) -> None:
     """Play every game with every seating of the players, and rate them."""
+    if table and results and table.resolve() == results.resolve():
+        raise click.UsageError("--csv and --results must name different files")
     if table is not None:
         standings.check_csv_target(table)
     if results is None:

@@ -12,6 +12,7 @@ from ggp.arrays import Array
 from ggp.jit import helper, kernel
 
 WORK_BETWEEN_CHECKS = 2_000_000
+TILT = 0.1
 
 
 @helper
@@ -92,11 +93,16 @@ def _move_gains(form: SequenceForm, strategy: Array, plan: Array, gain: Array, o
 
 
 class RegretSolver:
-    def __init__(self, form: SequenceForm, players: list[int]) -> None:
+    def __init__(self, form: SequenceForm, players: list[int], is_constant_sum: bool) -> None:
         self._form, self._players = form, np.array(players, np.int64)
         self._sizes = np.diff(form.set_starts)
         self._work = np.ones((5, form.set_starts[-1]))
-        self._work[0, 1:] = 1 / np.repeat(self._sizes, self._sizes)
+        weights = np.ones(self._work.shape[1] - 1)
+        if not is_constant_sum:
+            # From an even mix no signal ever gains a meaning. The seed is fixed, so that partners agree.
+            weights += TILT * np.random.default_rng(0).random(len(weights))
+        sets = np.repeat(np.arange(len(self._sizes)), self._sizes)
+        self._work[0, 1:] = weights / np.bincount(sets, weights)[sets]
         self._work[3] = 0
         self.rounds = 0
         self.evaluate(self._work[0], self._work[1])

@@ -20,7 +20,7 @@ from ggp.reasoner.model import Model
 
 TOLERANCE = 5e-4  # goal points
 MIN_ROUNDS = 60  # with fewer, tree search plays better
-CACHE_VERSION = 2
+CACHE_VERSION = 3
 
 
 @dataclass
@@ -63,7 +63,7 @@ def find_equilibrium(model: Model, budget: Budget, memory: int, tolerance: float
         memory // (200 + 100 * model.roles + 16 * model.words),
     )
     form, labels = sequence_form.build(model, budget.share(0.5), limit)
-    solver = RegretSolver(form, [role for role in range(model.roles) if role != model.chance])
+    solver = RegretSolver(form, [role for role in range(model.roles) if role != model.chance], labels.is_constant_sum)
     has_converged = solver.run(budget.share(0.9), tolerance)
     if not has_converged and solver.rounds < MIN_ROUNDS:
         raise TooLargeError("the game's tree is too large")

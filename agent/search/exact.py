@@ -15,6 +15,7 @@ from ggp.reasoner.model import Model
 MAX_ROUNDS = 5_000
 MOVES_AT_ONCE = 500_000
 NEW, DONE = -1, -2  # a state's cursor, when it is not a place among its joint moves
+TILT = 0.1
 MATRIX_WORK = 4e6  # cell visits to spend on one simultaneous state, at most
 
 
@@ -26,15 +27,30 @@ class _Graph(NamedTuple):
 
 
 @helper
+def _is_constant_sum(outcomes: Array, children: Array, chance: int) -> bool:
+    for child in children:
+        excess = 0.0
+        for role in range(outcomes.shape[1]):
+            if role != chance:
+                excess += outcomes[child, role] - outcomes[children[0], role]
+        if abs(excess) > 0.5:
+            return False
+    return True
+
+
+@helper
 def _solve_matrix(
     outcomes: Array, children: Array, counts: Array, chance: int, rounds: int, work: Array, value: Array
 ) -> None:
     """Regret matching+ on one simultaneous move. Leaves the average strategies in work[3], role after role."""
     regret, current, gain, average = work[0], work[1], work[2], work[3]
     roles, moves = len(counts), 0
+    # Roles with something to gain together can be stuck at an even mix, so they start from an uneven one.
+    tilt = 0.0 if rounds == 1 or _is_constant_sum(outcomes, children, chance) else TILT
     for role in range(roles):
         for move in range(moves, moves + counts[role]):
-            regret[move], current[move], average[move] = 0.0, 1.0 / counts[role], 0.0
+            lean = 0.0 if role == chance else tilt * (0.5 - (move - moves + 0.5) / counts[role])
+            regret[move], current[move], average[move] = 0.0, (1.0 + lean) / counts[role], 0.0
         moves += counts[role]
     for round_ in range(rounds + 1):
         strategy = average if round_ == rounds else current
@@ -159,7 +175,7 @@ class Solution:
         values, counts, sizes, children = map(np.concatenate, zip(*parts, strict=True))
         self._keys = numbering.keys()
         self._graph = _Graph(values, counts, np.concatenate([[0], sizes.cumsum()]).astype(np.int64), children)
-        simultaneous = int((sizes > counts.max(axis=1)).sum())
+        simultaneous = self.simultaneous = int((sizes > counts.max(axis=1)).sum())
         self._walk(
             0,
             np.full(len(values), NEW),

@@ -17,7 +17,7 @@ def scrambled_sees(sheet: Sheet) -> str | None:
     sentences = map(SentenceReader().read, sheet.sentences)
     rules = [Rule(sentence.head, tuple(literals(sentence.body))) for sentence in sentences if sentence.head]
     read = {literal.relation for rule in rules for literal in rule.body}
-    unread = gdl.dependents(rules, gdl.DOES) - read - set(gdl.QUERIES)
+    unread = gdl.dependents(rules, gdl.DOES) - read - {gdl.DOES, *gdl.QUERIES}
     for rule in rules:
         parts = arguments(rule.head)
         if len(parts) != 2 or not (is_variable(parts[0]) or parts[0] in sheet.roles):

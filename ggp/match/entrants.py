@@ -151,6 +151,8 @@ def check_spec(spec: str) -> None:
             is_sound = False
         if not is_sound:
             raise UsageError(f"'{excerpt(spec)}' is not an address like http://127.0.0.1:9147")
+    elif spec.rpartition(":")[2].isdecimal() and ":" in spec:
+        raise UsageError(f"an address needs its scheme: http://{excerpt(spec)}")
     elif ":" in spec:
         player_class(spec)
     elif spec not in ("auto", "random"):
@@ -159,7 +161,7 @@ def check_spec(spec: str) -> None:
 
 def make_entrant(spec: str, terms: Terms, role: int, pool: Pool, agent: str) -> Entrant:
     """`agent` is the class that `auto` stands for. Only it gets a backup, so that other players' faults show."""
-    if spec == "random":
+    if spec == "random" or (spec == "auto" and role == reasoner_of(terms.game).chance):
         return RandomEntrant(terms, role)
     if is_url(spec):
         return RemoteEntrant(terms, role, spec)

@@ -116,8 +116,11 @@ class Session:
         if self._dialect not in (None, Dialect.GDL1) or any(step.percepts is not None for step in self._history):
             return False
         expects_moves = self._dialect == Dialect.GDL1 or (not outline.has_percepts and sender != DRESDEN_SENDER)
+        shapes = outline.move_shapes
+        look_like_moves = shapes is not None and shapes.issuperset(signature(parse_term(item)) for item in items)
         if len(items) != len(outline.roles):
-            if expects_moves and (self._dialect or sender == BASE_SENDER or self._history):
+            is_sure = self._dialect or sender == BASE_SENDER or self._history or (items and look_like_moves)
+            if expects_moves and is_sure:
                 raise ProtocolError(
                     f"expected one move for each of the {len(outline.roles)} roles, but got {len(items)}"
                 )
@@ -126,10 +129,9 @@ class Session:
             return True
         if sender == DRESDEN_SENDER and outline.has_percepts:
             return False
-        shapes = outline.move_shapes
         if shapes is None and outline.has_percepts:
             return self.sent is not None and parse_term(items[outline.role]) == parse_term(self.sent)
-        return shapes is None or shapes.issuperset(signature(parse_term(item)) for item in items)
+        return shapes is None or look_like_moves
 
     def _append(self, step: Step) -> None:
         self._history.append(step)

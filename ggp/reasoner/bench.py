@@ -27,6 +27,7 @@ class Tally:
     goal_totals: list[int]
     seconds: float
     decisive_precision: float = 0.0  # how often a move marked as decisive did end the match
+    is_cut_off: bool = False  # some match was stopped for its length
 
 
 def bench_interpreter(reasoner: Reasoner, seconds: float, seed: int | None) -> Tally:
@@ -44,6 +45,7 @@ def bench_interpreter(reasoner: Reasoner, seconds: float, seed: int | None) -> T
         tally.seconds = time.monotonic() - started
         tally.matches += 1
         tally.steps += steps
+        tally.is_cut_off |= steps >= MAX_PLAYOUT_STEPS
         tally.goal_totals = [total + goal for total, goal in zip(tally.goal_totals, goals, strict=True)]
     return tally
 
@@ -62,7 +64,7 @@ def bench_circuit(
     from ggp.reasoner.circuit import playouts
 
     start = machine.pack(reasoner.initial)
-    interrupted = threading.Event()
+    interrupted, cut_off = threading.Event(), threading.Event()
 
     def run(rng: np.random.Generator) -> list[int]:
         memory = machine.new_memory(rng)
@@ -79,6 +81,8 @@ def bench_circuit(
                 machine.net, memory, start, 1, playouts.DRAIN, decisive, tally
             ):
                 break
+        else:
+            cut_off.set()
         playouts.stream(machine.net, memory, start, 1, playouts.CUT_OFF, decisive, tally)
         return list(tally.tolist())
 
@@ -92,7 +96,8 @@ def bench_circuit(
             interrupted.set()
     precision = totals[playouts.FLAGGED_AND_ENDED] / max(totals[playouts.FLAGGED], 1)
     goals = totals[playouts.FIRST_GOAL_TOTAL :]
-    return Tally(totals[playouts.MATCHES], totals[playouts.STEPS], goals, time.monotonic() - started, precision)
+    elapsed = time.monotonic() - started
+    return Tally(totals[playouts.MATCHES], totals[playouts.STEPS], goals, elapsed, precision, cut_off.is_set())
 
 
 def benchmark(
@@ -122,6 +127,8 @@ def benchmark(
             compiling.join(MAX_NATIVE_WAIT)
         measured_from = time.monotonic()
         tally = bench_circuit(reasoner, machine, seconds, threads, seed, decisive)
+    if tally.is_cut_off:
+        log.warning("some playouts had not ended after %d steps, and were cut off; see `ggp check`", MAX_PLAYOUT_STEPS)
     return {
         "playouts_per_second": tally.matches / tally.seconds,
         "mean_length": tally.steps / tally.matches,

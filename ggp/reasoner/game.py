@@ -3,7 +3,7 @@
 import logging
 import os
 import threading
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -109,6 +109,10 @@ class Game:
     def __repr__(self) -> str:
         return f"<Game {self.name} on the {self.engine}>"
 
+    def __reduce__(self) -> tuple[Callable[[str, str, str], "Game"], tuple[str, str, str]]:
+        source = self._reasoner.sheet.source
+        return _reloaded, (source.text, source.name, "auto" if self.engine == "circuit" else "interpreter")
+
     @property
     def engine(self) -> str:
         """The engine that answers: "interpreter" or "circuit"."""
@@ -206,6 +210,10 @@ def make_game(sheet: Sheet, engine: str) -> Game:
 
             reasoner.engine = CircuitEngine(machine)
     return Game(reasoner)
+
+
+def _reloaded(text: str, name: str, engine: str) -> Game:
+    return make_game(read_sheet(text, name), engine)
 
 
 def load(game: str | os.PathLike[str], engine: str = "auto") -> Game:
