@@ -30,9 +30,8 @@ def fake_player(reply):
         def answer():
             with contextlib.suppress(OSError):
                 while connection := listener.accept()[0]:
-                    connection.recv(1 << 16)
                     held.append(connection)
-                    if reply is not None:
+                    if connection.recv(1 << 16) and reply is not None:
                         connection.sendall(reply)
                         connection.shutdown(socket.SHUT_WR)
 
@@ -51,7 +50,8 @@ def fake_player(reply):
 )
 def test_the_referee_survives_bad_remote_players(reply, kind):
     with fake_player(reply) as url:
-        result = match("montyhall", "--player", f"candidate={url}", "--start-clock", 1, "--play-clock", 0.5)
+        clock = 0.5 if reply is None else 30
+        result = match("montyhall", "--player", f"candidate={url}", "--start-clock", clock, "--play-clock", clock)
     assert [(fault["step"], fault["role"], fault["kind"]) for fault in result["faults"]] == [
         (n, "candidate", kind) for n in (1, 2, 3)
     ]

@@ -19,6 +19,7 @@ log = logging.getLogger("ggp")
 Thought = dict[str, Any]  # a move, with what its player said about it
 HANG_SECONDS = 2.0  # past its deadline, a silent worker is replaced at the next request
 POLL_SECONDS = 0.25
+CHECK_SECONDS = 1.0  # a move waits this long at most for the backup to confirm that it is legal
 MAX_REPLACEMENTS = 3  # more than one, since an idle worker may have died with the one that it replaces
 BASE_BYTES = 512 << 20  # allowed on top of the player's memory before its worker is killed
 
@@ -101,7 +102,7 @@ class Host:
 
         await self._wait(lambda: is_over() or request.is_final, deadline)
         if request.thought is not None and all(step.moves for step in history):
-            await self._wait(lambda: is_over() or has_legal(), min(deadline, time.monotonic() + 0.05))
+            await self._wait(lambda: is_over() or has_legal(), min(deadline, time.monotonic() + CHECK_SECONDS))
         elif request.thought is None:
             await self._wait(lambda: is_over() or has_legal() or request.thought is not None, last_chance)
         request.is_final = True
