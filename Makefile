@@ -11,7 +11,7 @@ test: .venv/test-installed
 	$(PYTEST)
 
 corpus: .venv/test-installed
-	$(PYTEST) -m corpus
+	$(PYTEST) -m 'corpus or slow'
 
 lint: .venv/test-installed
 	$(BIN)/ruff check .

@@ -89,6 +89,7 @@ def on_demand(text):
         return ggp.loads(text, "circuit")
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(st.integers(0, 1 << 30))
 def test_engines_agree_on_generated_games(seed):

@@ -26,6 +26,7 @@ def load(name):
     return ggp.load(published(name[1:]) if name.startswith("@") else name)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["mastermind", "@mastermind448"])
 def test_every_secret_scores_100(name):
     game = load(name)
@@ -178,6 +179,7 @@ def test_values_agree_with_theory(name, role, value):
     assert next(answer.strategy)
 
 
+@pytest.mark.slow
 def test_number_guessing_is_played_at_its_optimum():
     @functools.cache
     def total(numbers, points):
@@ -207,6 +209,7 @@ def test_the_equilibrium_is_mixed_and_found_once(monkeypatch):
     assert equilibrium.known_equilibrium(model_of(load("kuhn-poker")), budget()).rounds == found.rounds
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [Agent, Determinizer])
 def test_a_game_too_large_to_solve_is_still_played_well(kind):
     game = load("phantom-tictactoe")

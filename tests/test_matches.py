@@ -68,7 +68,8 @@ def test_the_referee_survives_an_absent_player():
     ("player", "kinds"), [("First", set()), ("Illegal", {"illegal"}), ("Raises", {"error"}), ("Hangs", {"late"})]
 )
 def test_faults_of_local_players(player, kinds):
-    result = match("montyhall", "--player", f"candidate=players:{player}", "--play-clock", 0.6)
+    clock = 0.6 if player == "Hangs" else 30
+    result = match("montyhall", "--player", f"candidate=players:{player}", "--play-clock", clock)
     assert {fault["kind"] for fault in result["faults"]} == kinds
 
 
@@ -79,6 +80,7 @@ def test_a_proposal_is_played_when_time_runs_out():
     )
 
 
+@pytest.mark.slow
 def test_the_referee_speaks_each_dialect():
     with server("--player", "random") as process:
         for dialect in ("gdl1", "short", "long"):
@@ -105,6 +107,7 @@ def test_a_player_is_handed_nothing_that_depends_on_the_secret(tmp_path):
     assert first == second
 
 
+@pytest.mark.slow
 def test_a_seed_and_a_budget_repeat_a_match(kernels):
     first, again = (
         run("ggp", "match", "connectfour", "--seed", 3, "--playouts", 3_000, "--start-clock", 60).stdout

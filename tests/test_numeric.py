@@ -144,6 +144,7 @@ def test_ctrl_c_leaves_cleanly():
         assert b"Traceback" not in game.stderr.read()
 
 
+@pytest.mark.slow
 def test_other_sizes():
     output = run("mastermind", "--pegs", 6, "--colors", 9, "--secret", "919283").stdout
     assert output.startswith("Pick a six digit number, using digits from 1 to 9.")

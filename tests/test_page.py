@@ -72,6 +72,7 @@ def test_set_the_secret_and_watch_the_agent_find_it(page, kernels):
         expect(page.locator("#charts svg")).to_have_count(2)
 
 
+@pytest.mark.slow
 def test_watch_a_live_match(page):
     with live("--player", "player=players:Patient", "--player", "random=players:Red", "--play-clock", 1) as match:
         page.goto(match.url)

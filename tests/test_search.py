@@ -73,6 +73,7 @@ def test_the_tree_proves_tic_tac_toe_a_draw(engine):
     assert tree.values().tolist() == [50, 50]
 
 
+@pytest.mark.slow
 def test_proofs_agree_with_exact_search_in_connect_four_endings():
     game, rng, checked = ggp.load("connectfour"), np.random.default_rng(3), set()
     for _ in range(400):
@@ -115,6 +116,7 @@ def test_a_small_tree_is_pruned_and_goes_on():
     assert 50 < tree.choice(0).value < 70
 
 
+@pytest.mark.slow
 def test_the_agent_beats_random_play_and_repeats_with_a_seed():
     game = ggp.load("breakthrough")
     first, again = (play(game, {"black": Agent}, 7, playouts=5_000) for _ in range(2))
@@ -136,6 +138,7 @@ def test_roles_with_a_common_interest_settle_on_a_convention(percepts):
     assert [play(game, {"a": Agent, "b": Agent}, seed)[0]["a"] for seed in range(8)] == [100] * 8
 
 
+@pytest.mark.slow
 def test_a_game_that_need_not_end_is_named_as_such(tmp_path):
     (tmp_path / "loop.gdl").write_text(
         "(role a) (role b) (<= (legal ?r go) (role ?r)) (goal a 1) (goal b 1) (<= terminal (true end)) (next on)"

@@ -158,6 +158,7 @@ def test_repeated_and_skipped_turns(quick):
     assert parse_term(ask(quick.port, f"(PLAY turns 3 {first} ((does player {first})))"))[0] == "guesscolors"
 
 
+@pytest.mark.slow
 def test_two_roles_of_one_match(agent):
     url = f"http://127.0.0.1:{agent.port}"
     [result] = run_json(

@@ -16,6 +16,7 @@ def results(path):
     return sorted(path.read_text().splitlines()[1:])
 
 
+@pytest.mark.slow
 def test_a_killed_tournament_resumes_with_no_match_lost_or_repeated(tmp_path):
     plan = ("tournament", "connectfour", "kuhn-poker", *RANDOMS, "--rounds", 100, "--seed", 1, "--results")
     with running("ggp", *plan, tmp_path / "killed", ready="matches played"):
@@ -29,6 +30,7 @@ def test_a_killed_tournament_resumes_with_no_match_lost_or_repeated(tmp_path):
     assert "other seed" in run("ggp", *plan, tmp_path / "killed", "--seed", 2, status=1).stderr
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_gives_the_pools_results(tmp_path, kernels):
     from distributed import LocalCluster
 
