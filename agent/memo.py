@@ -3,7 +3,7 @@
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from agent.budget import Budget
+from ggp.budget import Budget
 from ggp.reasoner.game import Reasoner
 from ggp.reasoner.model import Model
 

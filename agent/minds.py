@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
-from agent.budget import Budget
 from agent.choice import Choice, Interim
 from agent.search.mcts import Settings
 from agent.search.planner import Planner
+from ggp.budget import Budget
 from ggp.player import Step
 from ggp.reasoner.engine import Facts
 from ggp.reasoner.model import Model

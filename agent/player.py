@@ -7,8 +7,8 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from agent.budget import Budget
 from agent.choice import Choice
+from ggp.budget import Budget
 from ggp.errors import CircuitError
 from ggp.player import Player, Turn
 from ggp.reasoner.game import Game, facts_of, reasoner_of

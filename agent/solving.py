@@ -8,10 +8,9 @@ from itertools import product
 
 import numpy as np
 
-from agent.budget import Budget, OutOfBudgetError
 from agent.hidden.belief import BeliefTracker
 from agent.hidden.equilibrium import find_equilibrium
-from agent.hidden.solo import SoloSearch
+from agent.hidden.expectimax import Expectimax
 from agent.hidden.traits import is_transparent
 from agent.search.exact import Solution
 from agent.search.mcts import Settings, TreeSearch
@@ -19,6 +18,7 @@ from agent.search.planner import fitted_settings
 from agent.search.puzzle import PuzzleSearch
 from agent.warm_up import warm_up
 from ggp.arrays import Array
+from ggp.budget import Budget, OutOfBudgetError
 from ggp.errors import TooLargeError
 from ggp.player import Step
 from ggp.reasoner.game import Game, State, facts_of, reasoner_of
@@ -140,7 +140,7 @@ def _hidden(game: Game, model: Model, budget: Budget, memory: int) -> Answer:
             method += f"; not two-player zero-sum, and a best response gains {found.exploitability:.4f}"
         exploitability = found.exploitability if found.is_constant_sum else None
         return Answer(method, _named(game, found.values), _decisions(game, mixed), exploitability)
-    search = SoloSearch(model, players[0], memory, {})
+    search = Expectimax(model, players[0], memory, {})
     verdict = search.search(BeliefTracker(model, players[0], memory).belief, 0, budget, persist=True)
     if verdict is None:
         raise TooLargeError(search.obstacle)

@@ -4,9 +4,9 @@ import time
 
 import numpy as np
 
-from agent.budget import Budget
 from agent.search.exact import Solution
 from agent.search.mcts import Settings, TreeSearch
+from ggp.budget import Budget
 from ggp.gdl.sheet import read_sheet
 from ggp.reasoner.bench import bench_circuit
 from ggp.reasoner.game import Reasoner

@@ -16,7 +16,7 @@ import numpy as np
 import pytest
 
 import ggp
-from agent.budget import Budget
+from ggp.budget import Budget
 from ggp.reasoner.game import reasoner_of
 from ggp.reasoner.model import make_model
 from ggp.reasoner.tracker import Tracker

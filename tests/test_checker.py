@@ -5,7 +5,7 @@ import json
 import pytest
 from support import names_in, run, run_json, shared
 
-from ggp.reasoner.bundled import bundled_games
+from ggp.bundled import bundled_games
 from ggp.reasoner.checking import check
 
 TWO_STEPS = "(role me) (init one) (<= (next two) (true one)) (<= (next end) (true two)) (<= terminal (true end))\n"

@@ -16,11 +16,14 @@ from hypothesis import strategies as st
 from support import UNSAFE, check_trace, model_of, names_in, published, run_json
 
 import ggp
+from ggp import cache
 from ggp.gdl.sheet import read_sheet
 from ggp.reasoner.bench import bench_circuit
-from ggp.reasoner.circuit import build, cache, demand, jobs, native
+from ggp.reasoner.circuit import build, jobs
 from ggp.reasoner.game import reasoner_of
+from ggp.reasoner.grounding import demand
 from ggp.reasoner.interpreter.engine import Interpreter
+from ggp.reasoner.lanes import native
 
 COUNTER = (
     "(role me) (init (n z)) (legal me up) (<= (next (n (s ?x))) (true (n ?x))) (goal me 1) (<= terminal (true never))"
@@ -142,10 +145,10 @@ def test_native_code_plays_the_same_matches_as_the_tape(ternary_logic, monkeypat
     monkeypatch.setattr(native, "_has_ternary_logic", lambda: ternary_logic)
     spans = dict(enumerate(itertools.pairwise(circuit.bounds.tolist())))
     address = native.link(native.straight_line_code(circuit.tape, spans, circuit.first_scratch))
-    machine.net.programs[:, 0] = [address(number) for number in spans]
+    machine.arrays.programs[:, 0] = [address(number) for number in spans]
     assert tallies() == on_tape
     tape_runner = native.link(native.tape_runner_code())
-    machine.net.programs[:, 0] = tape_runner(0)
+    machine.arrays.programs[:, 0] = tape_runner(0)
     assert tallies() == on_tape
 
 

@@ -12,7 +12,7 @@ import pytest
 from support import command, run, run_json
 
 from agent.mastermind.codes import Space
-from agent.mastermind.session import Session
+from agent.mastermind.session import GuessingSession
 from agent.mastermind.solver import Solver
 from agent.mastermind.strategies import OPTIMAL_TREE, histogram, make_strategy
 
@@ -42,7 +42,7 @@ def test_the_default_is_optimal_within_five_for_any_seed(seed):
     space, lengths = Space(), []
     strategy = make_strategy("optimal", space, None)
     for secret in map(space.text, space.codes):
-        session, score = Session(space, strategy, np.random.default_rng(seed)), 0
+        session, score = GuessingSession(space, strategy, np.random.default_rng(seed)), 0
         while score != 40:
             session.score(score := plain_score(space.text(session.guess()), secret))
         lengths.append(session.guesses)
@@ -117,7 +117,7 @@ def test_a_win_for_a_guess_that_was_ruled_out_is_cheating():
 def test_the_contradiction_is_a_smallest_one():
     space = Space()
     guesses = iter(map(space.parse_code, ["1122", "3344", "1111"]))
-    session = Session(space, lambda *_: next(guesses), np.random.default_rng(0))
+    session = GuessingSession(space, lambda *_: next(guesses), np.random.default_rng(0))
     for score in (0, 1, 10):
         session.guess()
         session.score(score)

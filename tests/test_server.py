@@ -14,7 +14,7 @@ from support import eventually, names_in, run, run_json, shared
 from wire import ask, exchange, manage, request, rules_of, server
 
 import ggp
-from ggp.gdl.kif import parse_term
+from ggp.gdl.syntax.kif import parse_term
 from ggp.match import replay
 from ggp.match.records import read_records
 from ggp.protocol.messages import Start, Update, parse_message

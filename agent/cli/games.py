@@ -1,7 +1,7 @@
 import click
 
 from agent.cli import options
-from ggp.reasoner.bundled import bundled_games, description
+from ggp.bundled import bundled_games, description
 from ggp.reasoner.game import load, reasoner_of
 
 

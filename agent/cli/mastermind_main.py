@@ -9,7 +9,7 @@ from agent.cli.mastermind_stats import stats
 from agent.cli.running import run
 from agent.mastermind import console
 from agent.mastermind.codes import MastermindError
-from agent.mastermind.session import Session
+from agent.mastermind.session import GuessingSession
 from agent.mastermind.strategies import default_name, make_strategy
 
 
@@ -38,7 +38,7 @@ def mastermind(context: click.Context, /, secret: str | None, explain: bool, **g
     code = None if secret is None else space.parse_code(secret)
     strategy = make_strategy(str(given["strategy"] or default_name(space)), space, rng)
     print(console.opening_line(space), flush=True)
-    console.play(space, Session(space, strategy, rng), code, explain)
+    console.play(space, GuessingSession(space, strategy, rng), code, explain)
 
 
 def main() -> None:

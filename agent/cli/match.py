@@ -7,7 +7,7 @@ from agent.cli import options
 from agent.player import SPEC
 from ggp.errors import UsageError
 from ggp.hosting.assignment import Resources
-from ggp.match.entrants import Terms, is_url
+from ggp.match.entrants import MatchSettings, is_url
 from ggp.match.series import Series, assign_players, threads_for
 from ggp.protocol.messages import Dialect
 from ggp.reasoner.game import reasoner_of
@@ -66,19 +66,21 @@ def match(
         raise click.BadParameter(str(error), param_hint="--player") from None
     resources = Resources(threads or threads_for(specs), memory, playouts)
     clocks = start_clock, play_clock or DEFAULT_PLAY_CLOCK
-    terms = Terms(loaded, options.chosen_seed(seed), *clocks, resources, Dialect(dialect) if dialect else None)
+    settings = MatchSettings(
+        loaded, options.chosen_seed(seed), *clocks, resources, Dialect(dialect) if dialect else None
+    )
     if dialect:
-        _check_dialect(terms, specs)
-    series = Series(terms, specs, SPEC, people_have_clock=play_clock is not None)
+        _check_dialect(settings, specs)
+    series = Series(settings, specs, SPEC, people_have_clock=play_clock is not None)
     on_result = options.emit if as_json else None
     asyncio.run(series.play(games, record, web_port if web else None, on_result))
 
 
-def _check_dialect(terms: Terms, specs: list[str]) -> None:
-    is_gdl2 = reasoner_of(terms.game).is_gdl2
+def _check_dialect(settings: MatchSettings, specs: list[str]) -> None:
+    is_gdl2 = reasoner_of(settings.game).is_gdl2
     if not any(map(is_url, specs)):
         raise click.UsageError("--dialect is for http:// players, and there is none")
-    if not is_gdl2 and not terms.shows_moves:
+    if not is_gdl2 and not settings.shows_moves:
         raise click.UsageError("this dialect carries percepts, and the rules have none; use gdl1")
-    if is_gdl2 and terms.shows_moves:
+    if is_gdl2 and settings.shows_moves:
         options.log.warning("in the dialect gdl1 every player, local ones too, is shown all moves")

@@ -63,7 +63,7 @@ def serve(
         raise click.BadParameter("a server plays as auto, random or module:Class", param_hint="--player")
     player_class(spec)
     forced = None if dialect == "auto" else Dialect(dialect)
-    settings = server.Settings(
+    settings = server.ServerSettings(
         spec, Resources(threads or 0, memory, playouts), margin, max_matches, expire, forced, origins, seed
     )
     asyncio.run(server.serve(settings, host, port, record))

@@ -3,11 +3,11 @@
 It never pays for information and never bluffs. Use it as `agent.hidden.baseline:Determinizer`.
 """
 
-from agent.budget import Budget
 from agent.choice import Choice, Interim
 from agent.hidden.mind import BelievingMind
 from agent.player import Agent
 from agent.warm_up import warm_up
+from ggp.budget import Budget
 from ggp.reasoner.game import Game
 
 

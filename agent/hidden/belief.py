@@ -12,10 +12,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from agent.batches import distinct, hashes, joint_counts, joint_moves, owners, random_joint_moves, restricted
-from agent.budget import Budget, OutOfBudgetError
 from agent.guesser import Guesser
 from ggp.arrays import Array
-from ggp.gdl.kif import parse_term
+from ggp.budget import Budget, OutOfBudgetError
+from ggp.gdl.syntax.kif import parse_term
 from ggp.player import Step
 from ggp.reasoner.clues import Clue, Clues
 from ggp.reasoner.engine import percept_key

@@ -6,9 +6,9 @@ and a plan gives the product of its role's probabilities up to and including tha
 
 import numpy as np
 
-from agent.budget import Budget
 from agent.hidden.sequence_form import SequenceForm
 from ggp.arrays import Array
+from ggp.budget import Budget
 from ggp.jit import helper, kernel
 
 WORK_BETWEEN_CHECKS = 2_000_000

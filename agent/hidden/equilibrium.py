@@ -7,15 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from agent.batches import pace
-from agent.budget import Budget
 from agent.hidden import sequence_form
 from agent.hidden.cfr import RegretSolver
 from agent.memo import memo
+from ggp import cache
 from ggp.arrays import Array
+from ggp.budget import Budget
 from ggp.errors import TooLargeError
 from ggp.gdl.terms import Term
 from ggp.player import Step
-from ggp.reasoner.circuit import cache
 from ggp.reasoner.model import Model
 
 TOLERANCE = 5e-4  # goal points

@@ -13,11 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from agent.batches import restricted
-from agent.budget import Budget, OutOfBudgetError
 from agent.choice import Choice
 from agent.hidden.belief import Belief
 from ggp.arrays import Array
 from ggp.bits import mix, uniform
+from ggp.budget import Budget, OutOfBudgetError
 from ggp.jit import helper, kernel
 from ggp.reasoner.model import Model, View
 

@@ -8,17 +8,17 @@ from functools import cached_property
 import numpy as np
 
 from agent.batches import drawn
-from agent.budget import Budget, OutOfBudgetError
 from agent.choice import Choice, Interim
 from agent.hidden.belief import BeliefTracker
 from agent.hidden.equilibrium import Equilibrium, find_equilibrium, known_equilibrium
+from agent.hidden.expectimax import Expectimax
 from agent.hidden.ismcts import InformationSetSearch
 from agent.hidden.sampling import SampledSearch
-from agent.hidden.solo import SoloSearch
 from agent.hidden.traits import chance_role, is_transparent
 from agent.memo import memo
 from agent.search.mcts import Settings
 from agent.search.planner import Planner
+from ggp.budget import Budget, OutOfBudgetError
 from ggp.errors import TooLargeError
 from ggp.player import Step
 from ggp.reasoner.engine import Facts
@@ -38,7 +38,7 @@ class BelievingMind:
         self._legal: list[int] | None = None  # None on the start clock
         is_alone = model.roles - (model.chance is not None) == 1
         self._is_alone, self._solo_share = is_alone, 0.8
-        self._solo: SoloSearch | None = None
+        self._solo: Expectimax | None = None
         self._equilibrium: Equilibrium | None = None
         self._equilibrium_tries = 0 if is_alone else 2
         self._planner = (
@@ -106,7 +106,7 @@ class BelievingMind:
     def _alone(self, budget: Budget) -> Choice | None:
         if self._solo is None:
             known = memo(self.model, budget).setdefault(("solo", self._role), {})
-            self._solo = SoloSearch(self.model, self._role, self._memory // 2, known)
+            self._solo = Expectimax(self.model, self._role, self._memory // 2, known)
         is_start = self._legal is None
         failed_before = memo(self.model, budget).get("solo failed on", 0) > budget.seconds_left() / 2
         if is_start and failed_before:

@@ -3,10 +3,10 @@
 import contextlib
 from collections import Counter
 
-from agent.budget import Budget, OutOfBudgetError
 from agent.hidden.belief import Belief
 from agent.search.mcts import Settings, TreeSearch
 from agent.search.planner import fitted_settings
+from ggp.budget import Budget, OutOfBudgetError
 from ggp.reasoner.model import Model
 
 SAMPLES = 16

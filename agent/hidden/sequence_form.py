@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from agent.batches import distinct, hashes, joint_counts, joint_moves, owners
-from agent.budget import Budget
 from ggp.arrays import Array
+from ggp.budget import Budget
 from ggp.errors import TooLargeError
-from ggp.gdl.kif import parse_term
+from ggp.gdl.syntax.kif import parse_term
 from ggp.player import Step
 from ggp.reasoner.engine import percept_key
 from ggp.reasoner.model import Model, View

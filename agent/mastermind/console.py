@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 
 from agent.mastermind.codes import MastermindError, Space
-from agent.mastermind.session import Session
+from agent.mastermind.session import GuessingSession
 
 _LENGTHS = ("a one", "a two", "a three", "a four", "a five", "a six", "a seven", "an eight")
 PROMPT = "Enter the score for this guess: "
@@ -45,7 +45,7 @@ def _ask(space: Space, can_undo: bool) -> int | None:
         print(complaint, file=sys.stderr, flush=True)
 
 
-def play(space: Space, session: Session, secret: int | None, explain: bool) -> None:
+def play(space: Space, session: GuessingSession, secret: int | None, explain: bool) -> None:
     while True:
         guess = session.guess()
         _say(f"My guess is: {space.text(guess)}")
@@ -69,7 +69,7 @@ def play(space: Space, session: Session, secret: int | None, explain: bool) -> N
             _say("1 code remains." if session.remaining == 1 else f"{session.remaining:,} codes remain.")
 
 
-def _explain(space: Space, session: Session) -> None:
+def _explain(space: Space, session: GuessingSession) -> None:
     scores = session.contradiction()
     _say("No number gives this score:" if len(scores) == 1 else f"These {len(scores)} scores cannot all be true:")
     for number, guess, score in scores:

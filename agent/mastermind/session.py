@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from agent.guesser import Guesser
 
 
-class Session:
+class GuessingSession:
     """The strategy plays on digits and places that are relabelled at random. That changes no score."""
 
     def __init__(self, space: Space, strategy: Strategy, rng: np.random.Generator) -> None:

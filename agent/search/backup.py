@@ -8,7 +8,7 @@ Proofs follow Winands et al., "Monte-Carlo Tree Search Solver".
 import numpy as np
 
 from agent.search.tree import NONE, SIMULTANEOUS, Tree
-from agent.search.walks import MIXING, Paths, Policy, regret_share
+from agent.search.walks import MIXING, Paths, SearchParameters, regret_share
 from ggp.bits import publish
 from ggp.jit import helper
 
@@ -17,7 +17,7 @@ DOUBT = 0.25  # taken off a move's value after one visit, in finding the best; l
 
 
 @helper
-def _prove(tree: Tree, policy: Policy, paths: Paths, node: int) -> None:
+def _prove(tree: Tree, parameters: SearchParameters, paths: Paths, node: int) -> None:
     record = tree.nodes[node]
     mover, roles = record.mover, tree.values.shape[1]
     best, best_score, is_open = -1, -1e9, False
@@ -32,16 +32,16 @@ def _prove(tree: Tree, policy: Policy, paths: Paths, node: int) -> None:
             score += tree.outcomes[number, role] * (1.0 if role == mover else -1e-4)
         if score > best_score:
             best, best_score = number, score
-    if is_open and (best < 0 or mover == policy.chance or tree.outcomes[best, mover] < policy.best[mover]):
+    if is_open and (best < 0 or mover == parameters.chance or tree.outcomes[best, mover] < parameters.best[mover]):
         return
     for role in range(roles):
-        tree.values[node, role] = paths.sums[role] if mover == policy.chance else tree.outcomes[best, role]
+        tree.values[node, role] = paths.sums[role] if mover == parameters.chance else tree.outcomes[best, role]
     publish()
     record.solved = 1
 
 
 @helper
-def revalue(tree: Tree, policy: Policy, paths: Paths, node: int, has_proof: bool) -> None:
+def revalue(tree: Tree, parameters: SearchParameters, paths: Paths, node: int, has_proof: bool) -> None:
     record = tree.nodes[node]
     first, last, mover = np.uint64(record.first), np.uint64(record.first + record.count), np.uint64(record.mover)
     floor, assured, assured_by = np.float32(-9), np.float32(-9), -1
@@ -51,24 +51,26 @@ def revalue(tree: Tree, policy: Policy, paths: Paths, node: int, has_proof: bool
         floor = max(floor, tree.outcomes[number, mover] - doubt)
         if edge.proven and tree.outcomes[number, mover] > assured:
             assured, assured_by = tree.outcomes[number, mover], int(np.int64(number))
-    tolerance, least = np.float32(policy.tolerance), np.float32(2 / record.count)
+    tolerance, least = np.float32(parameters.tolerance), np.float32(2 / record.count)
     floor -= tolerance
     for role in range(len(paths.sums)):
         total = weights = np.float32(0)
         for number in range(first, last):
             closeness = min(max(tree.outcomes[number, mover] - floor, np.float32(0)), tolerance)
             weight = (
-                np.float32(1) if record.mover == policy.chance else max(tree.edges[number].visits, least) * closeness
+                np.float32(1)
+                if record.mover == parameters.chance
+                else max(tree.edges[number].visits, least) * closeness
             )
             total += weight * tree.outcomes[number, role]
             weights += weight
         paths.sums[role] = total / weights if weights else tree.values[node, role]
     if not record.solved:
-        is_assured = assured > paths.sums[mover] and record.mover != policy.chance
+        is_assured = assured > paths.sums[mover] and record.mover != parameters.chance
         for role in range(len(paths.sums)):
             tree.values[node, role] = tree.outcomes[assured_by, role] if is_assured else paths.sums[role]
         if has_proof:
-            _prove(tree, policy, paths, node)
+            _prove(tree, parameters, paths, node)
 
 
 @helper
@@ -91,7 +93,7 @@ def _update_regrets(tree: Tree, paths: Paths, walk: int, depth: int) -> None:
 
 
 @helper
-def back_up(tree: Tree, policy: Policy, paths: Paths, walk: int, child: int) -> None:
+def back_up(tree: Tree, parameters: SearchParameters, paths: Paths, walk: int, child: int) -> None:
     """`paths.result` holds the values of the child, which may be NONE."""
     for depth in range(paths.depths[walk] - 1, -1, -1):
         node = paths.nodes[walk, depth]
@@ -110,7 +112,7 @@ def back_up(tree: Tree, policy: Policy, paths: Paths, walk: int, child: int) -> 
                 edge.child = child
                 publish()
                 edge.proven = 1
-            revalue(tree, policy, paths, node, edge.proven != 0)
+            revalue(tree, parameters, paths, node, edge.proven != 0)
         for role in range(len(paths.result)):
             paths.result[role] = tree.values[node, role]
         if record.visits > MAX_VISITS:

@@ -11,17 +11,17 @@ import numpy as np
 
 from agent.search.backup import back_up
 from agent.search.tree import NONE, SIMULTANEOUS, Tree, find
-from agent.search.walks import MAX_DEPTH, MIXING, Paths, Policy, link_key, regret_share
+from agent.search.walks import MAX_DEPTH, MIXING, Paths, SearchParameters, link_key, regret_share
 from ggp.bits import uniform
 from ggp.jit import helper, kernel
 
 
 @helper
-def _best_edge(tree: Tree, policy: Policy, node: int) -> Any:
+def _best_edge(tree: Tree, parameters: SearchParameters, node: int) -> Any:
     """A proven edge has nothing more to teach, so it is taken only if no other is left."""
     record = tree.nodes[node]
-    reach = np.float32(policy.exploration * math.sqrt(math.log(record.visits + 2.0)))
-    prior_visits, mover = np.float32(policy.prior_visits), np.uint64(record.mover)
+    reach = np.float32(parameters.exploration * math.sqrt(math.log(record.visits + 2.0)))
+    prior_visits, mover = np.float32(parameters.prior_visits), np.uint64(record.mover)
     best: Any = np.uint64(record.first)
     best_score = np.float32(-1e9)
     # Unsigned indices spare numba its test for negative ones.
@@ -50,7 +50,7 @@ def _sampled_edge(tree: Tree, paths: Paths, first: int, count: int, mixing: floa
 
 
 @kernel
-def select(tree: Tree, policy: Policy, paths: Paths, root: int, attempts: int) -> int:
+def select(tree: Tree, parameters: SearchParameters, paths: Paths, root: int, attempts: int) -> int:
     """Makes walks that end just outside the tree, and returns how many. The others are backed up at once.
 
     Until a walk is back it counts as a loss, which steers the next ones elsewhere.
@@ -67,12 +67,12 @@ def select(tree: Tree, policy: Policy, paths: Paths, root: int, attempts: int) -
                 paths.joint[walk, role] = tree.forced[node, role]
                 count = -tree.forced[node, role]
                 if count > 0:
-                    if role == policy.chance:
+                    if role == parameters.chance:
                         number = _sampled_edge(tree, paths, first, count, 1.0)
                     elif record.mover == SIMULTANEOUS:
                         number = _sampled_edge(tree, paths, first, count, MIXING)
                     else:
-                        number = _best_edge(tree, policy, node)
+                        number = _best_edge(tree, parameters, node)
                     paths.edges[walk, depth, role if record.mover == SIMULTANEOUS else 0] = number
                     paths.joint[walk, role] = tree.edges[number].move
                     first += count
@@ -90,7 +90,7 @@ def select(tree: Tree, policy: Policy, paths: Paths, root: int, attempts: int) -
         else:
             for role in range(roles):
                 paths.result[role] = tree.values[node, role]
-            back_up(tree, policy, paths, walk, node)
+            back_up(tree, parameters, paths, walk, node)
     return walk
 
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from agent.batches import Numbering, drawn, hashes, joint_counts, joint_moves
-from agent.budget import Budget
 from agent.choice import Choice
 from ggp.arrays import Array
+from ggp.budget import Budget
 from ggp.errors import TooLargeError
 from ggp.jit import helper, kernel
 from ggp.reasoner.model import Model

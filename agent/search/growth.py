@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from agent.search.backup import back_up, revalue
 from agent.search.tree import NONE, SIMULTANEOUS, Tree, allocate, find, remember, state_key
-from agent.search.walks import Paths, Policy, link_key
+from agent.search.walks import Paths, SearchParameters, link_key
 from ggp.arrays import Array
 from ggp.bits import lowest_bit
 from ggp.jit import helper, kernel
@@ -25,26 +25,26 @@ class Leaves(NamedTuple):
 
 
 @helper
-def _advantage(policy: Policy, role: int, move: int, before: Array, after: Array, change: float) -> float:
+def _advantage(parameters: SearchParameters, role: int, move: int, before: Array, after: Array, change: float) -> float:
     """The learnt gain in value of a move, from its name and the facts it changes. Adds `change` to each weight."""
-    slot = move & len(policy.move_weights) - 1
-    total = policy.move_weights[slot]
+    slot = move & len(parameters.move_weights) - 1
+    total = parameters.move_weights[slot]
     if change:
-        policy.move_weights[slot] += change
-    for word in range(policy.fact_weights.shape[1] // 128):
+        parameters.move_weights[slot] += change
+    for word in range(parameters.fact_weights.shape[1] // 128):
         bits = before[word] ^ after[word]
         while bits:
             bit = lowest_bit(bits)
             bits &= bits - 1
             slot = 128 * word + 2 * bit + (after[word] >> bit & 1)
-            total += policy.fact_weights[role, slot]
+            total += parameters.fact_weights[role, slot]
             if change:
-                policy.fact_weights[role, slot] += change
+                parameters.fact_weights[role, slot] += change
     return float(total)
 
 
 @helper
-def _first_look(tree: Tree, policy: Policy, leaves: Leaves, node: int, number: int, probe: int) -> None:
+def _first_look(tree: Tree, parameters: SearchParameters, leaves: Leaves, node: int, number: int, probe: int) -> None:
     """Values a new edge by its probe: exactly if that settles it, by the tree if that has it, else by a guess."""
     edge, mover, roles = tree.edges[number], tree.nodes[node].mover, tree.values.shape[1]
     gain = 0.0
@@ -52,7 +52,7 @@ def _first_look(tree: Tree, policy: Policy, leaves: Leaves, node: int, number: i
         edge.proven = 1
     elif probe >= 0:
         edge.child = find(tree, state_key(leaves.probes, probe))
-        gain = _advantage(policy, mover, edge.move, tree.states[node], leaves.probes[probe], 0.0)
+        gain = _advantage(parameters, mover, edge.move, tree.states[node], leaves.probes[probe], 0.0)
     if edge.child != NONE:
         edge.proven, edge.visits = tree.nodes[edge.child].solved, 1
     for role in range(roles):
@@ -63,14 +63,14 @@ def _first_look(tree: Tree, policy: Policy, leaves: Leaves, node: int, number: i
         else:
             value = min(
                 max(tree.values[node, role] + (gain if role == mover else -gain / max(roles - 1, 1)), 0.0),
-                policy.best[role],
+                parameters.best[role],
             )
         tree.outcomes[number, role] = value
     edge.prior = tree.outcomes[number, mover]
 
 
 @helper
-def _expand(tree: Tree, policy: Policy, paths: Paths, leaves: Leaves, walk: int, row: int) -> int:
+def _expand(tree: Tree, parameters: SearchParameters, paths: Paths, leaves: Leaves, walk: int, row: int) -> int:
     roles, starts = leaves.means.shape[1], leaves.fresh.starts
     mover, movers, edges, is_over = 0, 0, 0, False
     for role in range(roles):
@@ -98,16 +98,18 @@ def _expand(tree: Tree, policy: Policy, paths: Paths, leaves: Leaves, walk: int,
             tree.edges[number].move = leaves.fresh.moves[place]
             if movers <= 1:
                 probe = leaves.probe_starts[row] + place - first
-                _first_look(tree, policy, leaves, node, number, probe if probe < leaves.probe_starts[row + 1] else -1)
+                _first_look(
+                    tree, parameters, leaves, node, number, probe if probe < leaves.probe_starts[row + 1] else -1
+                )
                 has_proof |= tree.edges[number].proven != 0
             number += 1
     if has_proof:
-        revalue(tree, policy, paths, node, True)
+        revalue(tree, parameters, paths, node, True)
     return node
 
 
 @kernel
-def grow(tree: Tree, policy: Policy, paths: Paths, leaves: Leaves) -> None:
+def grow(tree: Tree, parameters: SearchParameters, paths: Paths, leaves: Leaves) -> None:
     """Adds the leaves to the tree, learns from them, and backs their values up."""
     row = -1
     for walk in range(len(leaves.known)):
@@ -117,7 +119,7 @@ def grow(tree: Tree, policy: Policy, paths: Paths, leaves: Leaves) -> None:
             key = state_key(leaves.states, walk)
             node = find(tree, key)
             if node == NONE:
-                node, is_new = _expand(tree, policy, paths, leaves, walk, row), True
+                node, is_new = _expand(tree, parameters, paths, leaves, walk, row), True
                 if node != NONE:
                     remember(tree, key, node)
         for role in range(len(paths.result)):
@@ -134,6 +136,6 @@ def grow(tree: Tree, policy: Policy, paths: Paths, leaves: Leaves) -> None:
                 edge.child = NONE if edge.proven and not tree.nodes[node].solved else node
                 before, after, mover = tree.states[parent], tree.states[node], record.mover
                 error = paths.result[mover] - tree.values[parent, mover]
-                error -= _advantage(policy, mover, edge.move, before, after, 0.0)
-                _advantage(policy, mover, edge.move, before, after, policy.learning_rate * error)
-        back_up(tree, policy, paths, walk, node)
+                error -= _advantage(parameters, mover, edge.move, before, after, 0.0)
+                _advantage(parameters, mover, edge.move, before, after, parameters.learning_rate * error)
+        back_up(tree, parameters, paths, walk, node)

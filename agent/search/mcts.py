@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from agent.batches import drawn, joint_counts, joint_moves
-from agent.budget import Budget, OutOfBudgetError
 from agent.choice import Choice
 from agent.search import descent
 from agent.search.growth import Leaves, grow
@@ -22,8 +21,9 @@ from agent.search.tree import (
     look_up,
     new_tree,
 )
-from agent.search.walks import MAX_DEPTH, Paths, Policy
+from agent.search.walks import MAX_DEPTH, Paths, SearchParameters
 from ggp.arrays import Array
+from ggp.budget import Budget, OutOfBudgetError
 from ggp.reasoner.model import Model
 
 MAX_BATCH = 512
@@ -53,7 +53,7 @@ class TreeSearch:
         self._tree = new_tree(self._size, model.words, model.roles, self._branching)
         self._root = NONE
         self.patience = 1.0  # seconds that one pruning may take
-        self._policy = Policy(
+        self._parameters = SearchParameters(
             settings.exploration * (1 if model.on_lanes else 2),  # single playouts are noisier
             settings.prior_visits,
             settings.learning_rate,
@@ -64,7 +64,7 @@ class TreeSearch:
             np.zeros((model.roles, 128 * model.words * model.on_lanes), np.float32),
         )
         forks = [model.fork() for _ in range(threads - 1)] if model.on_lanes else []
-        self._walkers = [_Walker(own, self._policy, settings) for own in (model, *forks)]
+        self._walkers = [_Walker(own, self._parameters, settings) for own in (model, *forks)]
 
     @property
     def playouts(self) -> int:
@@ -153,8 +153,8 @@ class TreeSearch:
 class _Walker:
     """One thread's part of the search."""
 
-    def __init__(self, model: Model, policy: Policy, settings: Settings) -> None:
-        self.model, self._policy, self._settings = model, policy, settings
+    def __init__(self, model: Model, parameters: SearchParameters, settings: Settings) -> None:
+        self.model, self._parameters, self._settings = model, parameters, settings
         self._repeats = 16 if model.on_lanes else 1
         self._batch_limit = 32 if model.on_lanes else 1
         self._seconds = self._playout_seconds = 0.0
@@ -182,7 +182,7 @@ class _Walker:
                 limit = MAX_BATCH if budget.counted and self.model.on_lanes else self._batch_limit
                 # Walks in one batch cannot learn from each other, so a young tree gets small batches.
                 attempts = min(limit, 8 + int(tree.nodes[root]["visits"]) // 32)
-                walks = descent.select(tree, self._policy, self._paths, root, attempts)
+                walks = descent.select(tree, self._parameters, self._paths, root, attempts)
                 if walks:
                     leaves, _ = self.model.step(tree.states, self._paths.parents[:walks], self._paths.joint[:walks])
                     self._grow(tree, leaves)
@@ -210,7 +210,7 @@ class _Walker:
         probe_starts = np.zeros(len(unknown) + 1, np.int64)
         probe_starts[1:] = sizes.cumsum()
         leaves = Leaves(states, known, view, means, probe_starts, probes, *model.settle(probes))
-        grow(tree, self._policy, self._paths, leaves)
+        grow(tree, self._parameters, self._paths, leaves)
 
     def _retune(self, seconds: float) -> None:
         """Keeps batches short, and the playouts' share of the time near its setting."""

@@ -4,13 +4,13 @@ import contextlib
 from dataclasses import replace
 
 from agent.batches import joint_counts, pace
-from agent.budget import Budget, OutOfBudgetError
 from agent.choice import Choice, Interim
 from agent.memo import memo
 from agent.search.exact import Solution
 from agent.search.mcts import Settings, TreeSearch
 from agent.search.puzzle import PuzzleSearch
 from ggp.arrays import Array
+from ggp.budget import Budget, OutOfBudgetError
 from ggp.errors import TooLargeError
 from ggp.reasoner.bench import bench_circuit
 from ggp.reasoner.model import Model

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from agent.batches import distinct, hashes, joint_counts, joint_moves, pace
-from agent.budget import Budget, OutOfBudgetError
 from ggp.arrays import Array
+from ggp.budget import Budget, OutOfBudgetError
 from ggp.reasoner.circuit.layout import PHASE_BITS
 from ggp.reasoner.model import Model
 
@@ -21,7 +21,7 @@ PLAYOUT_COST = 16  # that ranking gets a beam this many times narrower
 
 
 @dataclass
-class Plan:
+class BestLine:
     moves: list[int]
     goal: float
     is_best: bool = False
@@ -30,7 +30,7 @@ class Plan:
 class PuzzleSearch:
     def __init__(self, model: Model, memory: int) -> None:
         self._model, self._memory = model, memory
-        self.plan = Plan([], -1.0)
+        self.plan = BestLine([], -1.0)
         self._beams = 0
         self._byte_scores = _byte_scores(model)
 
@@ -38,7 +38,7 @@ class PuzzleSearch:
         """Keeps the rest of the plan if its first move leads from one state to the other."""
         first = np.array([self.plan.moves[:1]], np.int32)
         on_plan = first.size > 0 and np.array_equal(self._model.step(before, np.zeros(1, np.int64), first)[0], after)
-        self.plan = Plan(self.plan.moves[1:], self.plan.goal, self.plan.is_best) if on_plan else Plan([], -1.0)
+        self.plan = BestLine(self.plan.moves[1:], self.plan.goal, self.plan.is_best) if on_plan else BestLine([], -1.0)
         self._beams = max(0, self._beams - len(RANKINGS)) if on_plan else 0
 
     def search(self, state: Array, step: int, budget: Budget) -> None:
@@ -62,7 +62,7 @@ class PuzzleSearch:
             view = model.view(states)
             goals = np.where(view.ended, view.goals[:, 0], -1)
             if goals.max() > self.plan.goal:
-                self.plan = Plan(_moves_to(int(goals.argmax()), trail), float(goals.max()))
+                self.plan = BestLine(_moves_to(int(goals.argmax()), trail), float(goals.max()))
             sizes = joint_counts(view)
             alive = np.flatnonzero(sizes)
             fitting = int(len(alive) * memory / 2 / (1 + sizes.sum() * (8 * model.words + 70)))

@@ -11,7 +11,7 @@ MAX_DEPTH = 160
 MIXING = 0.1  # the share of uniform choices at a simultaneous node
 
 
-class Policy(NamedTuple):
+class SearchParameters(NamedTuple):
     exploration: float
     prior_visits: float  # the weight of a new edge's prior value
     learning_rate: float

@@ -1,1 +1,1 @@
-"""The Game Description Language: terms, the KIF grammar, and the checks on a rule sheet."""
+"""The Game Description Language: terms, sentences, rules, and the checks on a rule sheet."""

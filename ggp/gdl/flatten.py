@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 
 from ggp.gdl.rules import DISTINCT, Literal, Rule, bound_variables
-from ggp.gdl.sentences import Choice, Condition, literals
+from ggp.gdl.sentences import Condition, Disjunction, literals
 from ggp.gdl.terms import Term, arguments, unify, variables
 
 EXPAND_UP_TO = 8  # past this many copies of a body, helper relations are cheaper
@@ -19,7 +19,7 @@ def always_bound(conditions: list[Condition]) -> set[str]:
     """The variables that get a value whichever options are taken."""
     bound = bound_variables(condition for condition in conditions if isinstance(condition, Literal))
     for choice in conditions:
-        if isinstance(choice, Choice) and choice.options:
+        if isinstance(choice, Disjunction) and choice.options:
             bound |= set.intersection(*[always_bound(option) for option in choice.options])
     return bound
 
@@ -29,7 +29,7 @@ def unbound_tests(conditions: list[Condition], outer: set[str]) -> list[str]:
     bound = outer | always_bound(conditions)
     missing = []
     for condition in conditions:
-        if isinstance(condition, Choice):
+        if isinstance(condition, Disjunction):
             missing += [name for option in condition.options for name in unbound_tests(option, bound)]
         else:
             missing += [name for name in variables(condition.atom) if name not in bound]
@@ -43,7 +43,7 @@ def _mentioned(conditions: list[Condition]) -> set[str]:
 def _copies(conditions: list[Condition]) -> int:
     product = 1
     for choice in conditions:
-        if isinstance(choice, Choice):
+        if isinstance(choice, Disjunction):
             product *= sum([_copies(option) for option in choice.options])
     return product
 
@@ -71,7 +71,7 @@ def flatten(head: Term, body: list[Condition], offset: int) -> list[Rule]:
             return rules
         head, body = pending.pop()
         plain = [condition for condition in body if isinstance(condition, Literal)]
-        choices = [condition for condition in body if isinstance(condition, Choice)]
+        choices = [condition for condition in body if isinstance(condition, Disjunction)]
         if choices:
             pending += reversed(_remove_a_choice(head, plain, choices, names, offset))
         elif rule := _without_equalities(Rule(head, tuple(plain), offset)):
@@ -80,7 +80,7 @@ def flatten(head: Term, body: list[Condition], offset: int) -> list[Rule]:
 
 
 def _remove_a_choice(
-    head: Term, plain: list[Literal], choices: list[Choice], names: Iterator[str], offset: int
+    head: Term, plain: list[Literal], choices: list[Disjunction], names: Iterator[str], offset: int
 ) -> list[tuple[Term, list[Condition]]]:
     if len(choices) > 1 and _copies([*choices]) > EXPAND_UP_TO:
         bound = bound_variables(plain)

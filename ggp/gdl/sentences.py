@@ -1,24 +1,21 @@
-"""Turns KIF nodes into sentences: a head, and a body that may still hold disjunctions."""
+"""Sentences as every syntax gives them: a head, and a body that may still hold disjunctions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from ggp.gdl.kif import Group, Node, Word
 from ggp.gdl.rules import Literal
-from ggp.gdl.terms import Term, fold, is_variable
-
-CONNECTIVES = ("<=", "not", "or", "and", "distinct")
+from ggp.gdl.terms import Term, to_kif
 
 
 @dataclass
-class Choice:
+class Disjunction:
     """A disjunction of conjunctions."""
 
     options: list[list["Condition"]]
 
 
-Condition: TypeAlias = Literal | Choice
+Condition: TypeAlias = Literal | Disjunction
 
 
 @dataclass
@@ -32,94 +29,29 @@ class Sentence:
 
 def literals(conditions: list[Condition]) -> Iterator[Literal]:
     for condition in conditions:
-        if isinstance(condition, Choice):
+        if isinstance(condition, Disjunction):
             for option in condition.options:
                 yield from literals(option)
         else:
             yield condition
 
 
-class SentenceReader:
-    """Reads sentences one by one, noting each symbol's first spelling and the oddities it forgave."""
+@dataclass
+class Document:
+    """All that a reader found in a text."""
 
-    def __init__(self) -> None:
-        self.spelling: dict[str, str] = {}
-        self.oddities: dict[str, int] = {}  # message to first offset
-        self._sentence = Sentence(None, 0)
-
-    def read(self, node: Node) -> Sentence:
-        sentence = self._sentence = Sentence(None, node.offset)
-        body: list[Node] = []
-        if isinstance(node, Group) and _name(node) == "<=":
-            if len(node.items) == 1:
-                self._fault(node, "this rule has no head")
-                return sentence
-            if len(node.items) == 2:
-                self.oddities.setdefault("a rule with no body is read as a fact", node.offset)
-            _, node, *body = node.items
-        name = _name(node)
-        if name in CONNECTIVES:
-            self._fault(node, f"'{name}' cannot be a fact or the head of a rule; check the brackets before it")
-        elif name is None or is_variable(name):
-            self._fault(node, "a fact or a head must start with the name of a relation")
-        else:
-            sentence.head = self._term(node)
-        sentence.body = [condition for item in body for condition in self._conditions(item, True)]
-        return sentence
-
-    def _fault(self, node: Node, message: str) -> None:
-        self._sentence.faults.append((node.offset, message))
-
-    def _conditions(self, node: Node, positive: bool) -> list[Condition]:
-        """The node as a conjunction, with negation pushed down to the atoms."""
-        name = _name(node)
-        operands = node.items[1:] if isinstance(node, Group) else []
-        if name is None or is_variable(name):
-            self._fault(node, "a condition must start with the name of a relation")
-        elif name == "<=":
-            self._fault(node, "a rule inside a rule; a ')' is missing before it")
-        elif name in CONNECTIVES and isinstance(node, Word):
-            self._fault(node, f"'{name}' needs brackets around it and its arguments: ({name} ...)")
-        elif name == "not" and len(operands) != 1:
-            self._fault(node, f"'not' takes one condition, but has {len(operands)}")
-        elif name == "distinct" and len(operands) != 2:
-            self._fault(node, f"'distinct' takes two terms, but has {len(operands)}")
-        elif name == "not":
-            return self._conditions(operands[0], not positive)
-        elif name in ("and", "or"):
-            parts = [self._conditions(operand, positive) for operand in operands]
-            if (name == "and") == positive or len(parts) == 1:
-                return [condition for part in parts for condition in part]
-            return [Choice(parts)]
-        else:
-            if name == "distinct" and not positive:
-                self.oddities.setdefault("(not (distinct ...)) is read as a test of equality", node.offset)
-            return [Literal(self._term(node), positive, node.offset)]
-        return []
-
-    def _term(self, node: Node) -> Term:
-        if isinstance(node, Word):
-            symbol = fold(node.text)
-            first = self.spelling.setdefault(symbol, node.text)
-            if is_variable(symbol):
-                self._sentence.variable_offsets.setdefault(symbol, node.offset)
-            elif first != node.text:
-                self.oddities.setdefault(f"'{node.text}' and '{first}' are read as one symbol", node.offset)
-            return symbol
-        name = _name(node)
-        if name is None or (is_variable(name) and len(node.items) > 1):
-            self._fault(node, "a bracket must open with a name, not with a variable, a bracket or nothing")
-            return "()"
-        if name == "<=" and len(node.items) > 1:
-            self._fault(node, "a rule inside a term; a ')' is missing before it")
-        parts = tuple([self._term(item) for item in node.items])
-        if len(parts) > 1:
-            return parts
-        written = self.spelling[name]
-        self.oddities.setdefault(f"({written}) is read as {written}", node.offset)
-        return name
+    sentences: list[Sentence]
+    spelling: dict[str, str]  # each folded symbol, as it was first written
+    oddities: dict[str, int]  # a message about something that was forgiven, and its first offset
+    prose: list[int]  # the offsets of text that was skipped
 
 
-def _name(node: Node) -> str | None:
-    first = node if isinstance(node, Word) else node.items[0] if node.items else None
-    return fold(first.text) if isinstance(first, Word) else None
+def as_kif(sentence: Sentence, spelling: Mapping[str, str]) -> str:
+    def term(condition: Condition) -> Term:
+        if isinstance(condition, Literal):
+            return condition.atom if condition.positive else ("not", condition.atom)
+        options = [term(option[0]) if len(option) == 1 else ("and", *map(term, option)) for option in condition.options]
+        return ("or", *options)
+
+    assert sentence.head is not None
+    return to_kif(("<=", sentence.head, *map(term, sentence.body)) if sentence.body else sentence.head, spelling)

@@ -9,12 +9,12 @@ from ggp.gdl import rules as gdl
 from ggp.gdl.findings import Finding, InvalidRulesError, Source
 from ggp.gdl.flatten import MAX_RULES_PER_SENTENCE, TooManyRulesError, always_bound, flatten, unbound_tests
 from ggp.gdl.graphs import reachable
-from ggp.gdl.kif import Node, Word
 from ggp.gdl.lint import Suggester, lint
-from ggp.gdl.reading import make_source, read_nodes
 from ggp.gdl.rules import Literal, Rule
-from ggp.gdl.sentences import Sentence, SentenceReader, literals
-from ggp.gdl.terms import Signature, Term, arguments, can_match, fold, is_variable, signature, to_kif, variables
+from ggp.gdl.sentences import Sentence, as_kif, literals
+from ggp.gdl.syntax.prefix import read_prefix
+from ggp.gdl.syntax.reading import make_source
+from ggp.gdl.terms import Signature, Term, arguments, can_match, is_variable, signature, to_kif, variables
 from ggp.text import excerpt
 
 MAX_CONDITIONS = 1_000
@@ -28,7 +28,7 @@ class Sheet:
     rules: list[Rule]
     spelling: dict[str, str]
     findings: list[Finding]
-    sentences: list[Node]
+    sentences: list[Sentence]  # the sound ones, also those that do not affect play
     # Set when argument patterns cannot rule out recursion through negation; the ground rules then decide.
     suspect_negation: Finding | None
 
@@ -46,12 +46,8 @@ class Sheet:
         return next(rule.offset for rule in self.rules if rule.head == ("role", role))
 
     def kif(self) -> str:
-        """Every sentence as written, without comments and prose, as a manager sends them."""
-        return " ".join(map(_written, self.sentences))
-
-
-def _written(node: Node) -> str:
-    return node.text if isinstance(node, Word) else f"({' '.join([_written(item) for item in node.items])})"
+        """The sentences without comments and prose, as a manager sends them."""
+        return " ".join(as_kif(sentence, self.spelling) for sentence in self.sentences)
 
 
 def read_sheet(text: str, name: str = "<rules>") -> Sheet:
@@ -68,8 +64,8 @@ def read_sheet(text: str, name: str = "<rules>") -> Sheet:
 class _Checker:
     def __init__(self, source: Source) -> None:
         self.source = source
-        self.reader = SentenceReader()
-        self.names = Suggester(self.reader.spelling)
+        self.document = read_prefix(source)
+        self.names = Suggester(self.document.spelling)
         self.findings: list[Finding] = []
 
     def error(self, offset: int, message: str) -> None:
@@ -79,7 +75,10 @@ class _Checker:
         self.findings.append(self.source.finding(offset, "warning", message, lint=lint))
 
     def sheet(self) -> Sheet:
-        nodes, sentences = self.read_sentences()
+        sentences = self.document.sentences
+        if prose := self.document.prose:
+            lines = _line_ranges(set(map(self.source.line_of, prose)))
+            self.warn(min(prose), f"skipped prose that is not GDL, on {lines}", lint=False)
         used = _used_relations(sentences)
         rules = []
         for sentence in sentences:
@@ -94,7 +93,7 @@ class _Checker:
                 rules += self.plain_rules(sentence)
         roles = self.roles(sentences)
         self.check_dependencies(rules)
-        for message, offset in self.reader.oddities.items():
+        for message, offset in self.document.oddities.items():
             self.warn(offset, message, lint=True)
         for offset, message in lint(sentences, self.names) if sentences else ():
             self.warn(offset, message, lint=True)
@@ -102,25 +101,8 @@ class _Checker:
         findings = sorted(set(self.findings), key=lambda found: (found.line, found.column, found.message))
         if any(finding.severity == "error" for finding in findings):
             raise InvalidRulesError(findings)
-        return Sheet(self.source, roles, rules, self.reader.spelling, findings, nodes, suspect)
-
-    def read_sentences(self) -> tuple[list[Node], list[Sentence]]:
-        """A bare word is a fact if the rules ask for it, as for every word on its line; else it is prose."""
-        nodes, prose = read_nodes(self.source)
-        words = [node for node in nodes if isinstance(node, Word)]
-        read = {node.offset: self.reader.read(node) for node in nodes if not isinstance(node, Word)}
-        asked = {lit.atom for sentence in read.values() for lit in literals(sentence.body)}
-        if not any(sentence.head == "terminal" for sentence in read.values()):
-            asked.add("terminal")
-        prose += [word.offset for word in words if fold(word.text) not in asked]
-        prose_lines = {self.source.line_of(offset) for offset in prose}
-        for word in words:
-            if self.source.line_of(word.offset) not in prose_lines:
-                read[word.offset] = self.reader.read(word)
-        if prose:
-            self.warn(min(prose), f"skipped prose that is not GDL, on {_line_ranges(prose_lines)}", lint=False)
-        kept = [node for node in nodes if node.offset in read]
-        return kept, [read[node.offset] for node in kept]
+        sound = [sentence for sentence in sentences if not sentence.faults]
+        return Sheet(self.source, roles, rules, self.document.spelling, findings, sound, suspect)
 
     def check_sentence(self, sentence: Sentence, matters: bool) -> None:
         head = sentence.head
@@ -150,7 +132,7 @@ class _Checker:
             sentence.faults.append((sentence.variable_offsets[name], message))
 
     def show(self, term: Term) -> str:
-        return excerpt(to_kif(term, self.reader.spelling))
+        return excerpt(to_kif(term, self.document.spelling))
 
     def plain_rules(self, sentence: Sentence) -> list[Rule]:
         assert sentence.head is not None

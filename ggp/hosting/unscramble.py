@@ -3,10 +3,10 @@
 import re
 
 from ggp.gdl import rules as gdl
-from ggp.gdl.kif import WORD
 from ggp.gdl.rules import Rule
-from ggp.gdl.sentences import SentenceReader, literals
+from ggp.gdl.sentences import literals
 from ggp.gdl.sheet import Sheet
+from ggp.gdl.syntax.kif import WORD
 from ggp.gdl.terms import arguments, fold, is_variable
 
 
@@ -14,8 +14,7 @@ def scrambled_sees(sheet: Sheet) -> str | None:
     """The one relation, if any, that nothing reads, that is about a role, and that depends on moves."""
     if any(rule.relation == gdl.SEES for rule in sheet.rules):
         return None
-    sentences = map(SentenceReader().read, sheet.sentences)
-    rules = [Rule(sentence.head, tuple(literals(sentence.body))) for sentence in sentences if sentence.head]
+    rules = [Rule(sentence.head, tuple(literals(sentence.body))) for sentence in sheet.sentences if sentence.head]
     read = {literal.relation for rule in rules for literal in rule.body}
     unread = gdl.dependents(rules, gdl.DOES) - read - {gdl.DOES, *gdl.QUERIES}
     for rule in rules:

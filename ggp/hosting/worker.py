@@ -14,8 +14,8 @@ from typing import Any
 from ggp.children import Parent
 from ggp.errors import GGPError
 from ggp.gdl import rules as gdl
-from ggp.gdl.kif import parse_term
 from ggp.gdl.sheet import read_sheet
+from ggp.gdl.syntax.kif import parse_term
 from ggp.gdl.terms import allow_deep_recursion, is_variable, signature
 from ggp.hosting.assignment import Assignment, Outline, player_class
 from ggp.hosting.unscramble import scrambled_sees, with_sees_restored

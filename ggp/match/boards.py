@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations
 
-from ggp.gdl.kif import parse_term
+from ggp.gdl.syntax.kif import parse_term
 from ggp.gdl.terms import Signature, Term, signature
 from ggp.reasoner.game import Game, reasoner_of
 

@@ -25,7 +25,7 @@ FAREWELL_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
-class Terms:
+class MatchSettings:
     """The conditions of one match."""
 
     game: Game
@@ -62,26 +62,26 @@ class Entrant(ABC):
 
 
 class RandomEntrant(Entrant):
-    def __init__(self, terms: Terms, role: int) -> None:
+    def __init__(self, settings: MatchSettings, role: int) -> None:
         # Apart from any player's seed, so that no player can foresee these choices from its own generator.
-        self._rng = random.Random(f"referee {terms.seed} {role}")
+        self._rng = random.Random(f"referee {settings.seed} {role}")
 
     async def play(self, history: Sequence[Step], legal: Sequence[str], deadline: float) -> Thought:
         return {"move": self._rng.choice(legal)}
 
 
 class HostedEntrant(Entrant):
-    def __init__(self, terms: Terms, role: int, spec: str, pool: Pool, *, backup: bool) -> None:
-        game, sheet = terms.game, reasoner_of(terms.game).sheet
-        seed = random.Random(f"player {terms.seed} {role}").getrandbits(62)
+    def __init__(self, settings: MatchSettings, role: int, spec: str, pool: Pool, *, backup: bool) -> None:
+        game, sheet = settings.game, reasoner_of(settings.game).sheet
+        seed = random.Random(f"player {settings.seed} {role}").getrandbits(62)
         assignment = Assignment(
             sheet.source.text,
             sheet.source.name,
             game.roles[role],
             seed,
-            terms.play_clock,
-            terms.resources,
-            terms.shows_moves,
+            settings.play_clock,
+            settings.resources,
+            settings.shows_moves,
         )
         self._host = Host(pool, spec, assignment, backup=backup, label=excerpt(game.roles[role]))
 
@@ -108,9 +108,9 @@ def _with_margin(deadline: float) -> float:
 
 
 class RemoteEntrant(Entrant):
-    def __init__(self, terms: Terms, role: int, url: str) -> None:
-        self._terms, self._role, self._url = terms, role, url
-        self._dialect = terms.dialect or (Dialect.GDL1 if terms.shows_moves else Dialect.LONG)
+    def __init__(self, settings: MatchSettings, role: int, url: str) -> None:
+        self._settings, self._role, self._url = settings, role, url
+        self._dialect = settings.dialect or (Dialect.GDL1 if settings.shows_moves else Dialect.LONG)
         self._match = f"match.{uuid.uuid4().hex[:12]}"
 
     async def _send(self, message: str) -> str:
@@ -120,11 +120,11 @@ class RemoteEntrant(Entrant):
         return await send(self._url, message, sender, f"role{self._role + 1}")
 
     async def start(self, deadline: float) -> None:
-        terms = self._terms
+        settings = self._settings
         # Most players take whole seconds only; rounding down keeps them within our clocks.
-        clocks = [math.floor(clock) or clock for clock in (terms.start_clock, terms.play_clock)]
-        rules = reasoner_of(terms.game).sheet.kif()
-        reply = await self._send(messages.write_start(self._match, terms.game.roles[self._role], rules, *clocks))
+        clocks = [math.floor(clock) or clock for clock in (settings.start_clock, settings.play_clock)]
+        rules = reasoner_of(settings.game).sheet.kif()
+        reply = await self._send(messages.write_start(self._match, settings.game.roles[self._role], rules, *clocks))
         if reply.lower() == "busy":
             raise ProtocolError("it is busy")
 
@@ -159,10 +159,10 @@ def check_spec(spec: str) -> None:
         raise UsageError(f"unknown player '{excerpt(spec)}'; use auto, random, human, http://HOST:PORT or module:Class")
 
 
-def make_entrant(spec: str, terms: Terms, role: int, pool: Pool, agent: str) -> Entrant:
+def make_entrant(spec: str, settings: MatchSettings, role: int, pool: Pool, agent: str) -> Entrant:
     """`agent` is the class that `auto` stands for. Only it gets a backup, so that other players' faults show."""
-    if spec == "random" or (spec == "auto" and role == reasoner_of(terms.game).chance):
-        return RandomEntrant(terms, role)
+    if spec == "random" or (spec == "auto" and role == reasoner_of(settings.game).chance):
+        return RandomEntrant(settings, role)
     if is_url(spec):
-        return RemoteEntrant(terms, role, spec)
-    return HostedEntrant(terms, role, agent if spec == "auto" else spec, pool, backup=spec == "auto")
+        return RemoteEntrant(settings, role, spec)
+    return HostedEntrant(settings, role, agent if spec == "auto" else spec, pool, backup=spec == "auto")

@@ -12,10 +12,10 @@ from collections.abc import Sequence
 from typing import TextIO
 
 from ggp.errors import GGPError
-from ggp.gdl.kif import WORD
+from ggp.gdl.syntax.kif import WORD
 from ggp.hosting.host import Thought
 from ggp.match import boards
-from ggp.match.entrants import Entrant, Terms
+from ggp.match.entrants import Entrant, MatchSettings
 from ggp.player import Step
 from ggp.text import counted, excerpt, printable
 
@@ -59,11 +59,11 @@ def _typed_lines() -> "queue.SimpleQueue[str | None]":
 
 
 class TerminalEntrant(Entrant):
-    def __init__(self, terms: Terms, role: int, has_clock: bool, output: TextIO) -> None:
+    def __init__(self, settings: MatchSettings, role: int, has_clock: bool, output: TextIO) -> None:
         self.has_clock = has_clock
-        self._game, self._role, self._output = terms.game, terms.game.roles[role], output
-        self._grid = boards.find_grid(terms.game) if terms.shows_moves else None
-        self._shows_moves = terms.shows_moves
+        self._game, self._role, self._output = settings.game, settings.game.roles[role], output
+        self._grid = boards.find_grid(settings.game) if settings.shows_moves else None
+        self._shows_moves = settings.shows_moves
 
     def _say(self, text: str, end: str = "\n") -> None:
         print(printable(text), end=end, file=self._output, flush=True)

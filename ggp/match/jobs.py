@@ -14,7 +14,7 @@ from ggp.errors import GGPError
 from ggp.gdl.sheet import read_sheet
 from ggp.hosting.assignment import Resources
 from ggp.hosting.pool import Pool
-from ggp.match.entrants import Terms, make_entrant
+from ggp.match.entrants import MatchSettings, make_entrant
 from ggp.match.referee import Referee
 from ggp.reasoner.game import Game, Reasoner
 from ggp.text import excerpt
@@ -47,9 +47,11 @@ def play(job: Job) -> dict[str, Any] | GGPError:
     if not hasattr(_per_thread, "loop"):
         _per_thread.loop, _per_thread.pool = asyncio.new_event_loop(), Pool()
     try:
-        terms = Terms(_game(job.rules, job.game), job.seed, *job.clocks, job.resources)
-        entrants = [make_entrant(spec, terms, role, _per_thread.pool, job.agent) for role, spec in enumerate(job.specs)]
-        result: dict[str, Any] = _per_thread.loop.run_until_complete(Referee(terms, entrants, job.specs, []).run())
+        settings = MatchSettings(_game(job.rules, job.game), job.seed, *job.clocks, job.resources)
+        entrants = [
+            make_entrant(spec, settings, role, _per_thread.pool, job.agent) for role, spec in enumerate(job.specs)
+        ]
+        result: dict[str, Any] = _per_thread.loop.run_until_complete(Referee(settings, entrants, job.specs, []).run())
     except GGPError as error:
         return error
     return result

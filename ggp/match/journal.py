@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ggp.errors import RecordError
-from ggp.gdl.reading import decode
+from ggp.gdl.syntax.reading import decode
 
 log = logging.getLogger("ggp")
 

@@ -9,11 +9,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ggp.errors import GGPError, MoveError, ProtocolError, RulesError
-from ggp.gdl.kif import parse_term
 from ggp.gdl.rules import LEGAL
+from ggp.gdl.syntax.kif import parse_term
 from ggp.hosting.host import Thought
 from ggp.match import records
-from ggp.match.entrants import Entrant, NoMoveError, Terms
+from ggp.match.entrants import Entrant, MatchSettings, NoMoveError
 from ggp.match.records import Entry
 from ggp.player import Step
 from ggp.reasoner.game import State, reasoner_of
@@ -28,27 +28,29 @@ class Referee:
 
     def __init__(
         self,
-        terms: Terms,
+        settings: MatchSettings,
         entrants: Sequence[Entrant],
         specs: Sequence[str],
         observers: Sequence[Callable[[Entry], None]],
     ) -> None:
-        self._terms, self._game, self._entrants, self._specs = terms, terms.game, entrants, specs
+        self._settings, self._game, self._entrants, self._specs = settings, settings.game, entrants, specs
         self._observers = observers
         self._histories: list[list[Step]] = [[] for _ in entrants]
-        self._rng = random.Random(f"substitute {terms.seed}")
+        self._rng = random.Random(f"substitute {settings.seed}")
         self._faults: list[dict[str, Any]] = []
 
     async def run(self) -> dict[str, Any]:
         """The result: goals, steps and faults."""
-        terms, game = self._terms, self._game
+        settings, game = self._settings, self._game
         is_finished = False
         try:
             await asyncio.gather(*(entrant.prepare() for entrant in self._entrants))
             players = dict(zip(game.roles, self._specs, strict=True))
             source = reasoner_of(game).sheet.source
-            clocks = terms.start_clock, terms.play_clock
-            self._observe(records.start_entry(game.name, source.text, players, terms.seed, *clocks, terms.shows_moves))
+            clocks = settings.start_clock, settings.play_clock
+            self._observe(
+                records.start_entry(game.name, source.text, players, settings.seed, *clocks, settings.shows_moves)
+            )
             await asyncio.gather(*map(self._start, range(len(game.roles))))
             state = game.initial_state
             while not game.is_terminal(state):
@@ -67,7 +69,7 @@ class Referee:
             observer(entry)
 
     async def _start(self, role: int) -> None:
-        clock = self._terms.start_clock
+        clock = self._settings.start_clock
         try:
             await asyncio.wait_for(self._entrants[role].start(time.monotonic() + clock), clock)
         except (TimeoutError, GGPError) as error:
@@ -94,7 +96,7 @@ class Referee:
         joint = tuple(move for move, _, _ in answers)
         percepts = {role: game.sees(state, joint, role) for role in game.roles}
         for role, history, (move, thought, _) in zip(game.roles, self._histories, answers, strict=True):
-            shown = self._terms.shows_moves
+            shown = self._settings.shows_moves
             history.append(Step(move, joint if shown else None, None if shown else percepts[role], thought.get("move")))
         thoughts = {role: answer[1] for role, answer in zip(game.roles, answers, strict=True) if len(answer[1]) > 1}
         self._observe(records.step_entry(dict(zip(game.roles, joint, strict=True)), percepts, faults, thoughts))
@@ -103,7 +105,7 @@ class Referee:
 
     async def _ask(self, role: int, legal: tuple[str, ...]) -> tuple[str, Thought, dict[str, str] | None]:
         """The move that counts, what the entrant said, and its fault."""
-        entrant, clock = self._entrants[role], self._terms.play_clock
+        entrant, clock = self._entrants[role], self._settings.play_clock
         asking = entrant.play(tuple(self._histories[role]), legal, time.monotonic() + clock)
         move = ""
         try:

@@ -4,8 +4,8 @@ import logging
 import random
 
 from ggp.errors import GGPError, MoveError, RecordError
-from ggp.gdl.kif import parse_term
 from ggp.gdl.sheet import read_sheet
+from ggp.gdl.syntax.kif import parse_term
 from ggp.match.records import Entry, Record
 from ggp.player import Step
 from ggp.reasoner.game import Game, Reasoner, reasoner_of

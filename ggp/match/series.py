@@ -12,7 +12,7 @@ from ggp.errors import MoveError, UsageError
 from ggp.hosting.assignment import available_cores
 from ggp.hosting.pool import Pool
 from ggp.match.commentary import Commentary
-from ggp.match.entrants import Entrant, Terms, check_spec, is_url, make_entrant
+from ggp.match.entrants import Entrant, MatchSettings, check_spec, is_url, make_entrant
 from ggp.match.human import TerminalEntrant
 from ggp.match.records import Recorder
 from ggp.match.referee import Referee
@@ -61,7 +61,7 @@ def threads_for(specs: Iterable[str]) -> int:
 
 @dataclass
 class Series:
-    terms: Terms
+    settings: MatchSettings
     specs: Sequence[str]
     agent: str
     people_have_clock: bool = False
@@ -79,27 +79,29 @@ class Series:
             if web_port is not None:
                 from ggp.web.site import open_site
 
-                site = await stack.enter_async_context(open_site(web_port, [self.terms.game.roles[p] for p in people]))
+                site = await stack.enter_async_context(
+                    open_site(web_port, [self.settings.game.roles[p] for p in people])
+                )
 
-            def entrant(terms: Terms, role: int) -> Entrant:
+            def entrant(settings: MatchSettings, role: int) -> Entrant:
                 if role not in people:
-                    return make_entrant(self.specs[role], terms, role, pool, self.agent)
+                    return make_entrant(self.specs[role], settings, role, pool, self.agent)
                 if site is not None:
-                    return site.entrant(terms.game.roles[role], self.people_have_clock)
-                return TerminalEntrant(terms, role, self.people_have_clock, sys.stderr if on_result else sys.stdout)
+                    return site.entrant(settings.game.roles[role], self.people_have_clock)
+                return TerminalEntrant(settings, role, self.people_have_clock, sys.stderr if on_result else sys.stdout)
 
             for number in range(matches):
-                terms = replace(self.terms, seed=self.terms.seed + number)
+                settings = replace(self.settings, seed=self.settings.seed + number)
                 observers = [recorder.new_match()] if recorder else []
-                observers += [site.new_match(terms.game)] if site else []
-                observers += [] if on_result else [Commentary(terms.game, people).observe]
-                entrants = [entrant(terms, role) for role in range(len(self.specs))]
-                results.append(await Referee(terms, entrants, self.specs, observers).run())
+                observers += [site.new_match(settings.game)] if site else []
+                observers += [] if on_result else [Commentary(settings.game, people).observe]
+                entrants = [entrant(settings, role) for role in range(len(self.specs))]
+                results.append(await Referee(settings, entrants, self.specs, observers).run())
                 if on_result:
                     on_result(results[-1])
             if matches > 1 and not on_result:
                 means = (
-                    f"{role} {statistics.fmean(r['goals'][role] for r in results):.2f}" for role in terms.game.roles
+                    f"{role} {statistics.fmean(r['goals'][role] for r in results):.2f}" for role in settings.game.roles
                 )
                 print(printable(f"Mean goals over {matches} matches: {', '.join(means)}"), flush=True)
             if site is not None:

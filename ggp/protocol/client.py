@@ -3,7 +3,7 @@
 import aiohttp
 
 from ggp.errors import ProtocolError
-from ggp.gdl.reading import decode
+from ggp.gdl.syntax.reading import decode
 from ggp.text import excerpt
 
 MAX_REPLY_BYTES = 1 << 16

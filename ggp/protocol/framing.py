@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from typing import cast
 
-from ggp.gdl.reading import MAX_CHARACTERS
+from ggp.gdl.syntax.reading import MAX_CHARACTERS
 
 ARRIVAL = "X-Arrival"  # when the request began, on the scale of `time.monotonic`; clocks run from there
 MAX_HEAD_BYTES = 32 << 10

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from ggp.errors import MoveError, ProtocolError
-from ggp.gdl import kif
+from ggp.gdl.syntax import kif
 from ggp.gdl.terms import fold
 from ggp.player import Step
 from ggp.text import excerpt

@@ -15,14 +15,14 @@ from pathlib import Path
 from aiohttp import web
 
 from ggp.errors import GGPError, ProtocolError
-from ggp.gdl.reading import decode
+from ggp.gdl.syntax.reading import decode
 from ggp.hosting.assignment import BACKUP, Assignment, Resources, available_cores
 from ggp.hosting.host import Host
 from ggp.hosting.pool import Pool
 from ggp.match.records import Recorder
 from ggp.protocol import framing
 from ggp.protocol.messages import BASE_SENDER, Abort, Dialect, Probe, Start, Update, parse_message
-from ggp.protocol.session import Session
+from ggp.protocol.session import MatchSession
 from ggp.text import excerpt, printable
 
 log = logging.getLogger("ggp")
@@ -31,7 +31,7 @@ LARGE_MESSAGE = 100_000  # characters; these are split on a thread
 
 
 @dataclass(frozen=True)
-class Settings:
+class ServerSettings:
     player: str  # module:Class
     resources: Resources  # with no threads, the matches share the cores
     margin: float = 0.3
@@ -47,10 +47,10 @@ class UnknownMatchError(ProtocolError):
 
 
 class PlayerServer:
-    def __init__(self, settings: Settings, recorder: Recorder | None) -> None:
+    def __init__(self, settings: ServerSettings, recorder: Recorder | None) -> None:
         self._settings, self._recorder = settings, recorder
         self._pool = Pool()
-        self._sessions: list[Session] = []
+        self._sessions: list[MatchSession] = []
         self._started = 0
 
     async def handle(self, request: web.BaseRequest) -> web.Response:
@@ -132,7 +132,7 @@ class PlayerServer:
         )
         label = f"{excerpt(start.match, 40)} {excerpt(start.role, 30)}"
         host = Host(self._pool, settings.player, assignment, backup=True, label=label)
-        session = Session(start, host, address, settings.dialect, settings.margin)
+        session = MatchSession(start, host, address, settings.dialect, settings.margin)
         self._sessions.insert(0 if earlier else len(self._sessions), session)
         try:
             await session.begin(arrival, settings.player, seed, self._recorder)
@@ -144,7 +144,7 @@ class PlayerServer:
             self._end(old, None, sender, "started again")
         return "ready"
 
-    def _session(self, match: str, address: tuple[str, ...], update: Update | None) -> Session:
+    def _session(self, match: str, address: tuple[str, ...], update: Update | None) -> MatchSession:
         """PLAY names no role. Among the roles of one match, the address decides, then the own move, then turns."""
         seats = [s for s in self._sessions if s.start.match == match]
         seats = seats or [s for s in self._sessions if s.start.match.casefold() == match.casefold()]
@@ -162,7 +162,7 @@ class PlayerServer:
             ),
         )
 
-    def _end(self, session: Session, update: Update | None, sender: str, reason: str) -> None:
+    def _end(self, session: MatchSession, update: Update | None, sender: str, reason: str) -> None:
         if session in self._sessions:
             self._sessions.remove(session)
             session.finish(update, sender, reason)
@@ -198,7 +198,7 @@ def cannot_listen(host: str, port: int, error: OSError) -> GGPError:
 
 
 @contextlib.asynccontextmanager
-async def listening(settings: Settings, host: str, port: int, record: Path | None = None) -> AsyncIterator[int]:
+async def listening(settings: ServerSettings, host: str, port: int, record: Path | None = None) -> AsyncIterator[int]:
     """Serves while the context lasts, and gives the port."""
     async with contextlib.AsyncExitStack() as stack:
         recorder = stack.enter_context(contextlib.closing(Recorder(record))) if record else None
@@ -215,7 +215,7 @@ async def listening(settings: Settings, host: str, port: int, record: Path | Non
         yield listener.sockets[0].getsockname()[1]
 
 
-async def serve(settings: Settings, host: str, port: int, record: Path | None) -> None:
+async def serve(settings: ServerSettings, host: str, port: int, record: Path | None) -> None:
     """Until SIGTERM, or until SIGINT cancels it."""
     stop = asyncio.Event()
     with contextlib.suppress(NotImplementedError):  # on Windows

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 
 from ggp.errors import ProtocolError, RecordError
-from ggp.gdl.kif import parse_term
+from ggp.gdl.syntax.kif import parse_term
 from ggp.gdl.terms import signature
 from ggp.hosting.host import Host, Thought
 from ggp.match import records
@@ -21,7 +21,7 @@ MAX_MARGIN_SHARE = 0.3  # of a clock
 MAX_SKIPPED_TURNS = 100
 
 
-class Session:
+class MatchSession:
     def __init__(
         self, start: Start, host: Host, address: tuple[str, ...], dialect: Dialect | None, margin: float
     ) -> None:

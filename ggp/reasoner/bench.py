@@ -12,7 +12,7 @@ from ggp.errors import TooLargeError
 from ggp.reasoner.game import Game, Reasoner, reasoner_of
 
 if TYPE_CHECKING:
-    from ggp.reasoner.circuit.machine import Machine
+    from ggp.reasoner.lanes.machine import Machine
 
 log = logging.getLogger("ggp")
 MAX_NATIVE_WAIT = 30.0
@@ -61,7 +61,7 @@ def bench_circuit(
     """Every match that starts is played out and counted, so the means are unbiased."""
     import numpy as np
 
-    from ggp.reasoner.circuit import playouts
+    from ggp.reasoner.lanes import playouts
 
     start = machine.pack(reasoner.initial)
     interrupted, cut_off = threading.Event(), threading.Event()
@@ -72,22 +72,24 @@ def bench_circuit(
         rounds = 1
         while True:
             before = time.monotonic()
-            playouts.stream(machine.net, memory, start, rounds, playouts.RESTART, decisive, tally)
+            playouts.stream(machine.arrays, memory, start, rounds, playouts.RESTART, decisive, tally)
             if (now := time.monotonic()) - started >= seconds or interrupted.is_set():
                 break
             rounds = rounds * 2 if now - before < min(SLICE_SECONDS, seconds / 8) / 2 else rounds
         for _ in range(MAX_PLAYOUT_STEPS // len(machine.circuit.phases)):
             if interrupted.is_set() or not playouts.stream(
-                machine.net, memory, start, 1, playouts.DRAIN, decisive, tally
+                machine.arrays, memory, start, 1, playouts.DRAIN, decisive, tally
             ):
                 break
         else:
             cut_off.set()
-        playouts.stream(machine.net, memory, start, 1, playouts.CUT_OFF, decisive, tally)
+        playouts.stream(machine.arrays, memory, start, 1, playouts.CUT_OFF, decisive, tally)
         return list(tally.tolist())
 
     rngs = np.random.default_rng(seed).spawn(threads)
-    playouts.stream(machine.net, machine.new_memory(rngs[0]), start, 0, playouts.DRAIN, decisive, np.zeros(1, np.int64))
+    playouts.stream(
+        machine.arrays, machine.new_memory(rngs[0]), start, 0, playouts.DRAIN, decisive, np.zeros(1, np.int64)
+    )
     started = time.monotonic()
     with ThreadPoolExecutor(threads) as pool:
         try:

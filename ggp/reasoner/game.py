@@ -8,21 +8,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ggp.bundled import locate
 from ggp.errors import CircuitError, GGPError, MoveError, RulesError
 from ggp.gdl import rules as gdl
 from ggp.gdl.findings import InvalidRulesError
-from ggp.gdl.kif import parse_term
 from ggp.gdl.lint import goal_value
-from ggp.gdl.reading import read_text
 from ggp.gdl.sheet import Sheet, read_sheet
+from ggp.gdl.syntax.kif import parse_term
+from ggp.gdl.syntax.reading import read_text
 from ggp.gdl.terms import Term, to_kif
-from ggp.reasoner.bundled import locate
 from ggp.reasoner.engine import Engine, Facts
 from ggp.reasoner.interpreter.engine import Interpreter
 from ggp.text import excerpt, printable
 
 if TYPE_CHECKING:
-    from ggp.reasoner.circuit.machine import Machine
+    from ggp.reasoner.lanes.machine import Machine
 
 log = logging.getLogger("ggp")
 ENGINES = ("auto", "interpreter", "circuit")
@@ -87,7 +87,7 @@ class Reasoner:
 
 def _import_machine() -> "type[Machine]":
     """Importing numba takes half a second, which grounding in its child process can hide."""
-    from ggp.reasoner.circuit.machine import Machine
+    from ggp.reasoner.lanes.machine import Machine
 
     return Machine
 
@@ -206,7 +206,7 @@ def make_game(sheet: Sheet, engine: str) -> Game:
                 raise
             log.info("%s; using the interpreter", printable(str(error)))
         else:
-            from ggp.reasoner.circuit.engine import CircuitEngine
+            from ggp.reasoner.lanes.engine import CircuitEngine
 
             reasoner.engine = CircuitEngine(machine)
     return Game(reasoner)

@@ -93,9 +93,9 @@ class Model(ABC):
 def make_model(reasoner: Reasoner, rng: np.random.Generator) -> Model:
     """On the circuit if the reasoner has one."""
     if reasoner.machine is not None:
-        from ggp.reasoner.circuit.model import CircuitModel
+        from ggp.reasoner.lanes.batches import CircuitModel
 
         return CircuitModel(reasoner, reasoner.machine, rng)
-    from ggp.reasoner.interpreter.model import InterpreterModel
+    from ggp.reasoner.interpreter.batches import InterpreterModel
 
     return InterpreterModel(reasoner, rng)

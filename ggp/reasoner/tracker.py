@@ -12,7 +12,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from ggp.gdl.kif import parse_term
+from ggp.gdl.syntax.kif import parse_term
 from ggp.gdl.terms import Term
 from ggp.reasoner.clues import Clues
 from ggp.reasoner.engine import Facts

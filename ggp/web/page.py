@@ -11,7 +11,7 @@ from typing import Any
 from ggp.errors import RecordError
 from ggp.match.records import Record
 from ggp.reasoner.game import Game
-from ggp.web.story import Story
+from ggp.web.timeline import Timeline
 
 STATIC = Path(__file__).with_name("static")
 SCRIPTS = ("dom.js", "hints.js", "state.js", "charts.js", "moves.js", "app.js")
@@ -39,13 +39,13 @@ def export(matches: Sequence[tuple[Game, Record]], path: Path) -> None:
     """Replaces an earlier export, and no other file."""
     if path.exists() and not (path.is_file() and (not path.stat().st_size or SIGNATURE in path.read_bytes()[:400])):
         raise RecordError(f"{path} exists already; choose another name or remove it")
-    stories = []
+    timelines = []
     for game, record in matches:
-        story = Story(game)
+        timeline = Timeline(game)
         for entry in record.entries():
-            story.observe(entry)
-        stories.append(story.told_to(None))
+            timeline.observe(entry)
+        timelines.append(timeline.told_to(None))
     try:
-        path.write_bytes(document(stories).encode())
+        path.write_bytes(document(timelines).encode())
     except OSError as error:
         raise RecordError(f"cannot write {path}: {error.strerror}") from None

@@ -20,7 +20,7 @@ from ggp.protocol.server import cannot_listen
 from ggp.reasoner.game import Game
 from ggp.text import printable
 from ggp.web.page import document
-from ggp.web.story import Story
+from ggp.web.timeline import Timeline
 
 log = logging.getLogger("ggp")
 HOST = "127.0.0.1"
@@ -40,7 +40,7 @@ class Site:
 
     def __init__(self, people: Sequence[str]) -> None:
         self.seats = {("" if len(people) == 1 else secrets.token_urlsafe(12)): role for role in people}
-        self._stories: list[Story] = []
+        self._timelines: list[Timeline] = []
         self._questions: dict[str, _Question] = {}
         self._numbers = itertools.count(1)
         self._version = 0
@@ -52,12 +52,12 @@ class Site:
         self._changed = asyncio.Event()
 
     def new_match(self, game: Game) -> Callable[[Entry], None]:
-        story = Story(game)
+        timeline = Timeline(game)
 
         def observe(entry: Entry) -> None:
-            story.observe(entry)
+            timeline.observe(entry)
             if entry["type"] == "start":
-                self._stories.append(story)
+                self._timelines.append(timeline)
             self._notify()
 
         return observe
@@ -94,17 +94,17 @@ class Site:
         if request.query.get("version") == str(self._version):
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._changed.wait(), POLL_SECONDS)
-        numbers = {str(number): number for number in range(len(self._stories))}
-        number = numbers.get(request.query.get("match", ""), len(self._stories) - 1)
+        numbers = {str(number): number for number in range(len(self._timelines))}
+        number = numbers.get(request.query.get("match", ""), len(self._timelines) - 1)
         viewer = None if not self.seats else [] if role is None else [role]
-        question = self._questions.get(role or "") if number == len(self._stories) - 1 else None
+        question = self._questions.get(role or "") if number == len(self._timelines) - 1 else None
         return web.json_response(
             {
                 "version": self._version,
-                "count": len(self._stories),
+                "count": len(self._timelines),
                 "number": number,
                 "you": role,
-                "match": self._stories[number].told_to(viewer) if self._stories else None,
+                "match": self._timelines[number].told_to(viewer) if self._timelines else None,
                 "question": question
                 and {
                     "number": question.number,

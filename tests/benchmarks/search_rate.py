@@ -13,10 +13,10 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from support import run_json
 
 import ggp
-from agent.budget import Budget
 from agent.search.mcts import Settings, TreeSearch
 from agent.search.planner import fitted_settings
 from agent.warm_up import warm_up
+from ggp.budget import Budget
 from ggp.reasoner.game import reasoner_of
 from ggp.reasoner.model import make_model
 

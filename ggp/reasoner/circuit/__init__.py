@@ -1,1 +1,1 @@
-"""The fast engine: rules grounded to a Boolean circuit that runs on 512 worlds at once."""
+"""From ground rules to gates, laid out as a tape."""

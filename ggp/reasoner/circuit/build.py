@@ -9,11 +9,12 @@ import time
 from pathlib import Path
 from typing import Any
 
+from ggp import cache
 from ggp.children import Child
 from ggp.errors import CircuitError, GGPError
 from ggp.gdl.findings import InvalidRulesError
 from ggp.gdl.sheet import Sheet
-from ggp.reasoner.circuit import cache, jobs
+from ggp.reasoner.circuit import jobs
 from ggp.reasoner.circuit.layout import Circuit
 from ggp.reasoner.circuit.translate import NegationCycleError
 from ggp.reasoner.engine import Facts

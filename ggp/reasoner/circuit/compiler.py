@@ -14,14 +14,14 @@ from ggp.gdl.lint import goal_value
 from ggp.gdl.terms import Signature, Term, to_kif
 from ggp.reasoner.circuit import layout as stage
 from ggp.reasoner.circuit.chooser import choose, random_bits_needed
-from ggp.reasoner.circuit.clock import find_clock, possible_ticks
 from ggp.reasoner.circuit.decisive import decisive_moves, one_step_later
 from ggp.reasoner.circuit.graph import FALSE, TRUE, Graph
-from ggp.reasoner.circuit.grounding import GroundProgram
 from ggp.reasoner.circuit.layout import PHASE_BITS, Circuit, Layout
+from ggp.reasoner.circuit.phases import find_clock, possible_ticks
 from ggp.reasoner.circuit.tape import Outputs, TapeWriter
 from ggp.reasoner.circuit.translate import Translator, evaluation_order
 from ggp.reasoner.engine import Facts
+from ggp.reasoner.grounding.grounder import GroundProgram
 
 DECISIVE_MOVES = range(2, 1_000)  # with more, a second chooser would slow the build too much
 
@@ -31,7 +31,7 @@ def _padded(slots: int) -> int:
     return -(-slots // 64) * 64
 
 
-class _Step(NamedTuple):
+class _PhaseWires(NamedTuple):
     """The wires of one phase. Lists of lists are by role and move."""
 
     legal: list[list[int]]
@@ -191,7 +191,7 @@ class Compiler:
             hints=hints,
         )
 
-    def _translate_step(self, number: int, needed: set[int]) -> _Step:
+    def _translate_step(self, number: int, needed: set[int]) -> _PhaseWires:
         graph, phase, own_moves = self.graph, self.phases[number], self._own_moves(number)
         first_group = len(graph.groups)
         does = []
@@ -212,9 +212,11 @@ class Compiler:
             )
             marks = decisive_moves(graph, best[0], successor, first_group + role) if is_worthwhile else None
             wins.append(marks and [graph.both(*pair) for pair in zip(own_legal, marks, strict=True)])
-        return _Step(legal, does, successor, wins)
+        return _PhaseWires(legal, does, successor, wins)
 
-    def _stages(self, number: int, steps: list[_Step], layout: Layout) -> tuple[dict[int, int], dict[int, Outputs]]:
+    def _stages(
+        self, number: int, steps: list[_PhaseWires], layout: Layout
+    ) -> tuple[dict[int, int], dict[int, Outputs]]:
         """The slot of each input wire, and the outputs of each stage."""
         graph, phase, step = self.graph, self.phases[number], steps[number]
         following = (number + 1) % len(self.phases)
@@ -250,7 +252,7 @@ class Compiler:
             can_move.append(any_move)
         return [(self.graph.all(can_move) ^ 1, layout.stuck), *_block(chosen, layout.does)]
 
-    def _preference(self, step: _Step, layout: Layout) -> Outputs:
+    def _preference(self, step: _PhaseWires, layout: Layout) -> Outputs:
         """A role's winning moves if it has some, else all its legal ones."""
         graph = self.graph
         found = [graph.any(wins or ()) for wins in step.wins]
@@ -261,7 +263,7 @@ class Compiler:
         ]
         return [*_block(preferred, layout.open), (graph.any(found), layout.decisive)]
 
-    def _danger(self, role: int, step: _Step, later: list[_Step]) -> int:
+    def _danger(self, role: int, step: _PhaseWires, later: list[_PhaseWires]) -> int:
         """Whether, after this step, another role has a winning move in the next phase that gives it a choice."""
         if len(step.legal[role]) not in DECISIVE_MOVES or self._is_chance(role):
             return FALSE

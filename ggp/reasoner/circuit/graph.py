@@ -16,7 +16,7 @@ A, B, C = 0xAA, 0xCC, 0xF0
 XOR3, MAJORITY, SELECT = A ^ B ^ C, A & B | A & C | B & C, A & B | ~A & C
 
 
-class Group(NamedTuple):
+class ExclusiveGroup(NamedTuple):
     members: list[int]  # wires
     everything: int  # a bit for each member, and one more for "none" unless exactly one is always true
 
@@ -30,7 +30,7 @@ class Graph:
     def __init__(self) -> None:
         # For each node: () for an input or a set, two wires for an AND, or three wires and a truth table.
         self.gates: list[tuple[int, ...]] = [()]
-        self.groups: list[Group] = []
+        self.groups: list[ExclusiveGroup] = []
         self.sets: dict[int, tuple[int, int]] = {}  # wire to its group and its mask of members
         self._set_wires: dict[tuple[int, int], int] = {}
         self._known: dict[tuple[int, ...], int] = {}
@@ -46,7 +46,7 @@ class Graph:
     def exclusive(self, members: list[int], exactly_one: bool) -> list[int]:
         """Declares that at most one of these inputs is true. Returns the wires to use for them."""
         group = len(self.groups)
-        self.groups.append(Group(members, (1 << len(members) + (not exactly_one)) - 1))
+        self.groups.append(ExclusiveGroup(members, (1 << len(members) + (not exactly_one)) - 1))
         return [self.among(group, 1 << place) for place in range(len(members))]
 
     def among(self, group: int, mask: int) -> int:

@@ -21,10 +21,10 @@ def compile_rules(
     folder: Path, rules: list[Rule], roles: tuple[Term, ...], initial: Facts, on_demand: bool
 ) -> Iterator[Any]:
     from ggp.reasoner.circuit.compiler import Compiler
-    from ggp.reasoner.circuit.demand import with_large_relations_on_demand
-    from ggp.reasoner.circuit.domains import Domains
-    from ggp.reasoner.circuit.grounding import ground
-    from ggp.reasoner.circuit.narrowing import with_permanent_facts_static, with_unasked_instances_cut
+    from ggp.reasoner.grounding.demand import with_large_relations_on_demand
+    from ggp.reasoner.grounding.domains import Domains
+    from ggp.reasoner.grounding.grounder import ground
+    from ggp.reasoner.grounding.narrowing import with_permanent_facts_static, with_unasked_instances_cut
 
     rules = with_unasked_instances_cut(with_permanent_facts_static(rules))
     domains = Domains(rules)
@@ -39,7 +39,7 @@ def compile_rules(
 
 
 def generate_code(_folder: Path, *arguments: Any) -> Iterator[Any]:
-    from ggp.reasoner.circuit.native import straight_line_code
+    from ggp.reasoner.lanes.native import straight_line_code
 
     yield straight_line_code(*arguments)
 

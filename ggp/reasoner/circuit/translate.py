@@ -6,7 +6,7 @@ from collections import defaultdict
 from ggp.errors import CircuitError, RulesError
 from ggp.gdl.graphs import components
 from ggp.reasoner.circuit.graph import FALSE, TRUE, Graph
-from ggp.reasoner.circuit.grounding import GroundProgram
+from ggp.reasoner.grounding.grounder import GroundProgram
 
 MAX_NODES = 3_000_000
 CONSTANT_TERM = 0  # in a linear equation, the term without an atom

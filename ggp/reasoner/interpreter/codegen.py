@@ -13,7 +13,7 @@ from typing import Any
 from ggp.gdl import rules as gdl
 from ggp.gdl.graphs import components
 from ggp.gdl.terms import Term, depth, is_variable, signature, substitute, variables
-from ggp.reasoner.interpreter.plans import Clause, Plan, Step
+from ggp.reasoner.interpreter.plans import Clause, Plan, Subgoal
 from ggp.reasoner.interpreter.tabling import Fixpoint, StaticTable
 
 FACTS, GROUPS, MOVES = -1, -2, -3
@@ -178,7 +178,7 @@ class _Join:
             self._lines[settled:] = [("if", f"any({_generator('True', rest)})")]
         return self.statements(f"out.add({_packed(map(self.value, clause.outputs))})")
 
-    def _step(self, plan: Plan, step: Step) -> None:
+    def _step(self, plan: Plan, step: Subgoal) -> None:
         inputs = [self.value(term) for term in step.inputs]
         if step.callee is None:
             self._lines.append(("if", f"{inputs[0]} != {inputs[1]}"))

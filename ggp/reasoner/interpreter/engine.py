@@ -9,7 +9,7 @@ from ggp.gdl.sheet import Sheet
 from ggp.gdl.terms import Term, allow_deep_recursion, is_variable, signature
 from ggp.reasoner.engine import Facts
 from ggp.reasoner.interpreter.codegen import FACTS, GROUPS, MOVES, Module
-from ggp.reasoner.interpreter.plans import Planner
+from ggp.reasoner.interpreter.plans import CallPlanner
 from ggp.reasoner.interpreter.tabling import Table
 
 
@@ -17,7 +17,7 @@ class Interpreter:
     def __init__(self, sheet: Sheet) -> None:
         allow_deep_recursion()
         self.roles = sheet.roles
-        planner = Planner(sheet.rules)
+        planner = CallPlanner(sheet.rules)
         single = [planner.plan(call) for call in (("init", "?>0"), ("next", "?>0"), "terminal")]
         per_role = [
             [planner.plan((keyword, role, "?>0")) for role in self.roles] for keyword in ("legal", "goal", "sees")

@@ -10,10 +10,10 @@ from typing import NamedTuple
 from ggp.gdl import rules as gdl
 from ggp.gdl.rules import Literal, Rule
 from ggp.gdl.terms import Term, arguments, is_variable, signature, substitute, unify, variables
-from ggp.reasoner.interpreter.ordering import JoinOrder
+from ggp.reasoner.join_order import JoinOrder
 
 
-class Step(NamedTuple):
+class Subgoal(NamedTuple):
     literal: Literal
     callee: "Plan | None"  # None for `distinct`
     inputs: list[Term]
@@ -22,7 +22,7 @@ class Step(NamedTuple):
 
 class Clause(NamedTuple):
     inputs: list[Term]
-    steps: list[Step]
+    steps: list[Subgoal]
     outputs: list[Term]
 
 
@@ -39,7 +39,7 @@ class Plan:
         return [step.callee for clause in self.clauses for step in clause.steps if step.callee]
 
 
-class Planner:
+class CallPlanner:
     def __init__(self, rules: list[Rule]) -> None:
         self._rules = gdl.by_relation(rules)
         self._order = JoinOrder(rules)
@@ -94,10 +94,10 @@ class Planner:
                 known.update(variables(literal.atom))
             plan.clauses.append(Clause(inputs, steps, [substitute(name, bindings) for name in plan.outputs]))
 
-    def _step(self, literal: Literal, known: set[str], recursive_as: Term | None) -> Step:
+    def _step(self, literal: Literal, known: set[str], recursive_as: Term | None) -> Subgoal:
         relation = literal.relation
         if relation == gdl.DISTINCT:
-            return Step(literal, None, list(arguments(literal.atom)), [])
+            return Subgoal(literal, None, list(arguments(literal.atom)), [])
         inputs: list[Term] = []
         outputs: list[Term] = []
 
@@ -131,4 +131,4 @@ class Planner:
                     # Passing such a compound down could nest it ever deeper, so it is matched afterwards.
                     parts.append(wanted(argument) if literal.positive else given(argument))
         callee = self._plan_later((relation[0], *parts) if parts else relation[0])
-        return Step(literal, callee, inputs, outputs)
+        return Subgoal(literal, callee, inputs, outputs)

@@ -23,12 +23,12 @@ class StaticTable(Table):
         return answer
 
 
-class _Goal:
+class _TabledCall:
     __slots__ = ("answers", "body", "key", "users")
 
     def __init__(self, body: Body, key: tuple[Any, ...], nothing: Any) -> None:
         self.body, self.key, self.answers = body, key, nothing
-        self.users: dict[_Goal, None] = {}
+        self.users: dict[_TabledCall, None] = {}
 
 
 class Fixpoint:
@@ -38,12 +38,12 @@ class Fixpoint:
 
     def __init__(self, done: Table, state: Table, moves: Table | None) -> None:
         self.done, self.state, self.moves = done, state, moves
-        self.goals: dict[tuple[Any, ...], _Goal] = {}
-        self.stale: dict[_Goal, None] = {}
+        self.goals: dict[tuple[Any, ...], _TabledCall] = {}
+        self.stale: dict[_TabledCall, None] = {}
         self.nesting = 0
 
     def solve(self, body: Body, key: tuple[Any, ...], nothing: Any) -> Any:
-        root = self.goals[key] = self.current = _Goal(body, key, nothing)
+        root = self.goals[key] = self.current = _TabledCall(body, key, nothing)
         self._run(root)
         while self.stale:
             self._run(self.stale.popitem()[0])
@@ -59,7 +59,7 @@ class Fixpoint:
             return answers
         goal = self.goals.get(key)
         if goal is None:
-            goal = self.goals[key] = _Goal(body, key, nothing)
+            goal = self.goals[key] = _TabledCall(body, key, nothing)
             if self.nesting < MAX_NESTING:
                 self._run(goal)
             else:
@@ -67,7 +67,7 @@ class Fixpoint:
         goal.users[self.current] = None
         return goal.answers
 
-    def _run(self, goal: _Goal) -> None:
+    def _run(self, goal: _TabledCall) -> None:
         caller, self.current = self.current, goal
         self.nesting += 1
         answers = goal.body(self, self.state, self.moves, *goal.key[1:])

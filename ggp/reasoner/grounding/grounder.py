@@ -13,8 +13,8 @@ import clingo
 from ggp.gdl import rules as gdl
 from ggp.gdl.rules import Rule
 from ggp.gdl.terms import Signature, Term, arguments, is_variable, signature
-from ggp.reasoner.circuit.domains import FEEDBACK, Domains
-from ggp.reasoner.circuit.splitting import GUARD, Splitter
+from ggp.reasoner.grounding.domains import FEEDBACK, Domains
+from ggp.reasoner.grounding.splitting import GUARD, Splitter
 
 SHOWN = (gdl.TRUE, gdl.DOES, gdl.NEXT, gdl.LEGAL, gdl.GOAL, gdl.SEES, gdl.TERMINAL)
 ALWAYS = 1 << 40  # the atom that stands for every fact

@@ -11,7 +11,7 @@ import llvmlite
 import llvmlite.binding as llvm
 
 from ggp.arrays import Array
-from ggp.reasoner.circuit.gates import TERNARY_LOGIC, VECTOR, emit_gate
+from ggp.reasoner.lanes.gates import TERNARY_LOGIC, VECTOR, emit_gate
 
 GATES_PER_BLOCK = 64  # LLVM's time grows faster than the length of a block
 _PARAMETERS = "(ptr %memory, ptr %tape, i64 %first, i64 %last)"

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from ggp.gdl.terms import Term
-from ggp.reasoner.circuit import kernels
 from ggp.reasoner.circuit.layout import ADVANCE, DECOR, GOALS, PHASE_BITS, SEES, VIEW, WORDS
-from ggp.reasoner.circuit.machine import Machine
 from ggp.reasoner.engine import Facts
+from ggp.reasoner.lanes import kernels
+from ggp.reasoner.lanes.machine import Machine
 
 
 class CircuitEngine:
@@ -25,7 +25,7 @@ class CircuitEngine:
 
     def _run(self, *stages: int) -> None:
         for stage in stages:
-            kernels.run_stage(self._machine.net, self._memory, self._phase, stage)
+            kernels.run_stage(self._machine.arrays, self._memory, self._phase, stage)
 
     def _true(self, first: int, items: Sequence[Any]) -> list[Any]:
         return [items[place] for place in np.flatnonzero(self._lane[first : first + len(items)] & 1).tolist()]
@@ -45,14 +45,16 @@ class CircuitEngine:
         if tuple(moves) != self._moves:
             does = self._lane[self._layout.does : self._layout.goals]
             does[:] = 0
-            does[self._machine.net.move_numbers[self._phase, [self._machine.move_ids[m] for m in enumerate(moves)]]] = 1
+            does[
+                self._machine.arrays.move_numbers[self._phase, [self._machine.move_ids[m] for m in enumerate(moves)]]
+            ] = 1
             self._run(ADVANCE, SEES, DECOR)
             self._moves = tuple(moves)
 
     def legal(self, facts: Facts, role: int) -> Collection[Term]:
         with self._lock:
             self._view(facts)
-            first, last = self._machine.net.role_starts[self._phase, role : role + 2]
+            first, last = self._machine.arrays.role_starts[self._phase, role : role + 2]
             ids = self._true(self._layout.legal + first, self._circuit.phase_moves[self._phase][first:last])
         return [self._circuit.moves[move][1] for move in ids]
 

@@ -8,15 +8,17 @@ from functools import cache as memoised
 
 import numpy as np
 
+from ggp import cache
 from ggp.arrays import Array
 from ggp.errors import CircuitError, GGPError
 from ggp.gdl.lint import goal_value
 from ggp.gdl.rules import CHANCE_ROLE
 from ggp.gdl.terms import Term
-from ggp.reasoner.circuit import build, cache, native
-from ggp.reasoner.circuit.lanes import COUNTER_BITS, GENERATOR, GOAL_COUNTERS, Net
+from ggp.reasoner.circuit import build
 from ggp.reasoner.circuit.layout import DECOR, PHASE_BITS, STAGES, WORDS, Circuit
 from ggp.reasoner.engine import Facts, percept_key
+from ggp.reasoner.lanes import native
+from ggp.reasoner.lanes.memory import COUNTER_BITS, GENERATOR, GOAL_COUNTERS, CircuitArrays
 
 log = logging.getLogger("ggp")
 MAX_NATIVE_GATES = 400_000  # beyond this, code takes minutes to make and no longer fits any cache
@@ -39,7 +41,7 @@ class Machine:
         self.wires = {fluent: PHASE_BITS + place for place, fluent in enumerate(circuit.fluents)}
         self.move_ids = {move: number for number, move in enumerate(circuit.moves)}
         self.state_words = -(-circuit.layout.state_bits // 64)
-        self.net = _net(circuit, roles)
+        self.arrays = _net(circuit, roles)
         self.is_native = False
         self._code_key = ("native", digest, native.processor())
         self._linked: Callable[[int], int] | None = None
@@ -47,11 +49,11 @@ class Machine:
 
     def new_memory(self, rng: np.random.Generator) -> Array:
         """Slots for one thread, aligned to cache lines, with a seeded generator in every word."""
-        size = (self.net.scratch + GOAL_COUNTERS + len(self.net.goals) * COUNTER_BITS) * WORDS
+        size = (self.arrays.scratch + GOAL_COUNTERS + len(self.arrays.goals) * COUNTER_BITS) * WORDS
         block = np.zeros(size + WORDS, np.int64)
         offset = -block.ctypes.data // 8 % WORDS
         memory = block[offset : offset + size]
-        first = (self.net.scratch + GENERATOR) * WORDS
+        first = (self.arrays.scratch + GENERATOR) * WORDS
         memory[first : first + 4 * WORDS] = rng.integers(-(1 << 63), 1 << 63, 4 * WORDS)
         return memory
 
@@ -93,11 +95,11 @@ class Machine:
             log.debug("the circuit stays on the tape: %s", error)
             return
         for number in spans:
-            self.net.programs[number, 0] = self._linked(number)
+            self.arrays.programs[number, 0] = self._linked(number)
         self.is_native = True
 
 
-def _net(circuit: Circuit, roles: tuple[Term, ...]) -> Net:
+def _net(circuit: Circuit, roles: tuple[Term, ...]) -> CircuitArrays:
     phases = len(circuit.phases)
     role_starts = np.zeros((phases, len(roles) + 1), np.int64)
     move_ids = np.zeros((phases, max(map(len, circuit.phase_moves)) + 1), np.int32)
@@ -108,7 +110,7 @@ def _net(circuit: Circuit, roles: tuple[Term, ...]) -> Net:
         move_numbers[phase, ids] = range(len(ids))
     programs = [(_tape_runner()(0), first, last) for first, last in itertools.pairwise(circuit.bounds)]
     percepts = [(role, 0 if roles[role] == CHANCE_ROLE else percept_key([seen])) for role, seen in circuit.percepts]
-    return Net(
+    return CircuitArrays(
         circuit.layout,
         circuit.slots,
         circuit.slots + circuit.layout.next - circuit.layout.state,

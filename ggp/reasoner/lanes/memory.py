@@ -10,15 +10,15 @@ from ggp.arrays import Array
 from ggp.bits import lowest_bit
 from ggp.jit import helper
 from ggp.reasoner.circuit.layout import GOALS, LANES, MAX_PHASES, STAGES, WORDS, Layout
-from ggp.reasoner.circuit.vectors import call_program, load, splat, store
+from ggp.reasoner.lanes.vectors import call_program, load, splat, store
 
 COUNTER_BITS = 10  # a counter holds a small number for each lane, a slot for each bit
-# Slots that the kernels keep for themselves, counted from `Net.scratch`. A counter for each goal follows.
+# Slots that the kernels keep for themselves, counted from `CircuitArrays.scratch`. A counter for each goal follows.
 GENERATOR, ALIVE, BLOCK, QUOTA = 0, 4, 5, 69
 GOAL_COUNTERS = QUOTA + COUNTER_BITS
 
 
-class Net(NamedTuple):
+class CircuitArrays(NamedTuple):
     layout: Layout
     home: int  # the first slot of the states that playouts start from
     scratch: int
@@ -32,9 +32,11 @@ class Net(NamedTuple):
 
 
 @helper
-def run(net: Net, memory: Array, phase: int, stage: int) -> None:
+def run(arrays: CircuitArrays, memory: Array, phase: int, stage: int) -> None:
     program = phase * STAGES + stage
-    call_program(net.programs[program, 0], memory, net.tape, net.programs[program, 1], net.programs[program, 2])
+    call_program(
+        arrays.programs[program, 0], memory, arrays.tape, arrays.programs[program, 1], arrays.programs[program, 2]
+    )
 
 
 @helper
@@ -70,8 +72,8 @@ def load_states(memory: Array, slot: int, states: Array, rows: Array, used: int)
 
 
 @helper
-def extract(net: Net, memory: Array, first: int, bits: int, out: Array, items: Array, used: int) -> None:
-    block = net.scratch + BLOCK
+def extract(arrays: CircuitArrays, memory: Array, first: int, bits: int, out: Array, items: Array, used: int) -> None:
+    block = arrays.scratch + BLOCK
     for word in range((bits + 63) // 64):
         for bit in range(64):
             wire = 64 * word + bit
@@ -94,11 +96,11 @@ def gather(states: Array, parents: Array, phase: int, cursor: int, lanes: Array)
 
 
 @helper
-def first_lanes(net: Net, memory: Array, used: int) -> Any:
+def first_lanes(arrays: CircuitArrays, memory: Array, used: int) -> Any:
     for word in range(WORDS):
         left = used - 64 * word
-        memory[(net.scratch + ALIVE) * WORDS + word] = -1 if left >= 64 else (1 << max(left, 0)) - 1
-    return load(memory, net.scratch + ALIVE)
+        memory[(arrays.scratch + ALIVE) * WORDS + word] = -1 if left >= 64 else (1 << max(left, 0)) - 1
+    return load(memory, arrays.scratch + ALIVE)
 
 
 @helper
@@ -112,27 +114,27 @@ def increment(memory: Array, counter: int, bits: int, lanes: Any) -> Any:
 
 
 @helper
-def count_goals(net: Net, memory: Array, phase: int, ended: Any, bits: int) -> None:
+def count_goals(arrays: CircuitArrays, memory: Array, phase: int, ended: Any, bits: int) -> None:
     """Counts each role's highest goal in the ended lanes."""
-    run(net, memory, phase, GOALS)
+    run(arrays, memory, phase, GOALS)
     open_lanes = ended
-    for goal in range(len(net.goals)):
-        if goal and net.goals[goal, 0] != net.goals[goal - 1, 0]:
+    for goal in range(len(arrays.goals)):
+        if goal and arrays.goals[goal, 0] != arrays.goals[goal - 1, 0]:
             open_lanes = ended
-        reached = open_lanes & load(memory, net.layout.goals + goal)
+        reached = open_lanes & load(memory, arrays.layout.goals + goal)
         open_lanes = open_lanes ^ reached
-        if net.goals[goal, 1]:
-            increment(memory, net.scratch + GOAL_COUNTERS + goal * COUNTER_BITS, bits, reached)
+        if arrays.goals[goal, 1]:
+            increment(memory, arrays.scratch + GOAL_COUNTERS + goal * COUNTER_BITS, bits, reached)
 
 
 @helper
-def collect_goals(net: Net, memory: Array, bits: int, items: Array, totals: Array) -> None:
+def collect_goals(arrays: CircuitArrays, memory: Array, bits: int, items: Array, totals: Array) -> None:
     """Empties the goal counters into the totals of each lane's item."""
-    for goal in range(len(net.goals)):
+    for goal in range(len(arrays.goals)):
         for bit in range(bits):
-            slot = net.scratch + GOAL_COUNTERS + goal * COUNTER_BITS + bit
+            slot = arrays.scratch + GOAL_COUNTERS + goal * COUNTER_BITS + bit
             for word in range(WORDS):
                 lanes, memory[slot * WORDS + word] = memory[slot * WORDS + word], 0
                 while lanes:
-                    totals[items[64 * word + lowest_bit(lanes)], net.goals[goal, 0]] += net.goals[goal, 1] << bit
+                    totals[items[64 * word + lowest_bit(lanes)], arrays.goals[goal, 0]] += arrays.goals[goal, 1] << bit
                     lanes &= lanes - 1

@@ -7,7 +7,7 @@ from pathlib import Path
 from ggp.errors import RulesError
 from ggp.text import excerpt
 
-_PACKAGE = Path(__file__).resolve().parents[1]
+_PACKAGE = Path(__file__).resolve().parent
 # Inside the package in a wheel, beside it in a checkout.
 FOLDER = _PACKAGE / "games" if (_PACKAGE / "games").is_dir() else _PACKAGE.parent / "games"
 

@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from ggp.gdl import rules as gdl
 from ggp.gdl.rules import Literal, Rule
 from ggp.gdl.terms import Signature, Term, arguments, variables
-from ggp.reasoner.circuit.domains import Domains, size
+from ggp.reasoner.grounding.domains import Domains, size
 
 GUARD = "guard "  # the space keeps these names apart from the author's
 UNKNOWN_SIZE = 10.0

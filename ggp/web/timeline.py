@@ -9,7 +9,7 @@ from ggp.reasoner.game import Game, State, reasoner_of
 Frame = dict[str, Any]
 
 
-class Story:
+class Timeline:
     def __init__(self, game: Game) -> None:
         self._game, self._grid = game, find_grid(game)
         self._state: State | None = game.initial_state  # None in a record of one role's view

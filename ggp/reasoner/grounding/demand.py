@@ -8,9 +8,9 @@ import math
 from ggp.gdl import rules as gdl
 from ggp.gdl.rules import Literal, Rule
 from ggp.gdl.terms import Signature, Term, arguments, variables
-from ggp.reasoner.circuit.domains import Domains, size
-from ggp.reasoner.circuit.splitting import GUARD
-from ggp.reasoner.interpreter.ordering import JoinOrder, Mask
+from ggp.reasoner.grounding.domains import Domains, size
+from ggp.reasoner.grounding.splitting import GUARD
+from ggp.reasoner.join_order import JoinOrder, Mask
 
 LARGE = 20_000  # combinations of the values that a relation's arguments can take
 

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from agent.batches import distinct, hashes, joint_counts, joint_moves, owners, pace, restricted
-from agent.budget import Budget, OutOfBudgetError
 from agent.guesser import Guesser, merits, ranking
 from agent.hidden.belief import Belief, merged
 from ggp.arrays import Array
+from ggp.budget import Budget, OutOfBudgetError
 from ggp.errors import TooLargeError
 from ggp.reasoner.model import Model
 
@@ -56,7 +56,7 @@ def _fingerprints(states: Array, weights: Array, parts: Array, count: int) -> Ar
     return hashes(*[np.round(mean).astype(np.int64) for mean in means])
 
 
-class SoloSearch:
+class Expectimax:
     def __init__(self, model: Model, role: int, memory: int, known: dict[int, Verdict]) -> None:
         self._model, self._role, self._known = model, role, known
         self._max_known = memory // 2 // NODE_BYTES

@@ -6,12 +6,12 @@ import numpy as np
 
 from ggp.arrays import Array
 from ggp.gdl.terms import Term
-from ggp.reasoner.circuit import kernels
 from ggp.reasoner.circuit.layout import LANES, MAX_PHASES
-from ggp.reasoner.circuit.machine import Machine
-from ggp.reasoner.circuit.playouts import MAX_QUOTA, play_out, try_wins
 from ggp.reasoner.engine import Facts
 from ggp.reasoner.game import Reasoner
+from ggp.reasoner.lanes import kernels
+from ggp.reasoner.lanes.machine import Machine
+from ggp.reasoner.lanes.playouts import MAX_QUOTA, play_out, try_wins
 from ggp.reasoner.model import MAX_PLAYOUT_STEPS, Model, View
 
 GATES_BETWEEN_CHECKPOINTS = 10_000_000  # gate evaluations: a few hundredths of a second on the tape
@@ -26,11 +26,11 @@ class CircuitModel(Model):
         self.machine = machine
         self.words = machine.state_words
         self.best_goals = machine.circuit.ceilings[0]
-        self._context = (machine.net, machine.new_memory(rng), np.zeros((2, LANES), np.int64))
-        choosers = np.diff(machine.net.role_starts) > 1
+        self._context = (machine.arrays, machine.new_memory(rng), np.zeros((2, LANES), np.int64))
+        choosers = np.diff(machine.arrays.role_starts) > 1
         is_turn = (choosers.sum(axis=1) == 1) & machine.circuit.has_decisive
         self._movers = np.where(is_turn, choosers.argmax(axis=1), -1)  # [phase]: the one role with a choice
-        self._move_words = -(-machine.net.move_ids.shape[1] // 64)
+        self._move_words = -(-machine.arrays.move_ids.shape[1] // 64)
         self._slice = LANES * max(1, GATES_BETWEEN_CHECKPOINTS // (machine.circuit.gates_per_step() + 3_000))
 
     def fork(self) -> "CircuitModel":
@@ -67,7 +67,7 @@ class CircuitModel(Model):
         starts = np.zeros(count * self.roles + 1 if moves else 0, np.int64)
         listed = np.empty(int(np.bitwise_count(legal.view(np.uint64)).sum()) if moves else 0, np.int32)
         if moves:
-            kernels.list_moves(self.machine.net, states, ended, legal, starts, listed)
+            kernels.list_moves(self.machine.arrays, states, ended, legal, starts, listed)
             listed = listed[: starts[-1]]
         return View(ended, goals, starts, listed)
 
@@ -89,14 +89,14 @@ class CircuitModel(Model):
         return out, keys
 
     def playouts(self, states: Array, repeats: int, *, decisive: bool = False) -> Array:
-        net, memory, _ = self._context
+        arrays, memory, _ = self._context
         totals = np.zeros((len(states), self.roles), np.float32)
         blocks = -(-len(states) // min(LANES, max(1, max(LANES, self._slice // TYPICAL_LENGTH) // repeats)))
         for part in self._slices(len(states), -(-len(states) // blocks) if blocks else 1):
             own = totals[part]
             rows = np.arange(LANES) % len(own)
             quota = min(max(1, round(repeats * len(own) / LANES)), MAX_QUOTA)
-            play_out(net, memory, states[part], rows, quota, decisive, MAX_PLAYOUT_STEPS, own)
+            play_out(arrays, memory, states[part], rows, quota, decisive, MAX_PLAYOUT_STEPS, own)
             own /= quota * np.bincount(rows)[:, None]
             self.playouts_made += quota * LANES
         return totals
