@@ -7,7 +7,7 @@ from agent.choice import Choice, Interim
 from agent.search.mcts import Settings
 from agent.search.planner import Planner
 from ggp.budget import Budget
-from ggp.player import Step
+from ggp.history import Step
 from ggp.reasoner.engine import Facts
 from ggp.reasoner.model import Model
 

@@ -20,7 +20,7 @@ from agent.warm_up import warm_up
 from ggp.arrays import Array
 from ggp.budget import Budget, OutOfBudgetError
 from ggp.errors import TooLargeError
-from ggp.player import Step
+from ggp.history import Step
 from ggp.reasoner.game import Game, State, facts_of, reasoner_of
 from ggp.reasoner.model import Model, make_model
 

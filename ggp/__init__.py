@@ -4,7 +4,8 @@ The names below are the whole public interface. Everything in the sub-packages m
 """
 
 from ggp.errors import CircuitError, GGPError, MoveError, RulesError
-from ggp.player import Player, Seat, Step, Turn
+from ggp.history import Step
+from ggp.player import Player, Seat, Turn
 from ggp.reasoner.game import Game, State, load, loads
 
 __all__ = [

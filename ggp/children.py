@@ -1,9 +1,11 @@
-"""Child processes that talk in pickles over their standard streams, and end when their parent does.
+"""The one way to talk to a child process: typed requests go down, typed replies and log lines come back.
 
-They start as fresh interpreters on a named module, so the caller's script needs no `__main__` guard.
+A child is a fresh interpreter that runs one function, its service, so the caller's script needs no `__main__` guard.
+Messages are pickled over private pipes. A child ends when its parent does.
 """
 
 import contextlib
+import logging
 import os
 import pickle
 import queue
@@ -11,15 +13,27 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable
-from typing import IO, Any
+from typing import IO, Any, Generic, NoReturn, TypeVar
 
 import psutil
+from msgspec import Struct
 
+from ggp.errors import ChildError, GGPError
+from ggp.text import printable
+
+Request = TypeVar("Request")
+Reply = TypeVar("Reply")
+Result = TypeVar("Result")
+
+log = logging.getLogger("ggp")
+POLL_SECONDS = 0.05
 _BOOTSTRAP = (
-    "import pickle, runpy, sys; sys.stdin.buffer.peek() or sys.exit(); "  # the parent may have ended already
-    "sys.path[:] = pickle.load(sys.stdin.buffer); "
-    "runpy.run_module(sys.argv[1], run_name='__main__')"
+    "import os, pickle, sys; inbox = os.fdopen(os.dup(0), 'rb'); "
+    "inbox.peek() or sys.exit(); "  # the parent may have ended already
+    "sys.path[:] = pickle.load(inbox); "
+    "from ggp.children import Parent; Parent(inbox).serve()"
 )
 _ENVIRONMENT = {
     "PYTHONHASHSEED": "0",  # sets of terms then keep their order from run to run, as seeded play needs
@@ -28,13 +42,23 @@ _ENVIRONMENT = {
 }
 
 
-class Child:
-    """The parent's end. `on_message` runs on a reader thread, and is given None once the child is gone."""
+class _Logged(Struct):
+    level: int
+    text: str
 
-    def __init__(self, module: str, on_message: Callable[[Any], None]) -> None:
-        self.on_message = on_message
+
+class Child(Generic[Request, Reply]):
+    """The parent's end. `on_reply` runs on a reader thread, and is given None once the child is gone.
+
+    The service must be a function at the top level of a module, since the child imports it by name.
+    """
+
+    def __init__(
+        self, service: "Callable[[Parent[Request, Reply]], None]", on_reply: Callable[[Reply | None], None]
+    ) -> None:
+        self._on_reply = on_reply
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _BOOTSTRAP, module],
+            [sys.executable, "-P", "-c", _BOOTSTRAP],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | _ENVIRONMENT,
@@ -42,13 +66,13 @@ class Child:
         )
         self.pid = self._process.pid
         self._outbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
-        self.send([os.path.abspath(entry) for entry in sys.path])
+        self._outbox.put(pickle.dumps([os.path.abspath(entry) for entry in sys.path]) + pickle.dumps(service))
         threading.Thread(target=self._read, args=(self._process.stdout,), daemon=True).start()
         threading.Thread(target=self._write, args=(self._process.stdin,), daemon=True).start()
 
-    def send(self, message: Any) -> None:
+    def send(self, request: Request) -> None:
         """Never blocks, even if the child hangs."""
-        self._outbox.put(pickle.dumps(message))
+        self._outbox.put(pickle.dumps(request))
 
     def _write(self, stream: IO[bytes]) -> None:
         with contextlib.suppress(OSError), stream:
@@ -63,10 +87,13 @@ class Child:
                     message = pickle.load(stream)
                 except Exception:
                     break
-                self.on_message(message)
+                if isinstance(message, _Logged):
+                    log.log(message.level, "%s", printable(message.text))
+                else:
+                    self._on_reply(message)
         self.kill()
         self._process.wait()
-        self.on_message(None)
+        self._on_reply(None)
 
     @property
     def alive(self) -> bool:
@@ -83,33 +110,85 @@ class Child:
         self._outbox.put(None)
 
 
-class Parent:
-    """The child's end. `on_message` runs on a reader thread, which ends the process when the parent goes."""
+class Parent(logging.Handler, Generic[Request, Reply]):
+    """The child's end. It is also the handler that passes the child's log on."""
 
-    def __init__(self, on_message: Callable[[Any], None], on_exit: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, inbox: IO[bytes]) -> None:
+        super().__init__()
         signal.signal(signal.SIGINT, signal.SIG_IGN)
-        self._stream = os.fdopen(os.dup(1), "wb")
-        os.dup2(2, 1)  # a stray print must not garble the messages
-        self._lock = threading.Lock()
-        self._on_exit = on_exit
-        threading.Thread(target=self._read, args=(on_message,), daemon=True).start()
+        self.on_exit: Callable[[], object] = lambda: None
+        self._inbox, self._outbox = inbox, os.fdopen(os.dup(1), "wb")
+        # The standard streams lead elsewhere, so that a stray `print` or `input` cannot touch the messages.
+        os.dup2(2, 1)
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        self._sending = threading.Lock()
+        self._requests: queue.SimpleQueue[Request] = queue.SimpleQueue()
 
-    def _read(self, on_message: Callable[[Any], None]) -> None:
+    def serve(self) -> None:
+        log.addHandler(self)
+        log.setLevel(logging.INFO)
+        log.propagate = False
+        service = pickle.load(self._inbox)
+        threading.Thread(target=self._read, daemon=True).start()
+        service(self)
+        self._exit()
+
+    def _read(self) -> None:
         try:
             while True:
-                on_message(pickle.load(sys.stdin.buffer))
+                self._requests.put(pickle.load(self._inbox))
         finally:
-            self.exit()
+            self._exit()
 
-    def exit(self) -> None:
-        self._on_exit()
+    def _exit(self) -> NoReturn:
+        self.on_exit()
         os._exit(0)
 
-    def send(self, message: Any) -> None:
-        data = pickle.dumps(message)
-        with self._lock:
+    def receive(self) -> Request:
+        return self._requests.get()
+
+    def is_quiet(self) -> bool:
+        """Whether no request is waiting."""
+        return self._requests.empty()
+
+    def send(self, reply: Reply | _Logged) -> None:
+        data = pickle.dumps(reply)
+        with self._sending:
             try:
-                self._stream.write(data)
-                self._stream.flush()
+                self._outbox.write(data)
+                self._outbox.flush()
             except OSError:
-                self.exit()
+                self._exit()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.send(_Logged(record.levelno, record.getMessage()))
+
+
+def _evaluate(parent: Parent[Callable[[], Any], tuple[Any] | GGPError]) -> None:
+    try:
+        parent.send((parent.receive()(),))
+    except GGPError as error:
+        parent.send(error)
+    except (MemoryError, RuntimeError, OSError) as error:
+        parent.send(ChildError(f"{type(error).__name__}: {error}"))
+
+
+def call(function: Callable[[], Result], seconds: float, memory: int, stop: threading.Event | None = None) -> Result:
+    """Runs work that cannot be interrupted in a child, which can. Raises ChildError past the caps."""
+    replies: queue.SimpleQueue[tuple[Result] | GGPError | None] = queue.SimpleQueue()
+    deadline = time.monotonic() + seconds
+    try:
+        child = Child(_evaluate, replies.put)
+    except OSError as error:
+        raise ChildError(f"no process could be started: {error}") from None
+    try:
+        child.send(function)
+        while time.monotonic() < deadline and child.memory() <= memory and not (stop and stop.is_set()):
+            with contextlib.suppress(queue.Empty):
+                reply = replies.get(timeout=POLL_SECONDS)
+                if isinstance(reply, tuple):
+                    return reply[0]
+                raise reply or ChildError("its process died")
+    finally:
+        child.kill()
+    raise ChildError("it takes too much time or memory")

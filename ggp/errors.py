@@ -9,6 +9,10 @@ class RulesError(GGPError):
     """A rule sheet cannot be read or played."""
 
 
+class NegationCycleError(RulesError):
+    """Some ground atom depends on its own negation."""
+
+
 class MoveError(GGPError, ValueError):
     """A role or a move is malformed, unknown or illegal."""
 
@@ -19,6 +23,10 @@ class UsageError(GGPError):
 
 class CircuitError(GGPError):
     """The rules do not compile to a circuit within the caps."""
+
+
+class ChildError(GGPError):
+    """Work in a child process failed, or passed its caps of time or memory."""
 
 
 class TooLargeError(GGPError):

@@ -1,50 +1,43 @@
-"""Compiles kernels with numba, with a disk cache that can be stale, damaged or unwritable without harm."""
+"""Compiles kernels with numba, and keeps their machine code in our cache.
 
-import contextlib
-import hashlib
+It uses numba's internals, which is why `pyproject.toml` caps numba's version.
+"""
+
 import logging
+import pickle
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import llvmlite
 import numba
-from numba.core import caching, event
+from numba.core import caching, compiler, event, serialize
 from numba.extending import intrinsic as numba_intrinsic
+
+from ggp.cache import CacheEntry, source_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 log = logging.getLogger("ggp")
 
 
-@cache
-def _folder_digest(folder: Path) -> str:
-    sources = (path.read_bytes() for path in sorted(folder.glob("*.py")))
-    return hashlib.sha256(
-        b"".join(source for source in sources if b"ggp.jit" in source or b"numba" in source)
-    ).hexdigest()
+class _KernelCache(caching.NullCache):  # type: ignore[misc]
+    """numba's own cache misses changes to the files that a kernel calls into, and runs damaged code unchecked."""
 
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._module, self._name = function.__module__, function.__qualname__
+        source_digest(self._module)  # taken now, while the files still hold the code that was imported
 
-class _Cache(caching.FunctionCache):  # type: ignore[misc]
-    def _index_key(self, sig: Any, codegen: Any) -> Any:
-        # numba notices a change to a kernel's own file, but not to the files beside it that it calls into.
-        folder = Path(self._py_func.__code__.co_filename).parent
-        return (
-            *super()._index_key(sig, codegen),
-            _folder_digest(folder),
-            _folder_digest(Path(__file__).parent),
-        )
+    def _entry(self, signature: Any, codegen: Any) -> CacheEntry[bytes]:
+        versions = numba.__version__, llvmlite.__version__
+        target = codegen.magic_tuple(), numba.config.BOUNDSCHECK
+        return CacheEntry(self._module, self._name, tuple(map(str, signature)), versions, target, with_install=True)
 
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        try:
-            return super().load_overload(sig, target_context)
-        except Exception:
-            with contextlib.suppress(OSError):
-                self.flush()
-            return None
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        stored = self._entry(signature, context.codegen()).read()
+        return stored and compiler.CompileResult._rebuild(context, *pickle.loads(stored))
 
-    def save_overload(self, sig: Any, data: Any) -> None:
-        with contextlib.suppress(Exception):
-            super().save_overload(sig, data)
+    def save_overload(self, signature: Any, result: Any) -> None:
+        self._entry(signature, result.codegen).write(serialize.dumps(result._reduce()))
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
@@ -68,8 +61,7 @@ _OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrap
 def kernel(function: Function) -> Function:
     """A compiled function that Python calls. It releases the GIL and must not allocate."""
     compiled = numba.njit(**_OPTIONS)(function)
-    with contextlib.suppress(RuntimeError, OSError):  # no folder can be written
-        compiled._cache = _Cache(function)
+    compiled._cache = _KernelCache(function)
     return cast(Function, compiled)
 
 

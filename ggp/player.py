@@ -5,10 +5,11 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
+from ggp.history import Step
 from ggp.reasoner.game import Game, State
-from ggp.reasoner.tracker import Step, Tracker
+from ggp.records.entries import MoveReport
+from ggp.tracker import Tracker
 
 __all__ = ["Player", "RandomPlayer", "Seat", "Step", "Turn"]
 DEFAULT_MEMORY = 2 << 30
@@ -44,7 +45,7 @@ class Turn(_Clocked):
 
     history: Sequence[Step]  # all that this role was told, a step at a time
     _tracker: Tracker = field(repr=False)
-    _report: Callable[[dict[str, Any]], None] = field(repr=False, default=lambda _thought: None)
+    _report: Callable[[MoveReport], None] = field(repr=False, default=lambda _report: None)
 
     @property
     def state(self) -> State:
@@ -69,7 +70,8 @@ class Turn(_Clocked):
         """
         top = sorted((values or {}).items(), key=lambda item: -item[1])[:5]
         moves = [{"move": str(name), "value": float(worth)} for name, worth in top]
-        self._report({**notes, "move": str(move), "value": None if value is None else float(value), "top": moves})
+        fields = {"move": str(move), "value": None if value is None else float(value), "top": moves}
+        self._report(MoveReport.from_flat({**notes, **fields}))
 
 
 class Player(ABC):

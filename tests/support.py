@@ -19,7 +19,7 @@ import ggp
 from ggp.budget import Budget
 from ggp.reasoner.game import reasoner_of
 from ggp.reasoner.model import make_model
-from ggp.reasoner.tracker import Tracker
+from ggp.tracker import Tracker
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"

@@ -87,8 +87,9 @@ def on_demand(text):
     sheet = read_sheet(text)
     with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory() as folder:
         patch.setattr(demand, "LARGE", 1)
-        *_, circuit = jobs.compile_rules(Path(folder), sheet.rules, sheet.roles, Interpreter(sheet).initial, True)
-        patch.setattr(cache, "read", lambda key: pickle.dumps(circuit) if key[0] == "circuit" else None)
+        patch.setenv("GGP_CACHE_DIR", folder)
+        job = jobs.CircuitJob(sheet.rules, sheet.roles, Interpreter(sheet).initial, True, Path(folder))
+        build.cache_entry(sheet).write(jobs.compile_rules(job, lambda _milestone: None))
         return ggp.loads(text, "circuit")
 
 
@@ -188,7 +189,7 @@ def test_the_cache_is_used_and_survives_damage(tmp_path, monkeypatch):
     monkeypatch.setenv("GGP_CACHE_DIR", str(tmp_path))
     ggp.load("tictactoe", "circuit")
     with monkeypatch.context() as patch:
-        patch.setattr(build, "run_job", None)
+        patch.setattr(build, "_Race", None)
         assert ggp.load("tictactoe", "circuit").engine == "circuit"
     for entry in tmp_path.iterdir():
         entry.write_bytes(entry.read_bytes()[:-9])
@@ -201,7 +202,7 @@ def test_the_cache_drops_entries_past_its_cap(tmp_path, monkeypatch):
     monkeypatch.setenv("GGP_CACHE_DIR", str(tmp_path))
     monkeypatch.setattr(cache, "MAX_BYTES", 2_500)
     for key in range(5):
-        cache.write(key, random.Random(key).randbytes(1_000))
+        cache.CacheEntry("ggp.cache", key).write(random.Random(key).randbytes(1_000))
     assert len(list(tmp_path.iterdir())) == 2
 
 

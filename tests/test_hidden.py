@@ -16,7 +16,7 @@ from agent.hidden.baseline import Determinizer
 from agent.hidden.belief import BeliefTracker
 from agent.player import Agent
 from ggp.reasoner.game import facts_of, reasoner_of
-from ggp.reasoner.tracker import Tracker
+from ggp.tracker import Tracker
 
 pytestmark = pytest.mark.usefixtures("kernels")
 COLORS = ["red", "blue", "green", "pink"]

@@ -15,9 +15,9 @@ from wire import ask, exchange, manage, request, rules_of, server
 
 import ggp
 from ggp.gdl.syntax.kif import parse_term
-from ggp.match import replay
-from ggp.match.records import read_records
 from ggp.protocol.messages import Start, Update, parse_message
+from ggp.records import verification
+from ggp.records.files import read_records
 
 pytestmark = pytest.mark.usefixtures("kernels")
 TICTACTOE, MASTERMIND = rules_of("tictactoe"), rules_of("mastermind")
@@ -268,8 +268,8 @@ def test_one_roles_view_is_refused_only_when_no_match_can_give_it(tmp_path, monk
         manage(process.port, rules_of("kuhn-poker"), "first", "short", at_random(0))
     (tmp_path / "changed").write_text(re.sub(r'"\(card \w+\)"', '"(card ace)"', (tmp_path / "log.jsonl").read_text()))
     assert ":2: no match was found" in run("ggp", "replay", tmp_path / "changed", status=1).stderr
-    monkeypatch.setattr(replay, "SEARCH_SECONDS", 0)
-    replay.verified_game(*read_records(tmp_path / "changed"))
+    monkeypatch.setattr(verification, "SEARCH_SECONDS", 0)
+    verification.verified_game(*read_records(tmp_path / "changed"))
     assert ":2: too much is hidden" in caplog.text
 
 

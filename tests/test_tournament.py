@@ -8,6 +8,7 @@ import pytest
 from support import ROOT, eventually, run, run_json, running
 
 from ggp.match.standings import interval, ratings
+from ggp.records.results import TournamentResult
 
 RANDOMS = ("--player", "one=random", "--player", "two=random")
 
@@ -90,7 +91,8 @@ def test_csv_cannot_run_a_formula(tmp_path):
 def test_intervals_and_ratings():
     assert interval([100] * 8 + [0] * 2) == pytest.approx((49.0, 94.3), abs=0.1)
     wins = [
-        {"game": "g", "round": 1, "seats": {"a": "p", "b": "q"}, "goals": {"a": n % 4, "b": 0.5}} for n in range(2_000)
+        TournamentResult(game="g", round=1, seats={"a": "p", "b": "q"}, goals={"a": n % 4, "b": 0.5}, faults=[])
+        for n in range(2_000)
     ]
     rated = ratings(["p", "q"], wins)
     assert rated["p"] - rated["q"] == pytest.approx(191, abs=2)

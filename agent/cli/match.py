@@ -4,11 +4,11 @@ from pathlib import Path
 import click
 
 from agent.cli import options
-from agent.player import SPEC
+from agent.cli.series import Series
 from ggp.errors import UsageError
 from ggp.hosting.assignment import Resources
 from ggp.match.entrants import MatchSettings, is_url
-from ggp.match.series import Series, assign_players, threads_for
+from ggp.match.lineup import assign_players, threads_for
 from ggp.protocol.messages import Dialect
 from ggp.reasoner.game import reasoner_of
 
@@ -71,9 +71,8 @@ def match(
     )
     if dialect:
         _check_dialect(settings, specs)
-    series = Series(settings, specs, SPEC, people_have_clock=play_clock is not None)
-    on_result = options.emit if as_json else None
-    asyncio.run(series.play(games, record, web_port if web else None, on_result))
+    series = Series(settings, specs, people_have_clock=play_clock is not None, as_json=as_json)
+    asyncio.run(series.play(games, record, web_port if web else None))
 
 
 def _check_dialect(settings: MatchSettings, specs: list[str]) -> None:

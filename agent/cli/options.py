@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+import msgspec
 
 from ggp.reasoner.game import Game, load, reasoner_of
 from ggp.text import counted, printable
@@ -61,8 +62,12 @@ def chosen_seed(given: int | None) -> int:
     return secrets.randbits(48) if given is None else given
 
 
+def say(line: str) -> None:
+    print(line, flush=True)
+
+
 def emit(result: Any) -> None:
-    click.echo(json.dumps(result))
+    say(json.dumps(result, default=msgspec.to_builtins))
 
 
 def load_game(name: str, engine: str = "interpreter") -> Game:

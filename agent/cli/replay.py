@@ -4,8 +4,8 @@ import click
 
 from agent.cli import options
 from ggp.match.commentary import Commentary
-from ggp.match.records import read_records
-from ggp.match.replay import verified_game
+from ggp.records.files import read_records
+from ggp.records.verification import verified_game
 from ggp.text import counted
 from ggp.web.page import export
 
@@ -27,15 +27,15 @@ def replay(file: Path, html: Path | None, as_json: bool) -> None:
         click.echo(f"wrote {counted(len(matches), 'match', 'matches')} to {html}", err=True)
     for game, record in matches:
         if as_json:
-            faults = [fault for step in record.steps for fault in step["faults"]]
-            options.emit({"goals": record.end and record.end["goals"], "steps": len(record.steps), "faults": faults})
+            faults = [fault for step in record.steps for fault in step.faults]
+            options.emit({"goals": record.end and record.end.goals, "steps": len(record.steps), "faults": faults})
         elif html is None:
-            commentary = Commentary(game)
+            commentary = Commentary(game, options.say)
             for entry in record.entries():
                 commentary.observe(entry)
         if record.end is None:
             options.log.warning(
                 "the record of line %d stops after %s",
-                record.start["line"],
+                record.lines[0],
                 counted(len(record.steps), "step"),
             )

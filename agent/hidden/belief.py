@@ -16,7 +16,7 @@ from agent.guesser import Guesser
 from ggp.arrays import Array
 from ggp.budget import Budget, OutOfBudgetError
 from ggp.gdl.syntax.kif import parse_term
-from ggp.player import Step
+from ggp.history import Step
 from ggp.reasoner.clues import Clue, Clues
 from ggp.reasoner.engine import percept_key
 from ggp.reasoner.model import Model, View
@@ -163,8 +163,8 @@ class BeliefTracker:
     def _advance(self, belief: Belief, step: Step, limit: int) -> Belief:
         """After one step, making about `limit` moves at most."""
         model, started = self._model, time.monotonic()
-        told = dict(enumerate(step.moves)) if step.moves else {self._role: step.move} if step.move else {}
-        allowed = {role: np.array([model.move_id(role, parse_term(move))]) for role, move in told.items()}
+        told = step.known_moves(self._role)
+        allowed = {role: np.array([model.move_id(role, move)]) for role, move in told.items()}
         percepts = list(map(parse_term, step.percepts or ()))
         key = None if step.percepts is None else percept_key(percepts)
         clues = {role: clue for role, clue in self._clues.by_role(percepts).items() if role not in told}

@@ -1,6 +1,5 @@
 """A mixed strategy for a whole game, found once and kept for its later matches."""
 
-import pickle
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,17 +9,16 @@ from agent.batches import pace
 from agent.hidden import sequence_form
 from agent.hidden.cfr import RegretSolver
 from agent.memo import memo
-from ggp import cache
 from ggp.arrays import Array
 from ggp.budget import Budget
+from ggp.cache import CacheEntry
 from ggp.errors import TooLargeError
 from ggp.gdl.terms import Term
-from ggp.player import Step
+from ggp.history import Step
 from ggp.reasoner.model import Model
 
 TOLERANCE = 5e-4  # goal points
 MIN_ROUNDS = 60  # with fewer, tree search plays better
-CACHE_VERSION = 3
 
 
 @dataclass
@@ -46,13 +44,13 @@ class Equilibrium:
 
 
 def _key(model: Model) -> tuple[object, ...]:
-    return "equilibrium", CACHE_VERSION, model.reasoner.sheet.digest, model.chance
+    return "equilibrium", model.reasoner.sheet.digest, model.chance
 
 
 def known_equilibrium(model: Model, budget: Budget) -> Equilibrium | None:
     found: Equilibrium | None = memo(model, budget).get(_key(model))
-    if found is None and not budget.counted and (stored := cache.read(_key(model))) is not None:
-        found = pickle.loads(stored)
+    if found is None and not budget.counted:
+        found = CacheEntry[Equilibrium](__name__, _key(model)).read()
     return found
 
 
@@ -84,5 +82,5 @@ def find_equilibrium(model: Model, budget: Budget, memory: int, tolerance: float
     )
     memo(model, budget)[_key(model)] = found
     if has_converged and not budget.counted:
-        cache.write(_key(model), pickle.dumps(found))
+        CacheEntry[Equilibrium](__name__, _key(model)).write(found)
     return found

@@ -20,7 +20,7 @@ from agent.search.mcts import Settings
 from agent.search.planner import Planner
 from ggp.budget import Budget, OutOfBudgetError
 from ggp.errors import TooLargeError
-from ggp.player import Step
+from ggp.history import Step
 from ggp.reasoner.engine import Facts
 from ggp.reasoner.model import Model
 

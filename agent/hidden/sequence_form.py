@@ -10,7 +10,7 @@ from ggp.arrays import Array
 from ggp.budget import Budget
 from ggp.errors import TooLargeError
 from ggp.gdl.syntax.kif import parse_term
-from ggp.player import Step
+from ggp.history import Step
 from ggp.reasoner.engine import percept_key
 from ggp.reasoner.model import Model, View
 

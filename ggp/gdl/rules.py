@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ggp.gdl.graphs import components, reachable
 from ggp.gdl.terms import Bindings, Signature, Term, can_match, signature, substitute, variables
+from ggp.graphs import components, reachable
 
 TRUE = ("true", 1)
 DOES = ("does", 2)

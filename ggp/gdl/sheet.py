@@ -8,13 +8,13 @@ from functools import cached_property
 from ggp.gdl import rules as gdl
 from ggp.gdl.findings import Finding, InvalidRulesError, Source
 from ggp.gdl.flatten import MAX_RULES_PER_SENTENCE, TooManyRulesError, always_bound, flatten, unbound_tests
-from ggp.gdl.graphs import reachable
 from ggp.gdl.lint import Suggester, lint
 from ggp.gdl.rules import Literal, Rule
 from ggp.gdl.sentences import Sentence, as_kif, literals
 from ggp.gdl.syntax.prefix import read_prefix
 from ggp.gdl.syntax.reading import make_source
 from ggp.gdl.terms import Signature, Term, arguments, can_match, is_variable, signature, to_kif, variables
+from ggp.graphs import reachable
 from ggp.text import excerpt
 
 MAX_CONDITIONS = 1_000

@@ -1,4 +1,4 @@
-"""What passes between a host and its workers."""
+"""What a worker is asked to play, and with which means."""
 
 import importlib
 import os
@@ -8,7 +8,6 @@ from dataclasses import dataclass
 import psutil
 
 from ggp.errors import GGPError
-from ggp.gdl.terms import Signature
 from ggp.player import DEFAULT_MEMORY, Player
 from ggp.text import excerpt
 
@@ -39,17 +38,6 @@ class Assignment:
     resources: Resources
     sees_moves: bool | None  # None: unless the rules have percepts
     may_be_scrambled: bool = False  # the manager may have renamed `sees`
-
-
-@dataclass(frozen=True)
-class Outline:
-    """What a host needs to know of a game, which it never parses itself."""
-
-    roles: tuple[str, ...]
-    role: int
-    has_percepts: bool
-    move_shapes: frozenset[Signature] | None  # None if a rule may allow a move of any shape
-    warnings: tuple[str, ...]
 
 
 def player_class(spec: str) -> type[Player]:

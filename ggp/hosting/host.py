@@ -7,16 +7,27 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from ggp.errors import RulesError
-from ggp.hosting.assignment import BACKUP, Assignment, Outline
+from ggp.history import Step
+from ggp.hosting.assignment import BACKUP, Assignment
+from ggp.hosting.exchange import (
+    AskLegal,
+    AskMove,
+    Begin,
+    Failed,
+    Invalid,
+    LegalMoves,
+    Outline,
+    Proposal,
+    Ready,
+    WorkerReply,
+)
 from ggp.hosting.pool import MAX_WARM_UP_SECONDS, Handle, Pool
-from ggp.player import Step
+from ggp.records.entries import MoveReport
 from ggp.text import excerpt
 
 log = logging.getLogger("ggp")
-Thought = dict[str, Any]  # a move, with what its player said about it
 HANG_SECONDS = 2.0  # past its deadline, a silent worker is replaced at the next request
 POLL_SECONDS = 0.25
 CHECK_SECONDS = 1.0  # a move waits this long at most for the backup to confirm that it is legal
@@ -27,13 +38,13 @@ BASE_BYTES = 512 << 20  # allowed on top of the player's memory before its worke
 @dataclass
 class _Request:
     number: int
-    history: Sequence[Step]
+    history: tuple[Step, ...]
     deadline: float  # for the workers
-    thought: Thought | None = None
+    report: MoveReport | None = None
     is_final: bool = False
     legal: tuple[str, ...] | None = None
     legal_is_certain: bool = False
-    replacements: Counter[str] = field(default_factory=Counter)  # by kind of request
+    replacements: Counter[object] = field(default_factory=Counter)  # by kind of question
     failure: str = ""
 
 
@@ -42,7 +53,7 @@ class _Post:
     """A job that some worker must fill."""
 
     spec: str
-    request_kind: str
+    question: type[AskMove | AskLegal]
     handle: Handle | None = None
     is_ready: bool = False
     due: float | None = None  # when its oldest open answer was
@@ -53,8 +64,8 @@ class Host:
 
     def __init__(self, pool: Pool, spec: str, assignment: Assignment, *, backup: bool, label: str) -> None:
         self._pool, self._assignment, self.label = pool, assignment, label
-        self._player = _Post(spec, "turn")
-        self._backup = _Post(BACKUP, "judge") if backup else None
+        self._player = _Post(spec, AskMove)
+        self._backup = _Post(BACKUP, AskLegal) if backup else None
         self._posts = [post for post in (self._backup, self._player) if post]
         self._request = _Request(0, (), 0.0, is_final=True)
         self._changed = asyncio.Event()
@@ -84,7 +95,7 @@ class Host:
     async def wait_for_outline(self, deadline: float) -> None:
         await self._wait(lambda: self.outline is not None, deadline)
 
-    async def play(self, history: Sequence[Step], deadline: float, last_chance: float) -> Thought | str:
+    async def play(self, history: Sequence[Step], deadline: float, last_chance: float) -> MoveReport | str:
         """The best move there is by the deadline, or the first by `last_chance`; else the failure, if any."""
         request = self._request = _Request(self._request.number + 1, tuple(history), _earlier(deadline))
         self._changed.set()
@@ -101,19 +112,19 @@ class Host:
             return self._backup is None or request.legal is not None
 
         await self._wait(lambda: is_over() or request.is_final, deadline)
-        if request.thought is not None and all(step.moves for step in history):
+        if request.report is not None and all(step.moves for step in history):
             await self._wait(lambda: is_over() or has_legal(), min(deadline, time.monotonic() + CHECK_SECONDS))
-        elif request.thought is None:
-            await self._wait(lambda: is_over() or has_legal() or request.thought is not None, last_chance)
+        elif request.report is None:
+            await self._wait(lambda: is_over() or has_legal() or request.report is not None, last_chance)
         request.is_final = True
         return self._answer(request)
 
-    def _answer(self, request: _Request) -> Thought | str:
-        thought = request.thought
-        if not request.legal or (thought and (not request.legal_is_certain or thought["move"] in request.legal)):
-            return thought or request.failure
-        cause = f"{excerpt(thought['move'])} is illegal" if thought else request.failure or "the player had none"
-        return {"move": self._rng.choice(request.legal), "method": f"backup move: {cause}"}
+    def _answer(self, request: _Request) -> MoveReport | str:
+        report = request.report
+        if not request.legal or (report and (not request.legal_is_certain or report.move in request.legal)):
+            return report or request.failure
+        cause = f"{excerpt(report.move)} is illegal" if report else request.failure or "the player had none"
+        return MoveReport(self._rng.choice(request.legal), method=f"backup move: {cause}")
 
     def close(self) -> list[asyncio.Task[None]]:
         """Ends all waiting. The tasks finish when the workers are free again."""
@@ -138,9 +149,9 @@ class Host:
 
     def _fill(self, post: _Post, deadline: float) -> None:
         handle = post.handle = post.handle or self._pool.take(post.spec, self._assignment.rules)
-        handle.listener = lambda message: self._receive(post, message)
+        handle.listener = lambda reply: self._receive(post, reply)
         assignment = replace(self._assignment, seed=self._assignment.seed + self._request.number)
-        handle.child.send(("start", post.spec, assignment, deadline))
+        handle.child.send(Begin(post.spec, assignment, deadline))
         post.is_ready, post.due = False, deadline
 
     def _ask(self, post: _Post) -> None:
@@ -150,50 +161,50 @@ class Host:
             self._fill(post, time.monotonic())
         assert post.handle is not None
         request = self._request
-        post.handle.child.send((post.request_kind, request.number, request.history, request.deadline))
+        post.handle.child.send(post.question(request.number, request.history, request.deadline))
         post.due = post.due or request.deadline
 
     def _dismiss(self, post: _Post, why: str) -> None:
         assert post.handle is not None
         log.warning("%s: the %s %s; replacing it", self.label, "worker" if post is self._player else "backup", why)
-        post.handle.listener = lambda _message: None
+        post.handle.listener = lambda _reply: None
         post.handle.child.kill()
         self._pool.give_back(post.handle)
         post.handle = None
 
     def _replace(self, post: _Post) -> None:
         """Only a few times a move, in case the rules themselves are what kills it."""
-        if not self._request.is_final and self._request.replacements[post.request_kind] < MAX_REPLACEMENTS:
-            self._request.replacements[post.request_kind] += 1
+        if not self._request.is_final and self._request.replacements[post.question] < MAX_REPLACEMENTS:
+            self._request.replacements[post.question] += 1
             self._ask(post)
         else:
             post.is_ready = True
 
-    def _receive(self, post: _Post, message: tuple[Any, ...]) -> None:
+    def _receive(self, post: _Post, reply: WorkerReply | None) -> None:
         request = self._request
-        match message:
-            case ("dead",):
+        match reply:
+            case None:
                 self._dismiss(post, "died")
                 self._replace(post)
-            case ("invalid", reason):
+            case Invalid(reason):
                 self._invalid = reason
-            case ("loaded", outline):
-                self.outline = outline
-            case ("ready",):
+            case Outline():
+                self.outline = reply
+            case Ready():
                 post.is_ready, post.due = True, None if request.is_final else request.deadline
-            case ("failed", _, number, cause):
+            case Failed(_, number, cause):
                 log.warning("%s: the player failed: %s", self.label, excerpt(cause, 400))
                 post.is_ready, post.due = True, None
                 if post is self._player and number == request.number:
                     request.is_final, request.failure = True, f"the player failed: {excerpt(cause, 400)}"
-            case ("legal", number, moves, certain):
+            case LegalMoves(number, moves, is_certain):
                 post.due = None
                 if number == request.number:
-                    request.legal, request.legal_is_certain = moves, certain
-            case ("proposal" | "move" as kind, number, thought):
-                post.due = None if kind == "move" else post.due
+                    request.legal, request.legal_is_certain = moves, is_certain
+            case Proposal(number, report, is_final):
+                post.due = None if is_final else post.due
                 if number == request.number and not request.is_final:
-                    request.thought, request.is_final = thought, kind == "move"
+                    request.report, request.is_final = report, is_final
         self._changed.set()
 
 

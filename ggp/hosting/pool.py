@@ -2,17 +2,16 @@
 
 import asyncio
 import contextlib
-import logging
 import time
 from collections.abc import Callable
 from typing import Any
 
 from ggp.children import Child
+from ggp.hosting import worker
 from ggp.hosting.assignment import Assignment
-from ggp.text import printable
+from ggp.hosting.exchange import Failed, Idle, Leave, Warm, WarmUp, WorkerReply, WorkerRequest
 
-log = logging.getLogger("ggp")
-Listener = Callable[[tuple[Any, ...]], None]
+Listener = Callable[[WorkerReply | None], None]
 STOP_SECONDS = 3.0  # a worker that takes longer to leave a match is killed
 LINGER_SECONDS = 3.0  # after this, one idle worker is kept for each kind of player
 MAX_IDLE_BYTES = 280 << 20
@@ -20,37 +19,35 @@ MAX_WARM_UP_SECONDS = 300.0
 
 
 class Handle:
-    """A worker, as seen from the event loop. Its listener gets each message, and ("dead",) at the end."""
+    """A worker, as seen from the event loop. Its listener gets each reply, and None once it is gone."""
 
     def __init__(self, spec: str, on_death: Callable[["Handle"], None]) -> None:
         self.spec = spec
         self.rules = ""  # of its last match
         self.idle_since = 0.0
-        self.listener: Listener = lambda _message: None
+        self.listener: Listener = lambda _reply: None
         self._on_death = on_death
         loop = asyncio.get_running_loop()
 
-        def deliver(message: tuple[Any, ...] | None) -> None:
+        def deliver(reply: WorkerReply | None) -> None:
             with contextlib.suppress(RuntimeError):  # the loop has closed
-                loop.call_soon_threadsafe(self._receive, message or ("dead",))
+                loop.call_soon_threadsafe(self._receive, reply)
 
-        self.child = Child("ggp.hosting.worker", deliver)
+        self.child = Child(worker.serve, deliver)
 
-    def _receive(self, message: tuple[Any, ...]) -> None:
-        if message[0] == "log":
-            log.log(message[1], "%s", printable(message[2]))
-            return
-        if message[0] == "dead":
+    def _receive(self, reply: WorkerReply | None) -> None:
+        if reply is None:
             self._on_death(self)
-        self.listener(message)
+        self.listener(reply)
 
-    async def ask(self, request: tuple[Any, ...], answer: str, seconds: float) -> bool:
+    async def ask(self, request: WorkerRequest, answer: type[WorkerReply], seconds: float) -> bool:
         """Whether the answer came in time."""
         result: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
 
-        def listen(message: tuple[Any, ...]) -> None:
-            if not result.done() and (message[0] in (answer, "dead") or message[:2] == ("failed", request[0])):
-                result.set_result(message[0] == answer)
+        def listen(reply: WorkerReply | None) -> None:
+            has_failed = reply is None or (isinstance(reply, Failed) and reply.request is type(request))
+            if not result.done() and (has_failed or isinstance(reply, answer)):
+                result.set_result(not has_failed)
 
         self.listener = listen
         self.child.send(request)
@@ -84,7 +81,7 @@ class Pool:
             self._idle.remove(handle)
 
     async def warm_up(self, handle: Handle, assignment: Assignment | None) -> None:
-        await handle.ask(("warm", handle.spec, assignment), "warm", MAX_WARM_UP_SECONDS)
+        await handle.ask(WarmUp(handle.spec, assignment), Warm, MAX_WARM_UP_SECONDS)
 
     def keep_spare(self, spec: str) -> None:
         """From now on, has a warm worker ready whenever no match uses one."""
@@ -93,7 +90,7 @@ class Pool:
             self._in_background(self._release(self.take(spec), warm=True))
 
     def give_back(self, handle: Handle) -> asyncio.Task[None]:
-        handle.listener = lambda _message: None
+        handle.listener = lambda _reply: None
         return self._in_background(self._release(handle, warm=False))
 
     def _in_background(self, work: Any) -> asyncio.Task[None]:
@@ -105,7 +102,7 @@ class Pool:
     async def _release(self, handle: Handle, warm: bool) -> None:
         if warm:
             await self.warm_up(handle, None)
-        if handle.child.alive and await handle.ask(("stop",), "idle", STOP_SECONDS):
+        if handle.child.alive and await handle.ask(Leave(), Idle, STOP_SECONDS):
             handle.idle_since = time.monotonic()
             self._idle.append(handle)
         else:

@@ -2,14 +2,12 @@
 
 import contextlib
 import gc
-import logging
-import queue
 import random
 import time
 import traceback
-from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
+
+from msgspec.structs import replace
 
 from ggp.children import Parent
 from ggp.errors import GGPError
@@ -17,12 +15,31 @@ from ggp.gdl import rules as gdl
 from ggp.gdl.sheet import read_sheet
 from ggp.gdl.syntax.kif import parse_term
 from ggp.gdl.terms import allow_deep_recursion, is_variable, signature
-from ggp.hosting.assignment import Assignment, Outline, player_class
+from ggp.hosting.assignment import player_class
+from ggp.hosting.exchange import (
+    AskLegal,
+    AskMove,
+    Begin,
+    Failed,
+    Idle,
+    Invalid,
+    Leave,
+    LegalMoves,
+    Outline,
+    Proposal,
+    Question,
+    Ready,
+    Warm,
+    WarmUp,
+    WorkerReply,
+    WorkerRequest,
+)
 from ggp.hosting.unscramble import scrambled_sees, with_sees_restored
-from ggp.player import Player, Seat, Step, Turn
+from ggp.player import Player, Seat, Turn
 from ggp.reasoner.game import Game, Reasoner, reasoner_of
-from ggp.reasoner.tracker import Tracker
+from ggp.records.entries import MoveReport
 from ggp.text import excerpt
+from ggp.tracker import Tracker
 
 SCRAMBLED = "the manager seems to have scrambled 'sees'"
 PONDER_CLOCKS = 3  # a silent manager is pondered at for this many play clocks
@@ -47,53 +64,47 @@ def _outline(game: Game, role: int, warnings: tuple[str, ...]) -> Outline:
     return Outline(game.roles, role, reasoner.has_percepts and not is_guess, shapes, warnings)
 
 
-class _Forwarder(logging.Handler):
-    def __init__(self, parent: Parent) -> None:
-        super().__init__()
-        self._parent = parent
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self._parent.send(("log", record.levelno, record.getMessage()))
-
-
 class Worker:
-    """Each message from the host names one of the `on_` methods, and ends any thinking under way."""
-
-    def __init__(self) -> None:
-        self._inbox: queue.SimpleQueue[tuple[Any, ...]] = queue.SimpleQueue()
-        self._parent = Parent(self._inbox.put)
+    def __init__(self, parent: Parent[WorkerRequest, WorkerReply]) -> None:
+        self._parent = parent
         self._match: tuple[type[Player], Seat, Tracker] | None = None
         self._player: Player | None = None
-        log = logging.getLogger("ggp")
-        log.addHandler(_Forwarder(self._parent))
-        log.setLevel(logging.INFO)
-        log.propagate = False
 
-    def run(self) -> None:
-        while True:
-            kind, *arguments = self._inbox.get()
-            try:
-                getattr(self, f"on_{kind}")(*arguments)
-            except Exception as error:
-                self._player = None  # its state is in doubt, so a new one catches up from the history
-                place = traceback.extract_tb(error.__traceback__)[-1]
-                cause = f"{type(error).__name__}: {error} ({place.filename}, line {place.lineno})"
-                self._parent.send(("failed", kind, arguments[0] if kind == "turn" else None, cause))
+    def handle(self, request: WorkerRequest) -> None:
+        try:
+            match request:
+                case WarmUp():
+                    self._warm_up(request)
+                case Begin():
+                    self._begin(request)
+                case AskMove():
+                    self._move(request)
+                case AskLegal():
+                    self._list_legal(request)
+                case Leave():
+                    self._leave()
+        except Exception as error:
+            self._player = None  # its state is in doubt, so a new one catches up from the history
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            cause = f"{type(error).__name__}: {error} ({place.filename}, line {place.lineno})"
+            self._parent.send(Failed(type(request), request.number if isinstance(request, Question) else None, cause))
 
-    def on_warm(self, spec: str, assignment: Assignment | None) -> None:
+    def _warm_up(self, request: WarmUp) -> None:
+        assignment = request.assignment
         game = _load(assignment.rules, assignment.name, assignment.may_be_scrambled)[0] if assignment else None
-        player_class(spec)._warm_up(game)
-        self._parent.send(("warm",))
+        player_class(request.spec)._warm_up(game)
+        self._parent.send(Warm())
 
-    def on_start(self, spec: str, assignment: Assignment, deadline: float) -> None:
+    def _begin(self, request: Begin) -> None:
+        assignment = request.assignment
         try:
             game, warnings = _load(assignment.rules, assignment.name, assignment.may_be_scrambled)
             reasoner = reasoner_of(game)
             role = reasoner.role_number(assignment.role)
         except GGPError as error:
-            self._parent.send(("invalid", str(error)))
+            self._parent.send(Invalid(str(error)))
             return
-        self._parent.send(("loaded", _outline(game, role, warnings)))
+        self._parent.send(_outline(game, role, warnings))
         seat = Seat(
             game,
             game.roles[role],
@@ -103,12 +114,12 @@ class Worker:
             assignment.resources.memory,
             assignment.resources.playouts,
             not reasoner.has_percepts if assignment.sees_moves is None else assignment.sees_moves,
-            deadline=deadline,
-            _is_wanted=self._inbox.empty,
+            deadline=request.deadline,
+            _is_wanted=self._parent.is_quiet,
         )
-        self._match = player_class(spec), seat, Tracker(reasoner, role, random.Random(assignment.seed))
+        self._match = player_class(request.spec), seat, Tracker(reasoner, role, random.Random(assignment.seed))
         player = self._started_player()
-        self._parent.send(("ready",))
+        self._parent.send(Ready())
         self._ponder(player)
 
     def _started_player(self) -> Player:
@@ -120,11 +131,11 @@ class Worker:
             self._player = player
         return self._player
 
-    def on_turn(self, number: int, history: Sequence[Step], deadline: float) -> None:
-        if self._match is None or not self._inbox.empty():
+    def _move(self, question: AskMove) -> None:
+        if self._match is None or not self._parent.is_quiet():
             return
         _, seat, tracker = self._match
-        latest: dict[str, Any] = {}
+        latest = MoveReport()
 
         def spelt(move: object) -> str:
             try:
@@ -132,35 +143,37 @@ class Worker:
             except GGPError:
                 return str(move)
 
-        def report(thought: dict[str, Any]) -> None:
-            latest.update(thought, move=spelt(thought["move"]))
-            self._parent.send(("proposal", number, latest))
+        def propose(report: MoveReport) -> None:
+            nonlocal latest
+            latest = replace(report, move=spelt(report.move), notes=latest.notes | report.notes)
+            self._parent.send(Proposal(question.number, latest, is_final=False))
 
         player = self._started_player()
-        move = spelt(player.play(Turn(history, tracker, report, deadline=deadline, _is_wanted=self._inbox.empty)))
-        self._parent.send(("move", number, latest if latest.get("move") == move else {"move": move}))
+        turn = Turn(question.history, tracker, propose, deadline=question.deadline, _is_wanted=self._parent.is_quiet)
+        move = spelt(player.play(turn))
+        self._parent.send(Proposal(question.number, latest if latest.move == move else MoveReport(move), is_final=True))
         self._ponder(player)
 
-    def on_judge(self, number: int, history: Sequence[Step], deadline: float) -> None:
-        """As the backup: lists the moves that are most likely to be legal, and says if they surely are."""
+    def _list_legal(self, question: AskLegal) -> None:
         if self._match is not None:
-            tracker = self._match[2]
-            moves = Turn(history, tracker, deadline=deadline).legal
-            self._parent.send(("legal", number, moves, all(step.moves for step in history)))
+            moves = Turn(question.history, self._match[2], deadline=question.deadline).legal
+            self._parent.send(LegalMoves(question.number, moves, all(step.moves for step in question.history)))
 
     def _ponder(self, player: Player) -> None:
         until = time.monotonic() + PONDER_CLOCKS * player.seat.play_clock
-        player.ponder(lambda: max(0.0, until - time.monotonic()) if self._inbox.empty() else 0.0)
+        player.ponder(lambda: max(0.0, until - time.monotonic()) if self._parent.is_quiet() else 0.0)
 
-    def on_stop(self) -> None:
+    def _leave(self) -> None:
         player, self._player, self._match = self._player, None, None
         if player is not None:
             player.stop()
         del player
         gc.collect()
-        self._parent.send(("idle",))
+        self._parent.send(Idle())
 
 
-if __name__ == "__main__":
+def serve(parent: Parent[WorkerRequest, WorkerReply]) -> None:
     allow_deep_recursion()
-    Worker().run()
+    worker = Worker(parent)
+    while True:
+        worker.handle(parent.receive())

@@ -1,72 +1,69 @@
-"""Tells a match in the terminal, from the entries of its record."""
+"""Tells a match in words, from the entries of its record."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
-from ggp.match.records import Entry
-from ggp.player import Step
-from ggp.reasoner.game import Game, State, reasoner_of
+from ggp.history import Step
+from ggp.reasoner.game import Game, reasoner_of
+from ggp.records.entries import EndEntry, Entry, StartEntry, StepEntry
+from ggp.records.replayer import Replayer
 from ggp.text import counted, printable
-
-
-def _say(line: str) -> None:
-    print(printable(line), flush=True)
 
 
 class Commentary:
     """Where information is hidden, chance's moves wait for the end, and so does all that people may not see."""
 
-    def __init__(self, game: Game, people: Sequence[int] = ()) -> None:
-        self._game, self._people = game, people
+    def __init__(self, game: Game, say: Callable[[str], None], people: Sequence[str] = ()) -> None:
+        self._game, self._say, self._people = game, say, people
         chance = reasoner_of(game).chance
         self._chance = None if chance is None else game.roles[chance]
-        self._state: State | None = game.initial_state  # None in a record of one player's view
-        self._steps = 0
+        self._replayer = Replayer(game)
         self._is_hidden = False
         self._secrets: list[str] = []
 
     def observe(self, entry: Entry) -> None:
-        if entry["type"] == "start":
-            self._is_hidden = not entry["shows_moves"]
-            players = ", ".join(f"{role}: {spec}" for role, spec in entry["players"].items())
-            is_private = self._is_hidden and self._people  # the seed would give chance away
-            _say(f"{entry['game']} ({players})" + ("" if is_private else f", seed {entry.get('seed')}"))
-        elif entry["type"] == "step":
-            self._step(entry)
-        else:
-            for line in self._secrets:
-                _say(line)
-            goals = [f"{role} {goal}" for role, goal in (entry["goals"] or {}).items() if role != self._chance]
-            _say(f"Goal{'s' * (len(goals) > 1)}: {', '.join(goals)}" if goals else f"End: {entry.get('reason')}")
+        match entry:
+            case StartEntry():
+                lines = self._start(entry)
+            case StepEntry():
+                lines = self._step(entry)
+            case EndEntry():
+                lines = self._end(entry)
+        for line in lines:
+            self._say(printable(line))
 
-    def _step(self, entry: Entry) -> None:
-        game, state, moves = self._game, self._state, entry["moves"]
-        self._steps += 1
+    def _start(self, start: StartEntry) -> Iterator[str]:
+        self._is_hidden = not start.shows_moves
+        players = ", ".join(f"{role}: {spec}" for role, spec in start.players.items())
+        is_private = self._is_hidden and self._people  # the seed would give chance away
+        yield f"{start.game} ({players})" + ("" if is_private else f", seed {start.seed}")
+
+    def _step(self, step: StepEntry) -> Iterator[str]:
+        self._replayer.advance(step.moves)
+        number, roles = self._replayer.steps, self._game.roles
+        audience = self._people or [role for role in roles if role != self._chance]
+        shown = step.view(audience, shows_moves=False) if self._is_hidden else step
         lines = []
-        for number, role in enumerate(game.roles):
-            if role not in moves:
-                continue
-            had_choice = state is None or len(game.legal(state, role)) > 1
-            is_withheld = (
-                self._is_hidden and number not in self._people and (bool(self._people) or role == self._chance)
-            )
-            if is_withheld:
+        for role in filter(step.moves.__contains__, roles):
+            had_choice = not self._replayer.was_forced(role)
+            if role not in shown.moves:
                 if had_choice:
-                    self._secrets.append(f"Secret move of {role} in step {self._steps}: {moves[role]}")
+                    self._secrets.append(f"Secret move of {role} in step {number}: {step.moves[role]}")
                     lines += [] if self._people else [f"{role} moves in secret"]
                 continue
-            thought = entry["thoughts"].get(role, {})
             if had_choice:
-                if (left := thought.get("possibilities")) is not None:
-                    _say(f"     {counted(left, 'possibility remains', 'possibilities remain')} for {role}")
-                value = "" if thought.get("value") is None else f"   expecting {thought['value']:.1f}"
-                lines.append(f"{role} plays {moves[role]}{value}")
-            news = Step(moves[role], None, entry["percepts"].get(role)).news(role)
+                report = shown.thoughts.get(role)
+                if report and (left := report.possibilities) is not None:
+                    yield f"     {counted(left, 'possibility remains', 'possibilities remain')} for {role}"
+                value = f"   expecting {report.value:.1f}" if report and report.value is not None else ""
+                lines.append(f"{role} plays {shown.moves[role]}{value}")
+            news = Step(shown.moves[role], None, shown.percepts.get(role)).news(role)
             if self._is_hidden and (news or had_choice):
                 lines.append(f"{role} sees {' '.join(news) or 'nothing new'}")
-        for fault in entry["faults"]:
-            if not (self._is_hidden and self._people):
-                lines.append(f"fault by {fault.get('role')}: {fault.get('detail')}")
+        lines += [f"fault by {fault.role}: {fault.detail}" for fault in (shown if self._people else step).faults]
         for place, line in enumerate(lines or ["no news" if self._is_hidden else "all moves are forced"]):
-            _say(f"{'' if place else f'{self._steps}.':>4} {line}")
-        is_whole = state is not None and len(moves) == len(game.roles)
-        self._state = game.next(state, [moves[role] for role in game.roles]) if state and is_whole else None
+            yield f"{'' if place else f'{number}.':>4} {line}"
+
+    def _end(self, end: EndEntry) -> Iterator[str]:
+        yield from self._secrets
+        goals = [f"{role} {goal}" for role, goal in (end.goals or {}).items() if role != self._chance]
+        yield f"Goal{'s' * (len(goals) > 1)}: {', '.join(goals)}" if goals else f"End: {end.reason}"

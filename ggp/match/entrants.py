@@ -12,13 +12,14 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from ggp.errors import GGPError, ProtocolError, UsageError
+from ggp.history import Step
 from ggp.hosting.assignment import Assignment, Resources, player_class
-from ggp.hosting.host import Host, Thought
+from ggp.hosting.host import Host
 from ggp.hosting.pool import Pool
-from ggp.player import Step
 from ggp.protocol import messages
 from ggp.protocol.messages import Dialect
 from ggp.reasoner.game import Game, reasoner_of
+from ggp.records.entries import MoveReport
 from ggp.text import excerpt
 
 FAREWELL_SECONDS = 1.0
@@ -54,7 +55,7 @@ class Entrant(ABC):
         pass
 
     @abstractmethod
-    async def play(self, history: Sequence[Step], legal: Sequence[str], deadline: float) -> Thought:
+    async def play(self, history: Sequence[Step], legal: Sequence[str], deadline: float) -> MoveReport:
         """`legal` is for chance and for people. A program must work it out from the history."""
 
     async def stop(self, history: Sequence[Step], is_finished: bool) -> None:  # noqa: B027
@@ -66,8 +67,8 @@ class RandomEntrant(Entrant):
         # Apart from any player's seed, so that no player can foresee these choices from its own generator.
         self._rng = random.Random(f"referee {settings.seed} {role}")
 
-    async def play(self, history: Sequence[Step], legal: Sequence[str], deadline: float) -> Thought:
-        return {"move": self._rng.choice(legal)}
+    async def play(self, history: Sequence[Step], legal: Sequence[str], deadline: float) -> MoveReport:
+        return MoveReport(self._rng.choice(legal))
 
 
 class HostedEntrant(Entrant):
@@ -91,7 +92,7 @@ class HostedEntrant(Entrant):
     async def start(self, deadline: float) -> None:
         await self._host.start(_with_margin(deadline))
 
-    async def play(self, history: Sequence[Step], legal: Sequence[str], deadline: float) -> Thought:
+    async def play(self, history: Sequence[Step], legal: Sequence[str], deadline: float) -> MoveReport:
         answer = await self._host.play(history, _with_margin(deadline), deadline)
         if isinstance(answer, str):
             raise NoMoveError(answer) if answer else TimeoutError
@@ -128,8 +129,8 @@ class RemoteEntrant(Entrant):
         if reply.lower() == "busy":
             raise ProtocolError("it is busy")
 
-    async def play(self, history: Sequence[Step], legal: Sequence[str], deadline: float) -> Thought:
-        return {"move": await self._send(messages.write_update("PLAY", self._match, history, self._dialect))}
+    async def play(self, history: Sequence[Step], legal: Sequence[str], deadline: float) -> MoveReport:
+        return MoveReport(await self._send(messages.write_update("PLAY", self._match, history, self._dialect)))
 
     async def stop(self, history: Sequence[Step], is_finished: bool) -> None:
         stop = messages.write_update("STOP", self._match, history, self._dialect)

@@ -13,10 +13,11 @@ from typing import TextIO
 
 from ggp.errors import GGPError
 from ggp.gdl.syntax.kif import WORD
-from ggp.hosting.host import Thought
+from ggp.history import Step
 from ggp.match import boards
 from ggp.match.entrants import Entrant, MatchSettings
-from ggp.player import Step
+from ggp.records.entries import MoveReport
+from ggp.records.replayer import Replayer
 from ggp.text import counted, excerpt, printable
 
 MAX_LISTED = 30
@@ -64,16 +65,17 @@ class TerminalEntrant(Entrant):
         self._game, self._role, self._output = settings.game, settings.game.roles[role], output
         self._grid = boards.find_grid(settings.game) if settings.shows_moves else None
         self._shows_moves = settings.shows_moves
+        self._replayer = Replayer(settings.game)
 
     def _say(self, text: str, end: str = "\n") -> None:
         print(printable(text), end=end, file=self._output, flush=True)
 
     def _show(self, history: Sequence[Step]) -> None:
         if self._shows_moves:
-            state = self._game.initial_state
-            for step in history:
-                state = self._game.next(state, step.moves or ())
-            *board, others = boards.draw(self._game, self._grid, self._game.facts(state))
+            for step in history[self._replayer.steps :]:
+                self._replayer.advance(dict(zip(self._game.roles, step.moves or (), strict=True)))
+            assert self._replayer.state is not None
+            *board, others = boards.draw(self._game, self._grid, self._game.facts(self._replayer.state))
             for line in ["", *board, *textwrap.wrap(others, 100)]:
                 self._say(line)
         elif history and self._output is not sys.stdout:  # else the commentary has told them
@@ -97,9 +99,9 @@ class TerminalEntrant(Entrant):
             raise GGPError("the input ended before the match did")
         return line
 
-    async def play(self, history: Sequence[Step], legal: Sequence[str], deadline: float) -> Thought:
+    async def play(self, history: Sequence[Step], legal: Sequence[str], deadline: float) -> MoveReport:
         if len(legal) == 1:
-            return {"move": legal[0]}
+            return MoveReport(legal[0])
         self._show(history)
         listed = legal
         self._list(listed)
@@ -110,9 +112,9 @@ class TerminalEntrant(Entrant):
             number = typed.removeprefix("#")
             is_number = number.isdecimal() and len(number) < 7 and 1 <= int(number) <= len(listed)
             if is_number and (typed != number or len(found) != 1):
-                return {"move": listed[int(number) - 1]}
+                return MoveReport(listed[int(number) - 1])
             if len(found) == 1:
-                return {"move": found[0]}
+                return MoveReport(found[0])
             if found:
                 listed = found
                 self._list(listed)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any
 
-from ggp.children import Child
+from ggp.children import Child, Parent
 from ggp.errors import GGPError
 from ggp.gdl.sheet import read_sheet
 from ggp.hosting.assignment import Resources
@@ -17,9 +17,10 @@ from ggp.hosting.pool import Pool
 from ggp.match.entrants import MatchSettings, make_entrant
 from ggp.match.referee import Referee
 from ggp.reasoner.game import Game, Reasoner
+from ggp.records.entries import MatchResult
 from ggp.text import excerpt
 
-Outcome = tuple["Job", dict[str, Any] | GGPError]
+Outcome = tuple["Job", MatchResult | GGPError]
 CONNECT_SECONDS = 10
 _per_thread = threading.local()
 
@@ -42,7 +43,7 @@ def _game(rules: str, name: str) -> Game:
     return Game(Reasoner(read_sheet(rules, name)))
 
 
-def play(job: Job) -> dict[str, Any] | GGPError:
+def play(job: Job) -> MatchResult | GGPError:
     """Each thread keeps its event loop and its workers for its next match."""
     if not hasattr(_per_thread, "loop"):
         _per_thread.loop, _per_thread.pool = asyncio.new_event_loop(), Pool()
@@ -51,10 +52,15 @@ def play(job: Job) -> dict[str, Any] | GGPError:
         entrants = [
             make_entrant(spec, settings, role, _per_thread.pool, job.agent) for role, spec in enumerate(job.specs)
         ]
-        result: dict[str, Any] = _per_thread.loop.run_until_complete(Referee(settings, entrants, job.specs, []).run())
+        result: MatchResult = _per_thread.loop.run_until_complete(Referee(settings, entrants, job.specs, []).run())
     except GGPError as error:
         return error
     return result
+
+
+def _serve(parent: Parent[Job, MatchResult | GGPError]) -> None:
+    while True:
+        parent.send(play(parent.receive()))
 
 
 def on_pool(jobs: Sequence[Job], processes: int) -> Generator[Outcome, None, None]:
@@ -63,7 +69,7 @@ def on_pool(jobs: Sequence[Job], processes: int) -> Generator[Outcome, None, Non
     waiting = list(reversed(jobs))
     running: dict[int, Job] = {}
     with contextlib.ExitStack() as stack:
-        children: list[Child] = []
+        children: list[Child[Job, MatchResult | GGPError]] = []
 
         def hand_out(number: int) -> None:
             if waiting:
@@ -71,9 +77,7 @@ def on_pool(jobs: Sequence[Job], processes: int) -> Generator[Outcome, None, Non
                 children[number].send(running[number])
 
         for number in range(min(processes, len(jobs))):
-            children.append(
-                Child("ggp.match.job_process", partial(lambda n, result: finished.put((n, result)), number))
-            )
+            children.append(Child(_serve, partial(lambda n, result: finished.put((n, result)), number)))
             stack.callback(children[number].kill)
             hand_out(number)
         while running:

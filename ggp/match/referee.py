@@ -6,17 +6,16 @@ import logging
 import random
 import time
 from collections.abc import Callable, Sequence
-from typing import Any
+
+from msgspec.structs import replace
 
 from ggp.errors import GGPError, MoveError, ProtocolError, RulesError
 from ggp.gdl.rules import LEGAL
 from ggp.gdl.syntax.kif import parse_term
-from ggp.hosting.host import Thought
-from ggp.match import records
+from ggp.history import Step
 from ggp.match.entrants import Entrant, MatchSettings, NoMoveError
-from ggp.match.records import Entry
-from ggp.player import Step
 from ggp.reasoner.game import State, reasoner_of
+from ggp.records.entries import EndEntry, Entry, Fault, Goals, MatchResult, MoveReport, StartEntry, StepEntry
 from ggp.text import excerpt, printable
 
 log = logging.getLogger("ggp")
@@ -37,10 +36,9 @@ class Referee:
         self._observers = observers
         self._histories: list[list[Step]] = [[] for _ in entrants]
         self._rng = random.Random(f"substitute {settings.seed}")
-        self._faults: list[dict[str, Any]] = []
+        self._faults: list[Fault] = []
 
-    async def run(self) -> dict[str, Any]:
-        """The result: goals, steps and faults."""
+    async def run(self) -> MatchResult:
         settings, game = self._settings, self._game
         is_finished = False
         try:
@@ -48,21 +46,19 @@ class Referee:
             players = dict(zip(game.roles, self._specs, strict=True))
             source = reasoner_of(game).sheet.source
             clocks = settings.start_clock, settings.play_clock
-            self._observe(
-                records.start_entry(game.name, source.text, players, settings.seed, *clocks, settings.shows_moves)
-            )
+            self._observe(StartEntry(game.name, players, settings.shows_moves, source.text, settings.seed, *clocks))
             await asyncio.gather(*map(self._start, range(len(game.roles))))
             state = game.initial_state
             while not game.is_terminal(state):
                 state = await self._step(state)
-            goals = {role: game.goal(state, role) for role in game.roles}
-            self._observe(records.end_entry(goals))
+            goals: Goals = {role: game.goal(state, role) for role in game.roles}
+            self._observe(EndEntry(goals, "finished"))
             is_finished = True
         finally:
             await asyncio.gather(
                 *(e.stop(h, is_finished) for e, h in zip(self._entrants, self._histories, strict=True))
             )
-        return {"goals": goals, "steps": len(self._histories[0]), "faults": self._faults}
+        return MatchResult(goals, len(self._histories[0]), self._faults)
 
     def _observe(self, entry: Entry) -> None:
         for observer in self._observers:
@@ -86,39 +82,40 @@ class Referee:
                 sheet = reasoner_of(game).sheet
                 place = sheet.place(LEGAL, parse_term(role))
                 raise sheet.source.error(place, f"{role} has no legal move in step {number}; see `ggp check`")
-        answers = await asyncio.gather(*(self._ask(role, moves) for role, moves in enumerate(legal)))
-        faults = [
-            {"step": number, "role": role, **fault}
-            for role, (_, _, fault) in zip(game.roles, answers, strict=True)
-            if fault
-        ]
-        self._faults += faults
-        joint = tuple(move for move, _, _ in answers)
-        percepts = {role: game.sees(state, joint, role) for role in game.roles}
-        for role, history, (move, thought, _) in zip(game.roles, self._histories, answers, strict=True):
-            shown = self._settings.shows_moves
-            history.append(Step(move, joint if shown else None, None if shown else percepts[role], thought.get("move")))
-        thoughts = {role: answer[1] for role, answer in zip(game.roles, answers, strict=True) if len(answer[1]) > 1}
-        self._observe(records.step_entry(dict(zip(game.roles, joint, strict=True)), percepts, faults, thoughts))
+        answers = await asyncio.gather(*(self._ask(number, role, moves) for role, moves in enumerate(legal)))
+        reports = dict(zip(game.roles, (report for report, _ in answers), strict=True))
+        joint = tuple(fault.substitute if fault else report.move for report, fault in answers)
+        entry = StepEntry(
+            dict(zip(game.roles, joint, strict=True)),
+            {role: game.sees(state, joint, role) for role in game.roles},
+            [fault for _, fault in answers if fault],
+            {role: report for role, report in reports.items() if report.says_more()},
+        )
+        self._faults += entry.faults
+        shows_moves = self._settings.shows_moves
+        for role, history in zip(game.roles, self._histories, strict=True):
+            view = entry.view([role], shows_moves)
+            all_moves = tuple(view.moves.values()) if shows_moves else None
+            history.append(Step(view.moves[role], all_moves, view.percepts.get(role), reports[role].move or None))
+        self._observe(entry)
         await asyncio.sleep(0)
         return game.next(state, joint)
 
-    async def _ask(self, role: int, legal: tuple[str, ...]) -> tuple[str, Thought, dict[str, str] | None]:
-        """The move that counts, what the entrant said, and its fault."""
+    async def _ask(self, step: int, role: int, legal: tuple[str, ...]) -> tuple[MoveReport, Fault | None]:
+        """What the entrant said, and its fault if that does not count."""
         entrant, clock = self._entrants[role], self._settings.play_clock
         asking = entrant.play(tuple(self._histories[role]), legal, time.monotonic() + clock)
         move = ""
         try:
-            thought = await asyncio.wait_for(asking, clock if entrant.has_clock else None)
+            report = await asyncio.wait_for(asking, clock if entrant.has_clock else None)
         except TimeoutError:
             kind, detail = "late", f"no move within {clock:g} s"
         except (NoMoveError, ProtocolError) as error:
             kind, detail = "error", str(error)
         else:
             with contextlib.suppress(MoveError):
-                move = reasoner_of(self._game).text(parse_term(thought["move"]))
+                move = reasoner_of(self._game).text(parse_term(report.move))
             if move in legal:
-                return move, thought, None
-            kind, detail = "illegal", f"'{excerpt(thought['move'])}' is not a legal move"
-        substitute = self._rng.choice(legal)
-        return substitute, {"move": move} if move else {}, {"kind": kind, "detail": detail, "substitute": substitute}
+                return replace(report, move=move), None
+            kind, detail = "illegal", f"'{excerpt(report.move)}' is not a legal move"
+        return MoveReport(move), Fault(step, self._game.roles[role], kind, detail, self._rng.choice(legal))

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ggp.errors import RecordError
+from ggp.records.results import TournamentResult
 
 Row = dict[str, Any]
 COLUMNS = ("game", "player", "matches", "mean", "low", "high", "rating", "faults")
@@ -24,15 +25,15 @@ def interval(goals: Sequence[float]) -> tuple[float, float]:
     return 100 * max(0.0, centre - half), 100 * min(1.0, centre + half)
 
 
-def ratings(players: Sequence[str], results: Sequence[Row]) -> dict[str, float]:
+def ratings(players: Sequence[str], results: Sequence[TournamentResult]) -> dict[str, float]:
     """Bradley-Terry strengths on the Elo scale. A higher goal in a match, or in one round of a puzzle, is a win.
 
     Each player also draws once with an average one, which keeps a perfect score finite.
     """
-    contests: dict[object, list[tuple[str, int]]] = defaultdict(list)
+    contests: dict[object, list[tuple[str, float]]] = defaultdict(list)
     for number, result in enumerate(results):
-        contest = (result["game"], result["round"]) if len(result["seats"]) == 1 else number
-        contests[contest] += [(player, result["goals"][role]) for role, player in result["seats"].items()]
+        contest = (result.game, result.round) if len(result.seats) == 1 else number
+        contests[contest] += [(player, result.goals[role]) for role, player in result.seats.items()]
     wins = dict.fromkeys(players, 0.5)
     meetings: dict[str, dict[str, int]] = {player: defaultdict(int) for player in players}
     for scores in contests.values():
@@ -49,15 +50,15 @@ def ratings(players: Sequence[str], results: Sequence[Row]) -> dict[str, float]:
     return {player: AVERAGE_RATING + 400 * (math.log10(value) - mean) for player, value in strength.items()}
 
 
-def standings(results: Sequence[Row]) -> list[Row]:
+def standings(results: Sequence[TournamentResult]) -> list[Row]:
     """A row for each player, best first. A player with several seats in a match counts once, with their mean."""
     goals: dict[str, list[float]] = defaultdict(list)
     faults: dict[str, int] = defaultdict(int)
     for result in results:
-        for player in dict.fromkeys(result["seats"].values()):
-            roles = [role for role, seated in result["seats"].items() if seated == player]
-            goals[player].append(sum(result["goals"][role] for role in roles) / len(roles))
-            faults[player] += sum(fault["role"] in roles for fault in result["faults"])
+        for player in dict.fromkeys(result.seats.values()):
+            roles = [role for role, seated in result.seats.items() if seated == player]
+            goals[player].append(sum(result.goals[role] for role in roles) / len(roles))
+            faults[player] += sum(fault.role in roles for fault in result.faults)
     rated = ratings(list(goals), results) if goals else {}
     rows = [
         dict(
@@ -78,9 +79,9 @@ def standings(results: Sequence[Row]) -> list[Row]:
     return sorted(rows, key=lambda row: (-row["mean"], row["player"]))
 
 
-def by_game(results: Sequence[Row]) -> dict[str, list[Row]]:
-    games = dict.fromkeys(result["game"] for result in results)
-    return {game: standings([result for result in results if result["game"] == game]) for game in games}
+def by_game(results: Sequence[TournamentResult]) -> dict[str, list[Row]]:
+    games = dict.fromkeys(result.game for result in results)
+    return {game: standings([result for result in results if result.game == game]) for game in games}
 
 
 def _inert(cell: object) -> object:
@@ -98,7 +99,7 @@ def check_csv_target(path: Path) -> None:
         raise RecordError(f"{path} exists already, and is not a table of standings")
 
 
-def write_csv(path: Path, results: Sequence[Row]) -> None:
+def write_csv(path: Path, results: Sequence[TournamentResult]) -> None:
     tables = [("(all)", standings(results)), *by_game(results).items()]
     with path.open("w", newline="", encoding="utf-8-sig", errors="replace") as file:
         writer = csv.writer(file)

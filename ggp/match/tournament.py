@@ -3,28 +3,27 @@
 import contextlib
 import hashlib
 import itertools
-import json
 import logging
 import secrets
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+
+import msgspec
 
 from ggp.errors import GGPError, RecordError, UsageError
 from ggp.hosting.assignment import Resources, available_cores
 from ggp.match import jobs
 from ggp.match.entrants import check_spec, is_url
 from ggp.match.jobs import Job
-from ggp.match.journal import Journal, read_journal
-from ggp.match.series import thinkers
+from ggp.match.lineup import thinkers
 from ggp.reasoner.game import Game, reasoner_of
+from ggp.records.journal import Journal
+from ggp.records.results import TournamentHeader, TournamentResult, header_line, read_results
 from ggp.text import counted, excerpt
 
 log = logging.getLogger("ggp")
-FORMAT, VERSION = "ggp-tournament", 1
 MAX_MATCHES = 1_000_000
-Result = dict[str, Any]
 
 
 def named_players(texts: Sequence[str]) -> dict[str, str]:
@@ -57,20 +56,8 @@ class Tournament:
             raise UsageError("two of the games have the same name")
         return rules
 
-    def _header(self, seed: int) -> Result:
-        settings = {
-            "start_clock": self.clocks[0],
-            "play_clock": self.clocks[1],
-            "playouts": self.resources.playouts,
-        }
-        return {
-            "format": FORMAT,
-            "version": VERSION,
-            "players": self.players,
-            "seed": seed,
-            **settings,
-            "games": self._rules(),
-        }
+    def _header(self, seed: int) -> TournamentHeader:
+        return TournamentHeader(self.players, seed, *self.clocks, self.resources.playouts, self._rules())
 
     def _lineups(self, game: Game) -> Iterator[tuple[str | None, ...]]:
         """Every way to seat the players. With too few of them, each takes one seat at least."""
@@ -104,31 +91,22 @@ class Tournament:
             for name, seats in lineups
         ]
 
-    def _earlier(self, path: Path) -> tuple[int, list[Result]]:
-        (_, header), *rest = read_journal(path, FORMAT, VERSION)
-        seed = header.get("seed") if self.seed is None else self.seed
-        if not isinstance(seed, int):
-            raise RecordError(f"{path}:1: the field 'seed' is missing or malformed")
-        if changed := [
-            key for key, value in self._header(seed).items() if key != "version" and header.get(key) != value
-        ]:
+    def _earlier(self, path: Path) -> tuple[int, list[TournamentResult]]:
+        header, results = read_results(path)
+        wanted = self._header(header.seed if self.seed is None else self.seed)
+        if changed := [name for name in header.__struct_fields__ if getattr(header, name) != getattr(wanted, name)]:
             raise RecordError(
                 f"{path} holds a tournament with other {', '.join(changed)}; repeat those, or name a new file"
             )
         roles = {game.name: set(game.roles) for game in self.games}
-        for line, result in rest:
-            try:
-                is_sound = (
-                    set(result["goals"]) == roles[result["game"]] >= set(result["seats"])
-                    and all(isinstance(number, int) for number in (result["round"], *result["goals"].values()))
-                    and set(result["seats"].values()) <= set(self.players)
-                    and all(fault["role"] in result["goals"] for fault in result["faults"])
-                )
-            except (KeyError, TypeError, AttributeError):
-                is_sound = False
-            if not is_sound:
+        for line, result in results.items():
+            if not (
+                set(result.goals) == roles.get(result.game)
+                and set(result.goals).issuperset([*result.seats, *(fault.role for fault in result.faults)])
+                and set(result.seats.values()) <= set(self.players)
+            ):
                 raise RecordError(f"{path}:{line}: this is not the result of one of the tournament's matches")
-        return seed, [result for _, result in rest]
+        return header.seed, list(results.values())
 
     def run(
         self,
@@ -136,7 +114,7 @@ class Tournament:
         processes: int | None,
         cluster: str | None,
         progress: Callable[[int, int], None],
-    ) -> list[Result]:
+    ) -> list[TournamentResult]:
         """The results of all scheduled matches, in the schedule's order."""
         resumes = path is not None and path.exists() and path.stat().st_size > 0
         seed, earlier = (
@@ -144,12 +122,12 @@ class Tournament:
         )
         roles = {game.name: game.roles for game in self.games}
 
-        def heading(job: Job) -> Result:
-            seats = {role: seat for role, seat in zip(roles[job.game], job.seats, strict=True) if seat is not None}
-            return {"game": job.game, "round": job.round, "seats": seats, "seed": job.seed}
+        def seats(job: Job) -> dict[str, str]:
+            return {role: seat for role, seat in zip(roles[job.game], job.seats, strict=True) if seat is not None}
 
-        schedule = {_identity(heading(job)): job for job in self._schedule(seed)}
-        results = {_identity(result): result for result in earlier if _identity(result) in schedule}
+        schedule = {_identity(job.game, job.round, seats(job)): job for job in self._schedule(seed)}
+        played = {_identity(result.game, result.round, result.seats): result for result in earlier}
+        results = {identity: result for identity, result in played.items() if identity in schedule}
         waiting = [job for identity, job in schedule.items() if identity not in results]
         if resumes:
             log.info(
@@ -162,19 +140,21 @@ class Tournament:
         with contextlib.ExitStack() as stack:
             journal = stack.enter_context(contextlib.closing(Journal(path, resume=True))) if path else None
             if journal and not resumes:
-                journal.append(self._header(seed))
+                journal.append(header_line(self._header(seed)))
             progress(len(results), len(schedule))
             processes = processes or max(1, available_cores() // max(1, busiest))
             outcomes = jobs.on_cluster(waiting, cluster) if cluster and waiting else jobs.on_pool(waiting, processes)
             for job, outcome in stack.enter_context(contextlib.closing(outcomes)):
                 if isinstance(outcome, GGPError):
                     raise outcome
-                result = results[_identity(heading(job))] = heading(job) | outcome
+                result = results[_identity(job.game, job.round, seats(job))] = TournamentResult(
+                    game=job.game, round=job.round, seats=seats(job), seed=job.seed, **msgspec.structs.asdict(outcome)
+                )
                 if journal:
-                    journal.append(result)
+                    journal.append(msgspec.to_builtins(result))
                 progress(len(results), len(schedule))
         return [results[identity] for identity in schedule]
 
 
-def _identity(result: Result) -> str:
-    return json.dumps([result["game"], result["round"], result["seats"]], sort_keys=True)
+def _identity(game: str, round_: int, seats: dict[str, str]) -> tuple[object, ...]:
+    return game, round_, frozenset(seats.items())

@@ -9,7 +9,7 @@ from enum import StrEnum
 from ggp.errors import MoveError, ProtocolError
 from ggp.gdl.syntax import kif
 from ggp.gdl.terms import fold
-from ggp.player import Step
+from ggp.history import Step
 from ggp.text import excerpt
 
 MAX_CLOCK = 1e6

@@ -19,10 +19,10 @@ from ggp.gdl.syntax.reading import decode
 from ggp.hosting.assignment import BACKUP, Assignment, Resources, available_cores
 from ggp.hosting.host import Host
 from ggp.hosting.pool import Pool
-from ggp.match.records import Recorder
 from ggp.protocol import framing
 from ggp.protocol.messages import BASE_SENDER, Abort, Dialect, Probe, Start, Update, parse_message
 from ggp.protocol.session import MatchSession
+from ggp.records.files import Recorder
 from ggp.text import excerpt, printable
 
 log = logging.getLogger("ggp")

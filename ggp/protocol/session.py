@@ -9,11 +9,11 @@ from collections.abc import Callable
 from ggp.errors import ProtocolError, RecordError
 from ggp.gdl.syntax.kif import parse_term
 from ggp.gdl.terms import signature
-from ggp.hosting.host import Host, Thought
-from ggp.match import records
-from ggp.match.records import Entry, Recorder
-from ggp.player import Step
+from ggp.history import Step
+from ggp.hosting.host import Host
 from ggp.protocol.messages import BASE_SENDER, DRESDEN_SENDER, Dialect, Start, Update
+from ggp.records.entries import EndEntry, Entry, Fault, MoveReport, StartEntry, StepEntry
+from ggp.records.files import Recorder
 from ggp.text import excerpt
 
 log = logging.getLogger("ggp")
@@ -33,7 +33,7 @@ class MatchSession:
         self.record: Callable[[Entry], None] | None = None
         self._host, self._dialect, self._margin = host, dialect, margin
         self._history: list[Step] = []
-        self._thought: Thought = {}
+        self._report = MoveReport()
         self._reply: asyncio.Task[str] | None = None
         self._header: Callable[[bool], Entry] | None = None
 
@@ -43,7 +43,7 @@ class MatchSession:
     async def begin(self, arrival: float, spec: str, seed: int, recorder: Recorder | None) -> None:
         start = self.start
         players, clocks = {start.role: spec}, (start.start_clock, start.play_clock)
-        self._header = lambda shows: records.start_entry(start.match, start.rules, players, seed, *clocks, shows)
+        self._header = lambda shows: StartEntry(start.match, players, shows, start.rules, seed, *clocks)
         self.record = recorder.new_match() if recorder else None
         await self._host.start(self._deadline(arrival, start.start_clock))
         for warning in self._host.outline.warnings if self._host.outline else ():
@@ -60,28 +60,22 @@ class MatchSession:
 
     async def _move(self, deadline: float, due: float) -> str:
         turn, previous = len(self._history), self.sent
-        self.sent, self._thought = None, {}
+        self.sent, self._report = None, MoveReport()
         answer = await self._host.play(self._history, deadline, (deadline + due) / 2)
         if isinstance(answer, str):
             log.warning("%s: no legal move is known for turn %d", self.label, turn)
-            answer = {"move": previous or "nil", "method": "a guess"}
+            answer = MoveReport(previous or "nil", method="a guess")
         if turn == len(self._history):
-            self.sent, self._thought = answer["move"], answer
-        value = "unknown" if answer.get("value") is None else f"{answer['value']:.1f}"
-        playouts = answer.get("playouts") if isinstance(answer.get("playouts"), int) else 0
-        how = f" ({excerpt(str(answer['method']), 200)})" if "method" in answer else ""
-        line = (
-            f"{excerpt(answer['move'])}, value {value}, {playouts:,} playouts, {due - time.monotonic():.2f} s left{how}"
-        )
-        log.info("%s: turn %d: %s", self.label, turn, line)
-        return str(answer["move"])
+            self.sent, self._report = answer.move, answer
+        log.info("%s: turn %d: %s", self.label, turn, _summary(answer, due - time.monotonic()))
+        return answer.move
 
     def finish(self, update: Update | None, sender: str, reason: str) -> None:
         try:
             if update is not None:
                 with contextlib.suppress(ProtocolError):
                     self._take(update, sender)
-            self._write(records.end_entry(None, reason))
+            self._write(EndEntry(None, reason))
         finally:
             self._host.close()
             log.info("%s: %s", self.label, reason)
@@ -117,10 +111,14 @@ class MatchSession:
             return False
         expects_moves = self._dialect == Dialect.GDL1 or (not outline.has_percepts and sender != DRESDEN_SENDER)
         shapes = outline.move_shapes
-        look_like_moves = shapes is not None and shapes.issuperset(signature(parse_term(item)) for item in items)
+
+        def look_like_moves() -> bool:
+            return shapes is not None and shapes.issuperset(signature(parse_term(item)) for item in items)
+
         if len(items) != len(outline.roles):
-            is_sure = self._dialect or sender == BASE_SENDER or self._history or (items and look_like_moves)
-            if expects_moves and is_sure:
+            if expects_moves and (
+                self._dialect or sender == BASE_SENDER or self._history or (items and look_like_moves())
+            ):
                 raise ProtocolError(
                     f"expected one move for each of the {len(outline.roles)} roles, but got {len(items)}"
                 )
@@ -131,7 +129,7 @@ class MatchSession:
             return False
         if shapes is None and outline.has_percepts:
             return self.sent is not None and parse_term(items[outline.role]) == parse_term(self.sent)
-        return shapes is None or look_like_moves
+        return shapes is None or look_like_moves()
 
     def _append(self, step: Step) -> None:
         self._history.append(step)
@@ -143,20 +141,12 @@ class MatchSession:
         faults = []
         if step.move and step.move.casefold() != (step.sent or "").casefold():
             detail = f"the manager replaced {excerpt(step.sent or 'a missing move')}"
-            faults.append(
-                {
-                    "step": len(self._history),
-                    "role": role,
-                    "kind": "replaced",
-                    "detail": detail,
-                    "substitute": step.move,
-                }
-            )
+            faults.append(Fault(len(self._history), role, "replaced", detail, step.move))
             log.warning("%s: %s by %s", self.label, detail, excerpt(step.move))
         percepts = {} if step.percepts is None else {role: step.percepts}
-        entry = records.step_entry(moves, percepts, faults, {role: self._thought} if len(self._thought) > 1 else {})
-        self._write(entry if step.move or not own else {**entry, "unconfirmed": True})
-        self.sent, self._thought = None, {}
+        thoughts = {role: self._report} if self._report.says_more() else {}
+        self._write(StepEntry(moves, percepts, faults, thoughts, unconfirmed=bool(own and not step.move)))
+        self.sent, self._report = None, MoveReport()
 
     def _write(self, entry: Entry) -> None:
         """The header waits for the first step, which shows the dialect. A full disk must not cost the match."""
@@ -169,3 +159,10 @@ class MatchSession:
         except RecordError as error:
             log.warning("%s: %s; the rest of this match is not recorded", self.label, error)
             self.record = None
+
+
+def _summary(report: MoveReport, seconds_left: float) -> str:
+    value = "unknown" if report.value is None else f"{report.value:.1f}"
+    remarks = [excerpt(report.method or "", 200), report.guarantee and report.guarantee.in_words(report.error_bound)]
+    how = f" ({'; '.join(filter(None, remarks))})" if any(remarks) else ""
+    return f"{excerpt(report.move)}, value {value}, {report.playouts or 0:,} playouts, {seconds_left:.2f} s left{how}"

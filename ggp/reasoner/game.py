@@ -68,7 +68,7 @@ class Reasoner:
                 circuit = build.build_circuit(self.sheet, self.initial, memory or build.MAX_BYTES, stop)
             finally:
                 warming.join()
-            self.machine = _import_machine()(circuit, self.roles, self.sheet.digest)
+            self.machine = _import_machine()(circuit, self.roles)
         return self.machine
 
     def text(self, term: Term) -> str:

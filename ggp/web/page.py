@@ -9,8 +9,8 @@ from string import Template
 from typing import Any
 
 from ggp.errors import RecordError
-from ggp.match.records import Record
 from ggp.reasoner.game import Game
+from ggp.records.files import Record
 from ggp.web.timeline import Timeline
 
 STATIC = Path(__file__).with_name("static")

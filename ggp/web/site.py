@@ -12,12 +12,11 @@ from dataclasses import dataclass
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from ggp.hosting.host import Thought
+from ggp.history import Step
 from ggp.match.entrants import Entrant
-from ggp.match.records import Entry
-from ggp.player import Step
 from ggp.protocol.server import cannot_listen
 from ggp.reasoner.game import Game
+from ggp.records.entries import Entry, MoveReport, StartEntry
 from ggp.text import printable
 from ggp.web.page import document
 from ggp.web.timeline import Timeline
@@ -28,7 +27,7 @@ POLL_SECONDS = 20.0
 
 
 @dataclass
-class _Question:
+class _Prompt:
     number: int
     legal: Sequence[str]
     deadline: float | None
@@ -41,7 +40,7 @@ class Site:
     def __init__(self, people: Sequence[str]) -> None:
         self.seats = {("" if len(people) == 1 else secrets.token_urlsafe(12)): role for role in people}
         self._timelines: list[Timeline] = []
-        self._questions: dict[str, _Question] = {}
+        self._questions: dict[str, _Prompt] = {}
         self._numbers = itertools.count(1)
         self._version = 0
         self._changed = asyncio.Event()
@@ -56,7 +55,7 @@ class Site:
 
         def observe(entry: Entry) -> None:
             timeline.observe(entry)
-            if entry["type"] == "start":
+            if isinstance(entry, StartEntry):
                 self._timelines.append(timeline)
             self._notify()
 
@@ -66,7 +65,7 @@ class Site:
         return _PageEntrant(self, role, has_clock)
 
     async def ask(self, role: str, legal: Sequence[str], deadline: float | None) -> str:
-        question = self._questions[role] = _Question(next(self._numbers), legal, deadline, asyncio.Future())
+        question = self._questions[role] = _Prompt(next(self._numbers), legal, deadline, asyncio.Future())
         self._notify()
         try:
             return await question.answer
@@ -136,10 +135,10 @@ class _PageEntrant(Entrant):
     def __init__(self, site: Site, role: str, has_clock: bool) -> None:
         self._site, self._role, self.has_clock = site, role, has_clock
 
-    async def play(self, history: Sequence[Step], legal: Sequence[str], deadline: float) -> Thought:
+    async def play(self, history: Sequence[Step], legal: Sequence[str], deadline: float) -> MoveReport:
         if len(legal) == 1:
-            return {"move": legal[0]}
-        return {"move": await self._site.ask(self._role, legal, deadline if self.has_clock else None)}
+            return MoveReport(legal[0])
+        return MoveReport(await self._site.ask(self._role, legal, deadline if self.has_clock else None))
 
 
 @web.middleware

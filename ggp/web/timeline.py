@@ -2,9 +2,12 @@
 
 from typing import Any
 
+import msgspec
+
 from ggp.match.boards import find_grid
-from ggp.match.records import Entry
-from ggp.reasoner.game import Game, State, reasoner_of
+from ggp.reasoner.game import Game, reasoner_of
+from ggp.records.entries import EndEntry, Entry, StartEntry, StepEntry, as_json
+from ggp.records.replayer import Replayer
 
 Frame = dict[str, Any]
 
@@ -12,62 +15,49 @@ Frame = dict[str, Any]
 class Timeline:
     def __init__(self, game: Game) -> None:
         self._game, self._grid = game, find_grid(game)
-        self._state: State | None = game.initial_state  # None in a record of one role's view
-        self._start: Entry = {"game": game.name, "players": {}, "shows_moves": False}
-        self._end: Entry | None = None
-        self._frames: list[Frame] = [
-            {**self._picture(), "moves": {}, "percepts": {}, "thoughts": {}, "faults": [], "forced": []}
-        ]
+        self._replayer = Replayer(game)
+        self._start = StartEntry(game.name, {}, False, "")
+        self._end: EndEntry | None = None
+        self._steps = [StepEntry({}, {}, [], {})]  # the first frame has no step before it
+        self._pictures = [self._picture()]
 
     def observe(self, entry: Entry) -> None:
-        game, before = self._game, self._state
-        if entry["type"] == "start":
-            self._start = entry
-        elif entry["type"] == "end":
-            self._end = entry
-        else:
-            is_whole = before is not None and len(entry["moves"]) == len(game.roles)
-            self._state = (
-                game.next(before, [entry["moves"][role] for role in game.roles]) if before and is_whole else None
-            )
-            forced = [role for role in game.roles if before and len(game.legal(before, role)) == 1]
-            told = {field: entry[field] for field in ("moves", "percepts", "thoughts", "faults")}
-            self._frames.append({**self._picture(), **told, "forced": forced})
+        match entry:
+            case StartEntry():
+                self._start = entry
+            case EndEntry():
+                self._end = entry
+            case StepEntry():
+                self._replayer.advance(entry.moves)
+                self._steps.append(entry)
+                self._pictures.append(self._picture())
 
     def _picture(self) -> Frame:
-        if self._state is None:
-            return {}
-        facts = self._game.facts(self._state)
-        cells, others = self._grid.cells(self._game, facts) if self._grid else ({}, list(facts))
-        return {"cells": [[x, y, text] for (x, y), text in cells.items()], "facts": others}
+        """What only the whole state can tell."""
+        picture: Frame = {"forced": list(filter(self._replayer.was_forced, self._game.roles))}
+        if (state := self._replayer.state) is not None:
+            facts = self._game.facts(state)
+            cells, others = self._grid.cells(self._game, facts) if self._grid else ({}, list(facts))
+            picture |= {"cells": [[x, y, text] for (x, y), text in cells.items()], "facts": others}
+        return picture
 
     def told_to(self, roles: list[str] | None) -> dict[str, Any]:
         """With None, everything. Else, until a match with hidden information ends, what those roles were told."""
-        is_private = roles is not None and not self._start["shows_moves"] and self._end is None
-        frames = self._frames
-        if roles is not None and is_private:
-            frames = [
-                {
-                    **{
-                        field: {r: frame[field][r] for r in roles if r in frame[field]}
-                        for field in ("moves", "percepts")
-                    },
-                    "thoughts": {},
-                    "faults": [fault for fault in frame["faults"] if fault.get("role") in roles],
-                    "forced": [],
-                }
-                for frame in frames
-            ]
+        private = roles if not self._start.shows_moves and self._end is None else None
+        if private is None:
+            frames = [as_json(step) | picture for step, picture in zip(self._steps, self._pictures, strict=True)]
+        else:
+            frames = [as_json(step.view(private, shows_moves=False)) | {"forced": []} for step in self._steps]
         grid, text = self._grid, reasoner_of(self._game).text
         chance = reasoner_of(self._game).chance
         return {
-            "game": self._start["game"],
+            "game": self._start.game,
             "roles": self._game.roles,
             "chance": None if chance is None else self._game.roles[chance],
-            "players": self._start["players"],
-            "hidden": not self._start["shows_moves"],
-            "private": roles if is_private else None,
+            "players": self._start.players,
+            "hidden": not self._start.shows_moves,
+            "private": private,
             "grid": grid and {"columns": list(map(text, grid.columns)), "rows": list(map(text, grid.rows))},
             "frames": frames,
-            "end": self._end and {"goals": self._end["goals"], "reason": self._end.get("reason")},
+            "end": self._end and msgspec.structs.asdict(self._end),
         }

@@ -1,22 +1,23 @@
 """Gets a game's circuit from the cache, or from a child process under caps of time and memory."""
 
 import contextlib
-import pickle
+import importlib.metadata
 import queue
 import tempfile
 import threading
 import time
 from pathlib import Path
-from typing import Any
 
-from ggp import cache
-from ggp.children import Child
-from ggp.errors import CircuitError, GGPError
+import numpy as np
+
+from ggp.cache import CacheEntry
+from ggp.children import POLL_SECONDS, Child
+from ggp.errors import CircuitError, GGPError, NegationCycleError
 from ggp.gdl.findings import InvalidRulesError
 from ggp.gdl.sheet import Sheet
 from ggp.reasoner.circuit import jobs
+from ggp.reasoner.circuit.jobs import CircuitJob, CircuitReply, Milestone
 from ggp.reasoner.circuit.layout import Circuit
-from ggp.reasoner.circuit.translate import NegationCycleError
 from ggp.reasoner.engine import Facts
 
 MAX_SECONDS = 20.0
@@ -25,83 +26,80 @@ MAX_BYTES = 4 << 30
 HEAD_START_SECONDS = 2.5
 
 
-def run_job(
-    job: str, *attempts: tuple[Any, ...], seconds: float, memory: int, stop: threading.Event | None = None
-) -> Any:
-    """Each attempt is a tuple of arguments. The next one joins in while none has got its rules grounded."""
-    results: queue.SimpleQueue[tuple[int, Any]] = queue.SimpleQueue()
-    started, limit = time.monotonic(), seconds
-    waiting = list(enumerate(attempts))
-    running: dict[int, Child] = {}
-
-    def give_up(number: int, error: GGPError) -> None:
-        running.pop(number).kill()
-        if not running and not waiting:
-            raise error
-
-    try:
-        with contextlib.ExitStack() as stack:
-            while (elapsed := time.monotonic() - started) < limit:
-                if stop is not None and stop.is_set():
-                    raise CircuitError("it was no longer wanted")
-                if waiting and (not running or elapsed > waiting[0][0] * HEAD_START_SECONDS):
-                    number, arguments = waiting.pop(0)
-                    running[number] = _start(job, number, arguments, results, stack)
-                if sum(child.memory() for child in running.values()) > memory:
-                    largest = max(running, key=lambda number: running[number].memory())
-                    give_up(largest, CircuitError(f"it needs more than {memory / (1 << 30):.1f} GB"))
-                try:
-                    number, result = results.get(timeout=0.05)
-                except queue.Empty:
-                    continue
-                if number not in running:
-                    continue
-                if isinstance(result, NegationCycleError):
-                    raise result
-                if result is None or isinstance(result, GGPError):
-                    give_up(number, CircuitError(str(result or "the compiler's process died")))
-                elif not isinstance(result, str):
-                    return result
-                else:
-                    limit = min(seconds, MAX_SECONDS_IF_GROWING) if result == jobs.MAY_NEVER_END else seconds
-                    waiting.clear()
-                    for other in running.keys() - {number}:
-                        running.pop(other).kill()
-    except OSError as error:
-        raise CircuitError(f"the compiler could not run: {error}") from None
-    raise CircuitError(f"it takes more than {limit:g} s")
-
-
-def _start(
-    job: str,
-    number: int,
-    arguments: tuple[Any, ...],
-    results: queue.SimpleQueue[tuple[int, Any]],
-    stack: contextlib.ExitStack,
-) -> Child:
-    folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="ggp-", ignore_cleanup_errors=True))
-    child = Child(jobs.__name__, lambda result: results.put((number, result)))
-    stack.callback(child.kill)
-    child.send((job, Path(folder), *arguments))
-    return child
+def cache_entry(sheet: Sheet) -> CacheEntry[Circuit]:
+    return CacheEntry(__name__, sheet.digest, importlib.metadata.version("clingo"), np.__version__)
 
 
 def build_circuit(
     sheet: Sheet, initial: Facts, memory: int = MAX_BYTES, stop: threading.Event | None = None
 ) -> Circuit:
     """Raises CircuitError past the caps, and InvalidRulesError for recursion through negation."""
-    key = ("circuit", sheet.digest)
-    if (stored := cache.read(key)) is not None:
-        cached: Circuit = pickle.loads(stored)
-        return cached
-    # Grounding on demand rescues some games and ruins others, and only trying tells which.
-    attempts = [(sheet.rules, sheet.roles, initial, on_demand) for on_demand in (False, True)]
+    entry = cache_entry(sheet)
+    if (circuit := entry.read()) is not None:
+        return circuit
     try:
-        circuit: Circuit = run_job("compile_rules", *attempts, seconds=MAX_SECONDS, memory=memory, stop=stop)
+        with contextlib.ExitStack() as stack:
+            circuit = _Race(sheet, initial, stack).run(memory, stop)
     except NegationCycleError:
         assert sheet.suspect_negation is not None
         raise InvalidRulesError([*sheet.findings, sheet.suspect_negation]) from None
-    except CircuitError as error:
+    except (CircuitError, OSError) as error:
         raise CircuitError(f"no circuit for {sheet.source.name}: {error}") from None
-    cache.write(key, pickle.dumps(circuit))
+    entry.write(circuit)
     return circuit
+
+
+class _Race:
+    """Grounding on demand rescues some games and ruins others, and only trying tells which.
+
+    The plain way gets a head start. The first attempt to have its rules grounded goes on alone.
+    """
+
+    def __init__(self, sheet: Sheet, initial: Facts, stack: contextlib.ExitStack) -> None:
+        self._sheet, self._initial, self._stack = sheet, initial, stack
+        self._replies: queue.SimpleQueue[tuple[bool, CircuitReply | None]] = queue.SimpleQueue()
+        self._waiting = [False, True]  # an attempt is named by whether it grounds on demand
+        self._running: dict[bool, Child[CircuitJob, CircuitReply]] = {}
+
+    def run(self, memory: int, stop: threading.Event | None) -> Circuit:
+        started, limit, running = time.monotonic(), MAX_SECONDS, self._running
+        while (elapsed := time.monotonic() - started) < limit:
+            if stop is not None and stop.is_set():
+                raise CircuitError("it was no longer wanted")
+            if self._waiting and (not running or elapsed > HEAD_START_SECONDS):
+                self._start(self._waiting.pop(0))
+            if sum(child.memory() for child in running.values()) > memory:
+                largest = max(running, key=lambda attempt: running[attempt].memory())
+                self._give_up(largest, f"it needs more than {memory / (1 << 30):.1f} GB")
+            try:
+                attempt, reply = self._replies.get(timeout=POLL_SECONDS)
+            except queue.Empty:
+                continue
+            match reply:
+                case _ if attempt not in running:
+                    pass
+                case Circuit():
+                    return reply
+                case NegationCycleError():
+                    raise reply
+                case GGPError() | None:
+                    self._give_up(attempt, str(reply or "the compiler's process died"))
+                case Milestone():
+                    limit = (
+                        min(MAX_SECONDS, MAX_SECONDS_IF_GROWING) if reply is Milestone.MAY_NEVER_END else MAX_SECONDS
+                    )
+                    self._waiting.clear()
+                    for other in running.keys() - {attempt}:
+                        running.pop(other).kill()
+        raise CircuitError(f"it takes more than {limit:g} s")
+
+    def _start(self, on_demand: bool) -> None:
+        folder = self._stack.enter_context(tempfile.TemporaryDirectory(prefix="ggp-", ignore_cleanup_errors=True))
+        child = self._running[on_demand] = Child(jobs.serve, lambda reply: self._replies.put((on_demand, reply)))
+        self._stack.callback(child.kill)
+        child.send(CircuitJob(self._sheet.rules, self._sheet.roles, self._initial, on_demand, Path(folder)))
+
+    def _give_up(self, attempt: bool, reason: str) -> None:
+        self._running.pop(attempt).kill()
+        if not self._running and not self._waiting:
+            raise CircuitError(reason)

@@ -9,9 +9,9 @@ import numpy as np
 
 from ggp.arrays import Array
 from ggp.gdl import rules as gdl
-from ggp.gdl.graphs import reachable
 from ggp.gdl.lint import goal_value
 from ggp.gdl.terms import Signature, Term, to_kif
+from ggp.graphs import reachable
 from ggp.reasoner.circuit import layout as stage
 from ggp.reasoner.circuit.chooser import choose, random_bits_needed
 from ggp.reasoner.circuit.decisive import decisive_moves, one_step_later
@@ -21,7 +21,7 @@ from ggp.reasoner.circuit.phases import find_clock, possible_ticks
 from ggp.reasoner.circuit.tape import Outputs, TapeWriter
 from ggp.reasoner.circuit.translate import Translator, evaluation_order
 from ggp.reasoner.engine import Facts
-from ggp.reasoner.grounding.grounder import GroundProgram
+from ggp.reasoner.grounding.program import GroundProgram
 
 DECISIVE_MOVES = range(2, 1_000)  # with more, a second chooser would slow the build too much
 

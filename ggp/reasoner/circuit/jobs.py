@@ -1,71 +1,66 @@
-"""The work that cannot be interrupted, grounding and code generation, as run in a child process."""
+"""Makes a circuit from rules. Grounding cannot be interrupted, so this runs in a child process."""
 
 import gc
-import queue
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable
+from enum import Enum, auto
 from pathlib import Path
-from typing import Any
+from typing import TypeAlias
+
+from msgspec import Struct
 
 from ggp.children import Parent
-from ggp.errors import GGPError
+from ggp.errors import CircuitError, GGPError
 from ggp.gdl.rules import Rule
 from ggp.gdl.terms import Term, allow_deep_recursion
+from ggp.reasoner.circuit.layout import Circuit
 from ggp.reasoner.engine import Facts
 
-MAY_NEVER_END = "may never end"
-GROUNDED = "grounded"
+
+class CircuitJob(Struct):
+    rules: list[Rule]
+    roles: tuple[Term, ...]
+    initial: Facts
+    on_demand: bool  # large relations are grounded only where they are asked
+    folder: Path  # for clingo's output
 
 
-def compile_rules(
-    folder: Path, rules: list[Rule], roles: tuple[Term, ...], initial: Facts, on_demand: bool
-) -> Iterator[Any]:
+class Milestone(Enum):
+    MAY_NEVER_END = auto()  # terms nest ever deeper
+    GROUNDED = auto()
+
+
+CircuitReply: TypeAlias = Milestone | Circuit | GGPError
+
+
+def compile_rules(job: CircuitJob, report: Callable[[Milestone], None]) -> Circuit:
+    # Imported here, so that the parent never loads clingo.
     from ggp.reasoner.circuit.compiler import Compiler
     from ggp.reasoner.grounding.demand import with_large_relations_on_demand
     from ggp.reasoner.grounding.domains import Domains
     from ggp.reasoner.grounding.grounder import ground
     from ggp.reasoner.grounding.narrowing import with_permanent_facts_static, with_unasked_instances_cut
 
-    rules = with_unasked_instances_cut(with_permanent_facts_static(rules))
+    rules = with_unasked_instances_cut(with_permanent_facts_static(job.rules))
     domains = Domains(rules)
     if domains.keeps_growing:
-        yield MAY_NEVER_END
-    if on_demand:
+        report(Milestone.MAY_NEVER_END)
+    if job.on_demand:
         rules = with_large_relations_on_demand(rules, domains)
         domains = Domains(rules)
-    program = ground(rules, domains, folder)
-    yield GROUNDED
-    yield Compiler(program, roles, initial).circuit()
+    program = ground(rules, domains, job.folder)
+    report(Milestone.GROUNDED)
+    return Compiler(program, job.roles, job.initial).circuit()
 
 
-def generate_code(_folder: Path, *arguments: Any) -> Iterator[Any]:
-    from ggp.reasoner.lanes.native import straight_line_code
-
-    yield straight_line_code(*arguments)
-
-
-def main() -> None:
+def serve(parent: Parent[CircuitJob, CircuitReply]) -> None:
     allow_deep_recursion()
     gc.disable()  # millions of small tuples and no cycles: collection would take a third of the time
-    inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    folders: list[Path] = []
-
-    def tidy() -> None:
-        for folder in folders:
-            shutil.rmtree(folder, ignore_errors=True)
-
-    parent = Parent(inbox.put, tidy)
-    job, folder, *arguments = inbox.get()
-    folders.append(folder)
+    job = parent.receive()
+    parent.on_exit = lambda: shutil.rmtree(job.folder, ignore_errors=True)
     try:
-        for result in globals()[job](folder, *arguments):
-            parent.send(result)
+        parent.send(compile_rules(job, parent.send))
     except GGPError as error:
         parent.send(error)
     except (MemoryError, RuntimeError, OSError) as error:
-        parent.send(GGPError(f"{type(error).__name__}: {error}"))
-    parent.exit()
-
-
-if __name__ == "__main__":
-    main()
+        parent.send(CircuitError(f"{type(error).__name__}: {error}"))

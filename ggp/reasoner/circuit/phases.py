@@ -9,13 +9,13 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from ggp.gdl import rules as gdl
-from ggp.gdl.graphs import reachable
 from ggp.gdl.terms import Term, signature
+from ggp.graphs import reachable
 from ggp.reasoner.circuit.graph import Graph
 from ggp.reasoner.circuit.layout import MAX_PHASES
 from ggp.reasoner.circuit.translate import Translator
 from ggp.reasoner.engine import Facts
-from ggp.reasoner.grounding.grounder import GroundProgram
+from ggp.reasoner.grounding.program import GroundProgram
 
 MAX_SIMULATED_GATES = 3_000_000
 MAX_TICKS = 5_000

@@ -3,17 +3,13 @@
 import heapq
 from collections import defaultdict
 
-from ggp.errors import CircuitError, RulesError
-from ggp.gdl.graphs import components
+from ggp.errors import CircuitError, NegationCycleError
+from ggp.graphs import components
 from ggp.reasoner.circuit.graph import FALSE, TRUE, Graph
-from ggp.reasoner.grounding.grounder import GroundProgram
+from ggp.reasoner.grounding.program import GroundProgram
 
 MAX_NODES = 3_000_000
 CONSTANT_TERM = 0  # in a linear equation, the term without an atom
-
-
-class NegationCycleError(RulesError):
-    pass
 
 
 def evaluation_order(program: GroundProgram) -> list[list[int]]:

@@ -2,42 +2,21 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
 import clingo
 
+from ggp.errors import CircuitError
 from ggp.gdl import rules as gdl
 from ggp.gdl.rules import Rule
 from ggp.gdl.terms import Signature, Term, arguments, is_variable, signature
 from ggp.reasoner.grounding.domains import FEEDBACK, Domains
+from ggp.reasoner.grounding.program import ALWAYS, GroundProgram
 from ggp.reasoner.grounding.splitting import GUARD, Splitter
 
 SHOWN = (gdl.TRUE, gdl.DOES, gdl.NEXT, gdl.LEGAL, gdl.GOAL, gdl.SEES, gdl.TERMINAL)
-ALWAYS = 1 << 40  # the atom that stands for every fact
-NEVER = ALWAYS + 1  # an atom without rules
 _TOKEN = re.compile(r"s(\d+)(\(?)|\)")
-
-
-@dataclass
-class GroundProgram:
-    """Atoms are positive numbers, and a negative number is a negated atom."""
-
-    bodies: dict[int, list[tuple[int, ...]]]
-    atoms: dict[Signature, dict[tuple[Term, ...], int]] = field(default_factory=dict)  # by their arguments
-
-    @cached_property
-    def _conditions(self) -> dict[int, list[int]]:
-        return {atom: [abs(literal) for body in bodies for literal in body] for atom, bodies in self.bodies.items()}
-
-    def conditions(self, atom: int) -> Sequence[int]:
-        return self._conditions.get(atom, ())
-
-    def atom(self, relation: Signature, *parts: Term) -> int:
-        return self.atoms[relation].get(parts, NEVER)
 
 
 class _Encoder:
@@ -103,7 +82,7 @@ def ground(rules: list[Rule], domains: Domains, folder: Path) -> GroundProgram:
     control.add("changing", [], "\n".join(map(encoder.rule, FEEDBACK + split)))
     control.ground([("changing", [])])
     control.solve()  # with the solver replaced, this only ends the output
-    return _read_aspif(output, encoder.symbols())
+    return read_aspif(output, encoder.symbols())
 
 
 def _sizes(control: clingo.Control, encoder: _Encoder, relations: list[Signature]) -> dict[Signature, int]:
@@ -118,10 +97,11 @@ def _sizes(control: clingo.Control, encoder: _Encoder, relations: list[Signature
     return {relations[number.number]: count.number for number, count in pairs}
 
 
-def _read_aspif(path: Path, symbols: list[str]) -> GroundProgram:
+def read_aspif(path: Path, symbols: list[str]) -> GroundProgram:
     bodies: defaultdict[int, list[tuple[int, ...]]] = defaultdict(list)
     program = GroundProgram(bodies, {relation: {} for relation in SHOWN})
     chosen, facts = set(), set()
+    line = ""
     with path.open() as lines:
         for line in lines:
             if line.startswith("1 0 1 "):
@@ -136,6 +116,8 @@ def _read_aspif(path: Path, symbols: list[str]) -> GroundProgram:
                 _, _, text, _, *condition = line.split()
                 atom = _decode(text, symbols)
                 program.atoms[signature(atom)][arguments(atom)] = int(condition[0]) if condition else ALWAYS
+    if line.strip() != "0":  # a full disk or an unflushed buffer would otherwise give a circuit for part of the rules
+        raise CircuitError("the ground program is cut short: it lacks its closing line")
     guards = chosen.difference(program.atoms[gdl.TRUE].values(), program.atoms[gdl.DOES].values())
     for head, alternatives in bodies.items():
         if not all(map(guards.isdisjoint, alternatives)):

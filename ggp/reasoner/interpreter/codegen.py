@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from ggp.gdl import rules as gdl
-from ggp.gdl.graphs import components
 from ggp.gdl.terms import Term, depth, is_variable, signature, substitute, variables
+from ggp.graphs import components
 from ggp.reasoner.interpreter.plans import Clause, Plan, Subgoal
 from ggp.reasoner.interpreter.tabling import Fixpoint, StaticTable
 

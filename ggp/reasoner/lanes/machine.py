@@ -4,17 +4,17 @@ import itertools
 import logging
 import threading
 from collections.abc import Callable
-from functools import cache as memoised
+from functools import cache, partial
 
 import numpy as np
 
-from ggp import cache
 from ggp.arrays import Array
+from ggp.cache import CacheEntry
+from ggp.children import call
 from ggp.errors import CircuitError, GGPError
 from ggp.gdl.lint import goal_value
 from ggp.gdl.rules import CHANCE_ROLE
 from ggp.gdl.terms import Term
-from ggp.reasoner.circuit import build
 from ggp.reasoner.circuit.layout import DECOR, PHASE_BITS, STAGES, WORDS, Circuit
 from ggp.reasoner.engine import Facts, percept_key
 from ggp.reasoner.lanes import native
@@ -23,27 +23,25 @@ from ggp.reasoner.lanes.memory import COUNTER_BITS, GENERATOR, GOAL_COUNTERS, Ci
 log = logging.getLogger("ggp")
 MAX_NATIVE_GATES = 400_000  # beyond this, code takes minutes to make and no longer fits any cache
 MAX_NATIVE_SECONDS = 300.0
+MAX_NATIVE_BYTES = 4 << 30
 
 
-@memoised
+@cache
 def _tape_runner() -> Callable[[int], int]:
-    key = ("tape runner", native.processor())
-    code = cache.read(key)
-    if code is None:
-        code = native.tape_runner_code()
-        cache.write(key, code)
+    entry: CacheEntry[bytes] = CacheEntry(native.__name__, "tape runner", native.processor(), with_install=True)
+    if (code := entry.read()) is None:
+        entry.write(code := native.tape_runner_code())
     return native.link(code)
 
 
 class Machine:
-    def __init__(self, circuit: Circuit, roles: tuple[Term, ...], digest: str) -> None:
+    def __init__(self, circuit: Circuit, roles: tuple[Term, ...]) -> None:
         self.circuit = circuit
         self.wires = {fluent: PHASE_BITS + place for place, fluent in enumerate(circuit.fluents)}
         self.move_ids = {move: number for number, move in enumerate(circuit.moves)}
         self.state_words = -(-circuit.layout.state_bits // 64)
         self.arrays = _net(circuit, roles)
         self.is_native = False
-        self._code_key = ("native", digest, native.processor())
         self._linked: Callable[[int], int] | None = None
         self._compiling: threading.Thread | None = None
 
@@ -80,16 +78,14 @@ class Machine:
             for number, span in enumerate(itertools.pairwise(circuit.bounds.tolist()))
             if number % STAGES != DECOR
         }
+        content = circuit.tape.tobytes(), spans, circuit.first_scratch, native.processor()
+        entry: CacheEntry[bytes] = CacheEntry(native.__name__, *content)
         try:
-            code = cache.read(self._code_key)
-            if code is None:
+            if (code := entry.read()) is None:
                 if len(circuit.tape) > MAX_NATIVE_GATES:
                     raise CircuitError("it has too many gates")
-                arguments = (circuit.tape, spans, circuit.first_scratch)
-                code = build.run_job(
-                    "generate_code", arguments, seconds=MAX_NATIVE_SECONDS, memory=build.MAX_BYTES, stop=stop
-                )
-                cache.write(self._code_key, code)
+                generate = partial(native.straight_line_code, circuit.tape, spans, circuit.first_scratch)
+                entry.write(code := call(generate, MAX_NATIVE_SECONDS, MAX_NATIVE_BYTES, stop))
             self._linked = native.link(code)
         except (GGPError, RuntimeError) as error:
             log.debug("the circuit stays on the tape: %s", error)

@@ -3,6 +3,7 @@
 function drawThought(role, thought, played) {
   const notes = [
     thought.method,
+    thought.guarantee === "bounded" ? `within ${Number(thought.error_bound).toPrecision(2)} goal points` : thought.guarantee,
     thought.playouts > 0 && `${thought.playouts.toLocaleString("en")} playouts`,
     thought.possibilities > 0 && `${thought.possibilities.toLocaleString("en")} possible ${thought.possibilities === 1 ? "state" : "states"}`,
   ];

@@ -1,12 +1,18 @@
 """Versioned JSON Lines files that stay readable whenever the writer is killed."""
 
+import contextlib
 import json
 import logging
+import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from ggp.errors import RecordError
 from ggp.gdl.syntax.reading import decode
+from ggp.text import excerpt
 
 log = logging.getLogger("ggp")
 
@@ -83,3 +89,14 @@ def read_journal(path: Path, format_name: str, version: int) -> list[tuple[int, 
     if not entries:
         raise RecordError(f"{path} is empty")
     return entries
+
+
+@contextlib.contextmanager
+def naming_the_field(path: Path, line: int) -> Iterator[None]:
+    """Turns a failure to give a line its type into a RecordError with the place."""
+    try:
+        yield
+    except msgspec.ValidationError as error:
+        name = re.search(r"(?:`\$\.|field `)(\w+)", str(error))
+        what = f"the field '{name[1]}'" if name else "a field"
+        raise RecordError(f"{path}:{line}: {what} is missing or malformed: {excerpt(str(error), 160)}") from None

@@ -10,11 +10,12 @@ import random
 import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ggp.gdl.syntax.kif import parse_term
 from ggp.gdl.terms import Term
-from ggp.reasoner.clues import Clues
+from ggp.history import Step
+from ggp.reasoner.clues import Clue, Clues
 from ggp.reasoner.engine import Facts
 from ggp.reasoner.game import Reasoner
 
@@ -24,26 +25,12 @@ MAX_SHUFFLED = 4_096
 TRIES_PER_STEP = 400  # of a search that goes back, before it goes back twice as far
 
 
-@dataclass(frozen=True)
-class Step:
-    """What one role was told about one step of a match. None stands for "not told"."""
+class _Evidence(NamedTuple):
+    """What a step says, in the form that is tested against each state."""
 
-    move: str | None = None  # its own move, as really made
-    moves: tuple[str, ...] | None = None  # the move of every role, in role order
-    percepts: tuple[str, ...] | None = None
-    sent: str | None = None  # the move it answered, which a manager replaces if it is late or illegal
-
-    def news(self, role: str) -> list[str]:
-        """The percepts, less those that only echo the role's own move."""
-        return [seen for seen in self.percepts or () if not seen.endswith(f"{role} {self.move})")]
-
-    def loosened(self) -> list["Step"]:
-        """Readings of the step from the likeliest to the one that assumes nothing."""
-        told = [
-            Step(self.move or self.sent, self.moves, self.percepts),
-            Step(self.move, self.moves, self.percepts),
-        ]
-        return list(dict.fromkeys([*told, Step(self.move or self.sent), Step()]))
+    percepts: set[Term] | None
+    known: dict[int, list[Term]]  # by role, the only moves that it can have made
+    clues: dict[int, Clue]  # for the other roles
 
 
 class Tracker:
@@ -102,7 +89,8 @@ class Tracker:
     def _extend(self, step: Step, deadline: float) -> list[Facts]:
         found: dict[Facts, None] = {}
         patience = time.monotonic() + PATIENCE_SECONDS
-        searches = [self._successors(facts, step) for facts in self._layers[-1]]
+        evidence = self._evidence(step)
+        searches = [self._successors(facts, evidence) for facts in self._layers[-1]]
         for successor in itertools.chain.from_iterable(itertools.zip_longest(*searches)):
             if successor is not None and self._goes_as_told(successor, len(self._layers)):
                 found[successor] = None
@@ -115,10 +103,11 @@ class Tracker:
 
     def _replay(self, readings: list[Step], deadline: float) -> list[Facts]:
         """A depth-first search for a whole history that fits, restarting ever further back."""
+        evidence = functools.cache(lambda place: self._evidence(readings[place]))
         back = 1
         while time.monotonic() < deadline:
             start = max(0, len(self._layers) - 1 - back)
-            path = [self._successors(self._rng.choice(self._layers[start]), readings[start])]
+            path = [self._successors(self._rng.choice(self._layers[start]), evidence(start))]
             seen: set[tuple[int, Facts]] = set()
             for _ in range(TRIES_PER_STEP * back):
                 if not path or time.monotonic() > deadline:
@@ -132,23 +121,26 @@ class Tracker:
                         continue
                     if start + len(path) == len(readings):
                         return [facts]
-                    path.append(self._successors(facts, readings[start + len(path)]))
+                    path.append(self._successors(facts, evidence(start + len(path))))
             if start == 0 and not path:
                 break
             back *= 2
         return []
 
-    def _successors(self, facts: Facts, step: Step) -> Iterator[Facts | None]:
-        """Yields for every joint move it tries, None for one that does not fit, so callers can watch the clock."""
+    def _evidence(self, step: Step) -> _Evidence:
         percepts = None if step.percepts is None else set(map(parse_term, step.percepts))
-        told = dict(enumerate(step.moves)) if step.moves else {self._role: step.move} if step.move else {}
         clues = self._clues.by_role(percepts or ())
         known = {role: spelt for role, clue in clues.items() if (spelt := clue.spelt_out()) is not None}
-        known |= {role: [parse_term(move)] for role, move in told.items()}
+        known |= {role: [move] for role, move in step.known_moves(self._role).items()}
+        return _Evidence(percepts, known, {role: clue for role, clue in clues.items() if role not in known})
+
+    def _successors(self, facts: Facts, evidence: _Evidence) -> Iterator[Facts | None]:
+        """Yields for every joint move it tries, None for one that does not fit, so callers can watch the clock."""
+        percepts, known, clues = evidence
         legal = functools.cache(functools.partial(self._engine.legal, facts))
         options = [known[role] if role in known else legal(role) for role in range(len(self._reasoner.roles))]
-        for role in clues.keys() - known.keys():
-            options[role] = list(filter(clues[role].allows, options[role]))
+        for role, clue in clues.items():
+            options[role] = list(filter(clue.allows, options[role]))
         for moves in self._joint_moves(options):
             fits = percepts is None or set(self._engine.sees(facts, moves, self._role)) == percepts
             # Checked last, since listing a role's moves can cost far more than trying one.

@@ -1,0 +1,1 @@
+"""What is stored about matches: typed entries, their files, and replaying them. See docs/records.md."""

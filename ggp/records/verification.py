@@ -1,0 +1,103 @@
+"""Checks a record against the rules that it carries."""
+
+import logging
+import random
+from typing import TypeVar
+
+from ggp.errors import GGPError, MoveError, RecordError
+from ggp.gdl.sheet import read_sheet
+from ggp.gdl.syntax.kif import parse_term
+from ggp.history import Step
+from ggp.reasoner.game import Game, Reasoner, State, reasoner_of
+from ggp.records.entries import EndEntry, Entry, StartEntry, StepEntry
+from ggp.records.files import Record
+from ggp.records.replayer import Replayer
+from ggp.text import excerpt, printable
+from ggp.tracker import Tracker
+
+Item = TypeVar("Item")
+log = logging.getLogger("ggp")
+SEARCH_SECONDS = 4.0  # for a step that only one role's percepts describe
+
+
+def verified_game(record: Record) -> Game:
+    """Raises RecordError at the first entry that the rules contradict. Respells the record as the rules do."""
+    line = record.lines[0]
+    try:
+        game = Game(Reasoner(read_sheet(record.start.rules, "the recorded rules")))
+        replayer = Replayer(game)
+        for place, entry in enumerate(record.entries()):
+            line = record.lines[place]
+            _respell(game, entry)
+            if isinstance(entry, StepEntry):
+                _check_step(game, replayer, entry)
+            elif isinstance(entry, EndEntry):
+                _check_end(game, replayer.state, entry)
+        if replayer.state is None and (misfit := _first_misfit(game, record)) is not None:
+            line = record.lines[1 + misfit]
+            raise MoveError("no match was found in which this step happens as recorded")
+    except GGPError as error:
+        raise RecordError(printable(f"{record.path}:{line}: ") + str(error)) from None
+    return game
+
+
+def _respell(game: Game, entry: Entry) -> None:
+    reasoner = reasoner_of(game)
+
+    def by_role(items: dict[str, Item]) -> dict[str, Item]:
+        return {game.roles[reasoner.role_number(role)]: item for role, item in items.items()}
+
+    if isinstance(entry, StartEntry):
+        entry.players = by_role(entry.players)
+    elif isinstance(entry, StepEntry):
+        entry.moves = {role: reasoner.text(parse_term(move)) for role, move in by_role(entry.moves).items()}
+        entry.percepts, entry.thoughts = by_role(entry.percepts), by_role(entry.thoughts)
+    else:
+        entry.goals = entry.goals and by_role(entry.goals)
+
+
+def _check_step(game: Game, replayer: Replayer, step: StepEntry) -> None:
+    if (state := replayer.state) is not None and len(step.moves) == len(game.roles):
+        if game.is_terminal(state):
+            raise MoveError("the match was over before this step")
+        for role, told in step.percepts.items():
+            true = game.sees(state, [step.moves[mover] for mover in game.roles], role)
+            if set(map(parse_term, told)) != set(map(parse_term, true)):
+                raise MoveError(f"by the rules {role} sees ({excerpt(' '.join(true), 200)}), not what is recorded")
+    replayer.advance(step.moves)
+
+
+def _check_end(game: Game, state: State | None, end: EndEntry) -> None:
+    """Also fills in the goals where the record has none, as a server's has not."""
+    if state is None or not game.is_terminal(state):
+        if end.goals is not None:
+            raise MoveError("goals are recorded, but the recorded moves do not end the match")
+        return
+    goals = {role: game.goal(state, role) for role in game.roles}
+    if end.goals is None:
+        end.goals = dict(goals)
+    elif end.goals != goals:
+        raise MoveError(f"by the rules the goals are {goals}, not {end.goals}")
+
+
+def _first_misfit(game: Game, record: Record) -> int | None:
+    """A server's record holds one role's view, so all that can be checked is that some match gives it."""
+    if len(record.start.players) != 1:
+        return next(place for place, step in enumerate(record.steps) if len(step.moves) < len(game.roles))
+    [role] = record.start.players
+    is_finished = record.end is not None and record.end.reason == "finished"
+    # A move that was not echoed was most likely made as sent, and that is far quicker to check.
+    for doubts_moves in (False, True) if any(step.unconfirmed for step in record.steps) else (False,):
+        history = [
+            Step(None if doubts_moves and step.unconfirmed else step.moves.get(role), None, step.percepts.get(role))
+            for step in record.steps
+        ]
+        tracker = Tracker(reasoner_of(game), game.roles.index(role), random.Random(0))
+        fitting, is_certain = tracker.fits(history, SEARCH_SECONDS, is_finished)
+        if fitting == len(history):
+            return None
+    if is_certain:
+        return fitting
+    place = printable(f"{record.path}:{record.lines[1 + fitting]}")
+    log.warning("%s: too much is hidden to check this step or the later ones", place)
+    return None
