@@ -51,12 +51,14 @@ class Guesser:
             [part if part.shape[1] == width else np.pad(part, ((0, 0), (0, width - part.shape[1]))) for part in parts]
         )
 
-    def ranked(self, probes: Array, criterion: Criterion, *tie_breaks: Array) -> Array:
-        """Places among the probes, best first. Higher tie-breaks win, and then the earlier probe."""
-        return ranking(merits(self.splits(probes), criterion), *tie_breaks)
+    def ranked(self, probes: Array, *keys: Criterion | Array) -> Array:
+        """Places among the probes, best first by the first key, then by the next. In an array, higher is better."""
+        splits = self.splits(probes)
+        columns = [_merits(splits, key) if isinstance(key, str) else key for key in keys]
+        return np.lexsort([-column.astype(np.float64) for column in reversed(columns)])
 
 
-def merits(splits: Array, criterion: Criterion) -> Array:
+def _merits(splits: Array, criterion: Criterion) -> Array:
     """Higher is better: most parts (Kooi), most entropy (Neuwirth), or the smallest worst part (Knuth)."""
     if criterion == "parts":
         merit: Array = np.count_nonzero(splits, axis=1)
@@ -65,8 +67,3 @@ def merits(splits: Array, criterion: Criterion) -> Array:
     else:
         merit = np.round(-(splits * np.log(splits + (splits == 0))).sum(axis=1) / splits.sum(axis=1), 10)
     return merit
-
-
-def ranking(*keys: Array) -> Array:
-    """Places in falling order of the first key, then of the next."""
-    return np.lexsort([-key.astype(np.float64) for key in reversed(keys)])

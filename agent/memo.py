@@ -3,13 +3,13 @@
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from ggp.budget import Budget
-from ggp.reasoner.game import Reasoner
-from ggp.reasoner.model import Model
+from ggp.batch import Batch
+from ggp.budget import UNLIMITED, Budget
+from ggp.reasoner.batches import BatchEngine
 
-_MEMOS: WeakKeyDictionary[Reasoner, dict[Any, Any]] = WeakKeyDictionary()
+_MEMOS: WeakKeyDictionary[BatchEngine, dict[Any, Any]] = WeakKeyDictionary()
 
 
-def memo(model: Model, budget: Budget) -> dict[Any, Any]:
-    """Always empty on the interpreter, whose numbering lasts one match, and where play must repeat."""
-    return _MEMOS.setdefault(model.reasoner, {}) if model.on_lanes and not budget.counted else {}
+def memo(batch: Batch, budget: Budget = UNLIMITED) -> dict[Any, Any]:
+    """It lasts as long as the batch's engine, so it must hold no batch. It is empty where play must repeat."""
+    return {} if budget.counted else _MEMOS.setdefault(batch.engine, {})

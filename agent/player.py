@@ -1,4 +1,4 @@
-"""The agent: picks a way of thinking to suit the game, and keeps it fed with the match."""
+"""The agent as a player: gets the circuit made, follows the match, and hands each position to the planner."""
 
 import contextlib
 import functools
@@ -7,20 +7,22 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from agent.choice import Choice
 from ggp.budget import Budget
 from ggp.errors import CircuitError
+from ggp.game import Game
+from ggp.guarantee import Guarantee
 from ggp.player import Player, Turn
-from ggp.reasoner.game import Game, facts_of, reasoner_of
+from ggp.state import facts_of
 
-if TYPE_CHECKING:
-    from agent.hidden.mind import BelievingMind
-    from agent.minds import Mind
+if TYPE_CHECKING:  # these are imported late, so that loading numba overlaps with the wait for the circuit
+    from agent.decision import Decision
+    from agent.methods import Planner
+    from agent.position import Observer, Position
+    from ggp.batch import Batch
 
 log = logging.getLogger("ggp")
 SPEC = "agent.player:Agent"
 PROCESS_BYTES = 300 << 20  # what Python, numba and the circuit take before any search
-SMALL_TAPE = 50_000  # gates
 START_WORK = 4  # with a budget in playouts, the start clock gets that of this many moves
 
 
@@ -30,45 +32,56 @@ def _announce(game: str, role: str, method: str) -> None:
     log.info("%s in %s: %s", role, game, method)
 
 
-def _propose(turn: Turn, mind: "Mind", choice: Choice) -> str:
-    text = mind.model.move_text
-    top = sorted(choice.values, key=lambda move: (move != choice.move, -choice.values[move]))[:5]
+def _propose(turn: Turn, position: "Position", decision: "Decision", counts_states: bool) -> str:
+    text, values = position.states.move_text, decision.values
+    move, guarantee = decision.draw(position.states.rng), Guarantee.of(decision.error_bound)
+    value = values.get(move, decision.value)
+    top = sorted(values, key=lambda other: (other != move, -values[other]))[:5]
     turn.propose(
-        text(choice.move),
-        None if choice.value is None else round(choice.value, 2),
-        {text(move): round(choice.values[move], 2) for move in top},
-        method=choice.method,
-        playouts=choice.playouts,
-        possibilities=choice.possibilities,
+        text(move),
+        None if value is None else round(value, 2) + 0.0,
+        {text(other): round(values[other], 2) + 0.0 for other in top},
+        method=decision.method,
+        guarantee=guarantee,
+        error_bound=decision.error_bound if guarantee is Guarantee.BOUNDED else None,
+        playouts=decision.playouts,
+        possibilities=len(position.belief) if counts_states else None,
     )
-    return text(choice.move)
+    return text(move)
 
 
 class Agent(Player):
-    believer: "type[BelievingMind] | None" = None  # in place of the usual one, for hidden information
+    _planner_class: "type[Planner] | None" = None  # in place of the usual one
+    # These three are made together with the planner.
+    _machine: object
+    _start: "Batch"
+    _observer: "Observer | None"
 
     def start(self) -> None:
-        self._reasoner = reasoner_of(self.seat.game)
-        self._role = self._reasoner.role_number(self.seat.role)
+        self._role = self.seat.game.sheet.role_number(self.seat.role)
         self._sees_moves = self.seat.sees_moves
-        self._mind: Mind | None = None
+        self._planner: Planner | None = None
+        self._position: Position | None = None
+        self._value: float | None = None
+        self._steps_seen = 0
         self._stopped = threading.Event()
+        if self._role == self.seat.game.sheet.chance:
+            return
         self._compiler = threading.Thread(target=self._compile, daemon=True)
         self._compiler.start()
         budget = self._budget(self.seat.seconds_left, START_WORK)
         self._wait_for_circuit(budget.share(0.85))
-        if not budget.is_spent and self._role != self._reasoner.chance:
-            self._current_mind().think(budget, lambda _choice: None)
+        if not budget.is_spent:
+            planner = self._current_planner()
+            if (position := self._follow(None, budget)) is not None and position.moves:
+                planner.prepare(position, budget)
 
     def _compile(self) -> None:
         try:
-            machine = self._reasoner.compile(self.seat.memory * 3 // 4, self._stopped)
+            self.seat.game.compile(self.seat.memory * 3 // 4, self._stopped).go_native(self._stopped)
         except CircuitError as error:
             if not self._stopped.is_set():
                 log.info("%s; using the interpreter", error)
-        else:
-            # Small code is finished even after a short match, so that the next one finds it in the cache.
-            machine.go_native(self._stopped if len(machine.circuit.tape) > SMALL_TAPE else None)
 
     def _wait_for_circuit(self, budget: Budget) -> None:
         while self._compiler.is_alive() and budget.seconds_left() > 0:
@@ -77,51 +90,68 @@ class Agent(Player):
     def _budget(self, seconds_left: Callable[[], float], moves: int = 1) -> Budget:
         return Budget(seconds_left, None if self.seat.playouts is None else moves * self.seat.playouts)
 
-    def _current_mind(self) -> "Mind":
+    def _current_planner(self) -> "Planner":
         """A new one when the circuit arrives, or when the interpreter's tables have grown too large."""
-        memory = max(self.seat.memory - PROCESS_BYTES, self.seat.memory // 4)
-        mind = self._mind
-        if mind is None or mind.model.on_lanes != bool(self._reasoner.machine) or mind.model.bytes_held() > memory / 4:
-            mind = self._mind = None  # frees its tree before the next is made
-            mind = self._mind = self._new_mind(memory if self._reasoner.machine else memory // 2)
-        return mind
+        from agent.methods import Planner
+        from agent.position import Observer
 
-    def _new_mind(self, memory: int) -> "Mind":
-        # Imported late, so that loading numba overlaps with the wait for the circuit.
-        import numpy as np
+        seat, machine = self.seat, self.seat.game.machine
+        memory = max(seat.memory - PROCESS_BYTES, seat.memory // 4)
+        if self._planner is None or self._machine is not machine or self._start.engine.bytes_held() > memory / 4:
+            self._planner = self._position = self._observer = None  # frees the old tree before the next is made
+            self._machine, self._start = machine, seat.game.start(seat.rng.getrandbits(62))
+            memory //= 1 if machine else 2
+            if not self._sees_moves:
+                self._observer = Observer(self._start, self._role, memory // 3)
+            self._planner = (self._planner_class or Planner)(self._start, seat.threads, memory)
+        return self._planner
 
-        from agent.hidden.mind import BelievingMind
-        from agent.minds import KnowingMind
-        from ggp.reasoner.model import make_model
+    def _follow(self, turn: Turn | None, budget: Budget) -> "Position | None":
+        from agent.position import known_position
 
-        model = make_model(self._reasoner, np.random.default_rng(self.seat.rng.getrandbits(62)))
-        kind = KnowingMind if self._sees_moves else self.believer or BelievingMind
-        return kind(model, self._role, self.seat.threads, memory)
+        history = turn.history if turn else ()
+        if self._observer is not None:
+            self._position = self._observer.position(history, budget)
+        else:
+            state = turn.state if turn else self.seat.game.initial_state
+            self._position = known_position(self._start, self._role, facts_of(state), history)
+        return self._position
 
     def play(self, turn: Turn) -> str:
-        budget = self._budget(turn.seconds_left)
-        sees_moves = all(step.moves is not None for step in turn.history) if turn.history else self._sees_moves
-        if sees_moves != self._sees_moves:
-            self._sees_moves, self._mind = sees_moves, None
-        if self._mind is None:
-            self._wait_for_circuit(budget.share(0.3))
-        mind = self._current_mind()
-        legal = mind.follow(turn.history, lambda: facts_of(turn.state), budget.share(0.6))
-        if not legal:
+        from agent.decision import Decision
+
+        if self._role == self.seat.game.sheet.chance:
             return self.seat.rng.choice(turn.legal)
-        if len(legal) == 1:  # the time is not lost: `ponder` follows
-            return _propose(turn, mind, mind.forced(legal[0]))
-        blind = Choice(self.seat.rng.choice(legal), "a random legal move")
-        move = _propose(turn, mind, blind)
-        if self._role == self._reasoner.chance:
-            return move
-        choice = mind.think(budget, lambda interim: _propose(turn, mind, interim)) or blind
-        _announce(self.seat.game.name, self.seat.role, choice.method)
-        return _propose(turn, mind, choice)
+        budget = self._budget(turn.seconds_left)
+        if turn.history:
+            self._note_dialect(turn)
+        if self._planner is None:
+            self._wait_for_circuit(budget.share(0.3))
+        planner, is_hidden = self._current_planner(), not self._sees_moves
+        position = self._follow(turn, budget.share(0.6))
+        if position is None or not position.moves:
+            return self.seat.rng.choice(turn.legal)
+        if len(position.moves) == 1:  # the time is not lost: `ponder` follows
+            forced = Decision("only move", {position.moves[0]: 1.0}, None if is_hidden else self._value)
+            return _propose(turn, position, forced, is_hidden)
+        decision = Decision("a random legal move", {self.seat.rng.choice(position.moves): 1.0})
+        move = _propose(turn, position, decision, is_hidden)
+        for decision in planner.decide(position, budget):
+            move, self._value = _propose(turn, position, decision, is_hidden), decision.value
+        _announce(self.seat.game.name, self.seat.role, decision.method)
+        return move
+
+    def _note_dialect(self, turn: Turn) -> None:
+        """A manager may show the moves where it was not expected to, or the other way round."""
+        new, seen = turn.history[self._steps_seen :], self._steps_seen
+        sees_moves = all(step.moves is not None for step in new) and (self._sees_moves or not seen)
+        self._steps_seen = len(turn.history)
+        if sees_moves != self._sees_moves:
+            self._sees_moves, self._planner = sees_moves, None
 
     def ponder(self, seconds_left: Callable[[], float]) -> None:
-        if self._mind is not None and self.seat.playouts is None:
-            self._mind.ponder(Budget(seconds_left))
+        if self._planner is not None and self._position is not None and self.seat.playouts is None:
+            self._planner.ponder(self._position, Budget(seconds_left))
 
     def stop(self) -> None:
         self._stopped.set()
@@ -131,4 +161,4 @@ class Agent(Player):
         from agent.warm_up import warm_up
 
         with contextlib.suppress(CircuitError):
-            warm_up(None if game is None else reasoner_of(game))
+            warm_up(game)

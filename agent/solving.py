@@ -1,197 +1,132 @@
-"""Solves a whole game for `ggp solve`: its values, and a strategy that a person can read."""
+"""Solves a whole game."""
 
+import contextlib
+import threading
 import time
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import product
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
-import numpy as np
-
-from agent.hidden.belief import BeliefTracker
-from agent.hidden.equilibrium import find_equilibrium
-from agent.hidden.expectimax import Expectimax
-from agent.hidden.traits import is_transparent
-from agent.search.exact import Solution
-from agent.search.mcts import Settings, TreeSearch
-from agent.search.planner import fitted_settings
-from agent.search.puzzle import PuzzleSearch
+from agent.decision import Valuation
+from agent.methods import Planner
+from agent.position import Observer, Position, known_position
+from agent.search.exhaustive.components import components
+from agent.search.exhaustive.graph import Exploration
 from agent.warm_up import warm_up
-from ggp.arrays import Array
-from ggp.budget import Budget, OutOfBudgetError
-from ggp.errors import TooLargeError
+from ggp.batch import Batch
+from ggp.budget import UNLIMITED, Budget, OutOfBudgetError
+from ggp.errors import CircuitError, DeadEndError, EndlessError, TooLargeError
+from ggp.game import Game
+from ggp.guarantee import Guarantee
 from ggp.history import Step
-from ggp.reasoner.game import Game, State, facts_of, reasoner_of
-from ggp.reasoner.model import Model, make_model
+from ggp.state import State, facts_of
 
-Mix = dict[str, float]  # a move's text to its probability
-SHOWN_PROBABILITY = 5e-4
-MAX_WORLDS = 20_000
+CIRCUIT_SECONDS = 2.0  # the wait for the circuit before the clock starts; the interpreter then begins without it
+SURVEY_SECONDS = 0.05  # at the engine's rated pace
 
 
 @dataclass
-class Answer:
+class Solution:
     method: str
     values: dict[str, float]
-    strategy: Iterator[str]  # lines of text, the earliest decisions first
-    exploitability: float | None = None
+    guarantee: Guarantee
+    error_bound: float | None
+    exploitability: float | None
+    _game: Game = field(repr=False)
+    _start: Batch = field(repr=False)
+    _planner: Planner = field(repr=False)
+    _memory: int = field(repr=False)
+
+    def policy_at(self, role: int, history: Sequence[Step], state: State, budget: Budget) -> dict[str, float]:
+        """Each move's probability. The state is looked at only where the rules show every move."""
+        position = _position(self._game, self._start, role, history, state, self._memory, budget)
+        if len(position.moves) == 1:
+            return {self._start.move_text(position.moves[0]): 1.0}
+        decisions = list(self._planner.decide(position, budget))
+        if not decisions or (self.guarantee is not Guarantee.ESTIMATE and decisions[-1].is_provisional):
+            raise OutOfBudgetError
+        return {self._start.move_text(move): odds for move, odds in decisions[-1].policy.items()}
 
 
-def solve(game: Game, seconds: float, threads: int, memory: int) -> Answer:
-    """Raises TooLargeError if the time or the memory does not suffice."""
-    reasoner = reasoner_of(game)
-    if reasoner.machine is not None:
-        reasoner.machine.go_native()
-    warm_up(reasoner)
-    model = make_model(reasoner, np.random.default_rng(0))
-    budget = Budget.until(time.monotonic() + seconds)
-    reason = "it was not finished in time"
+def _position(
+    game: Game, start: Batch, role: int, history: Sequence[Step], state: State, memory: int, budget: Budget
+) -> Position:
+    if not game.sheet.is_gdl2:
+        return known_position(start, role, facts_of(state), history)
+    if (position := Observer(start, role, memory).position(history, budget)) is None:
+        raise OutOfBudgetError
+    return position
+
+
+def solve(game: Game, seconds: float, threads: int, memory: int) -> Solution:
+    """Raises TooLargeError if the time or the memory does not suffice, EndlessError, or DeadEndError."""
+    stop = threading.Event()
+
+    def compile_circuit() -> None:
+        with contextlib.suppress(CircuitError):
+            game.compile(memory, stop).go_native(stop)
+
+    compiler, started = threading.Thread(target=compile_circuit, daemon=True), time.monotonic()
+    compiler.start()
     try:
-        if reasoner.is_gdl2:
-            try:
-                return _hidden(game, model, budget.share(0.5 if is_transparent(reasoner) else 1), memory)
-            except (TooLargeError, OutOfBudgetError):
-                if not is_transparent(reasoner):
-                    raise
-        return _known(game, model, budget, threads, memory)
-    except TooLargeError as error:
-        reason = str(error)
-    except OutOfBudgetError:
-        pass
-    raise TooLargeError(f"{game.name} is too large to solve in {seconds:g} s: {reason}")
+        warm_up(game)
+        compiler.join(max(0.0, started + CIRCUIT_SECONDS - time.monotonic()))
+        budget = Budget.until(time.monotonic() + seconds)
+        try:
+            if game.machine is None:
+                meanwhile = Budget(lambda: 0.0 if game.machine else budget.seconds_left())
+                try:
+                    return _solve(game, meanwhile, threads, memory)
+                except TooLargeError:
+                    while compiler.is_alive() and not budget.is_spent:
+                        compiler.join(0.02)
+                    if game.machine is None or budget.is_spent:
+                        raise
+            return _solve(game, budget, threads, memory)
+        except TooLargeError as error:
+            if _survey(game.start(), Budget.until(time.monotonic() + 0.5), memory, looks_for_cycle=True):
+                raise EndlessError from None
+            raise TooLargeError(f"{game.name} is too large to solve in {seconds:g} s: {error}") from None
+    except EndlessError:
+        raise EndlessError(f"no value for {game.name}: its states can repeat, so a match need not end") from None
+    finally:
+        stop.set()
+        compiler.join()
 
 
-def _named(game: Game, values: Array) -> dict[str, float]:
-    return {role: round(float(value), 6) for role, value in zip(game.roles, values, strict=True)}
-
-
-def _unhurried() -> Budget:
-    return Budget.until(time.monotonic() + 20)
-
-
-def _known(game: Game, model: Model, budget: Budget, threads: int, memory: int) -> Answer:
-    if model.roles == 1 and model.chance is None:
-        puzzle = PuzzleSearch(model, memory)
-        puzzle.search(model.initial(), 0, budget)
-        if not puzzle.plan.is_best:
-            raise TooLargeError(f"the best line found scores {max(puzzle.plan.goal, 0):g}, but there may be better")
-        lines = (f"{number}. {model.move_text(move)}" for number, move in enumerate(puzzle.plan.moves, 1))
-        return Answer("beam search", {game.roles[0]: puzzle.plan.goal}, lines)
+def _solve(game: Game, budget: Budget, threads: int, memory: int) -> Solution:
+    start = game.start(0)
+    planner, players = Planner(start, threads, memory), game.sheet.players
+    _survey(start, budget.share(0.1), memory)
     try:
-        solution = Solution(model, model.initial(), budget.share(0.6), np.inf, memory)
-    except (TooLargeError, OutOfBudgetError) as error:
-        obstacle = error.with_traceback(None)  # which would keep the states in memory
-    else:
-
-        def exact(state: Array, role: int) -> Mix:
-            moves, odds, _ = solution.strategy(model, state, role)
-            return dict(zip(map(model.move_text, moves), (odds / odds.sum()).tolist(), strict=True))
-
-        method = f"exact search of {solution.states:,} states"
-        if solution.simultaneous:
-            method += "; at simultaneous moves regret matching, sure to converge only if two-player zero-sum"
-        return Answer(method, _named(game, solution.values()), _line(game, model, exact))
-    model.checkpoint = budget.check
-    tree = TreeSearch(model, threads, memory, fitted_settings(model, Settings()))
-    tree.move_to(model.initial(), budget)
-    tree.search(budget)
-    if not tree.is_solved:
-        raise obstacle
-
-    def proven(state: Array, role: int) -> Mix:
-        tree.move_to(state, _unhurried())
-        tree.search(_unhurried())
-        return {model.move_text(tree.choice(role).move): 1.0}
-
-    return Answer("tree search with proofs", _named(game, tree.values()), _line(game, model, proven))
-
-
-def _mix_text(mix: Mix) -> str:
-    shown = sorted(((odds, move) for move, odds in mix.items() if odds >= SHOWN_PROBABILITY), key=lambda pair: -pair[0])
-    if len(shown) == 1:
-        return shown[0][1]
-    return ", ".join(f"{move} {odds:.1%}" for odds, move in shown[:8]) + (
-        ", ..." if len(shown) > 8 or not shown else ""
+        if game.is_terminal(game.initial_state):
+            goals = dict(enumerate(start.view().goals[0].tolist()))
+            found = Valuation("the game is over at its start", goals, 0.0, 0.0)
+        else:
+            position = _position(game, start, (players or [0])[0], (), game.initial_state, memory, UNLIMITED)
+            found = planner.solve(position, budget)
+    except DeadEndError:
+        _survey(start, Budget.until(time.monotonic() + max(budget.seconds_left(), 1.0)), memory, is_brief=False)
+        raise DeadEndError(f"{game.name}: in a state deep in the game, a role has no legal move") from None
+    guarantee = Guarantee.of(found.error_bound)
+    return Solution(
+        found.method,
+        {game.roles[role]: round(value, 6) + 0.0 for role, value in found.values.items()},
+        guarantee,
+        found.error_bound if guarantee is Guarantee.BOUNDED else None,
+        found.exploitability,
+        game,
+        start,
+        planner,
+        memory,
     )
 
 
-def _line(game: Game, model: Model, policy: Callable[[Array, int], Mix]) -> Iterator[str]:
-    """A best line. Where a role mixes, the line goes on with its likeliest move."""
-    state, number = game.initial_state, 0
-    while not game.is_terminal(state) and all(legal := [game.legal(state, role) for role in game.roles]):
-        model.checkpoint = lambda: None
-        number += 1
-        mixes = [policy(model.pack(facts_of(state)), role) for role in range(model.roles)]
-        choosers = [role for role in range(model.roles) if len(legal[role]) > 1] or range(model.roles)
-        yield f"{number}. " + "; ".join(f"{game.roles[role]}: {_mix_text(mixes[role])}" for role in choosers)
-        state = game.next(state, [max(mix, key=mix.__getitem__) for mix in mixes])
-
-
-def _hidden(game: Game, model: Model, budget: Budget, memory: int) -> Answer:
-    players = [role for role in range(model.roles) if role != model.chance]
-    if len(players) != 1:
-        found = find_equilibrium(model, budget, memory, tolerance=1e-4)
-
-        def mixed(role: int, history: Sequence[Step]) -> Mix:
-            return {model.reasoner.text(move): odds for move, (odds, _) in found.policy(role, history).items()}
-
-        method = f"predictive CFR+, {found.rounds:,} rounds over {len(found.set_keys):,} information sets"
-        if not found.is_constant_sum:
-            method += f"; not two-player zero-sum, and a best response gains {found.exploitability:.4f}"
-        exploitability = found.exploitability if found.is_constant_sum else None
-        return Answer(method, _named(game, found.values), _decisions(game, mixed), exploitability)
-    search = Expectimax(model, players[0], memory, {})
-    verdict = search.search(BeliefTracker(model, players[0], memory).belief, 0, budget, persist=True)
-    if verdict is None:
-        raise TooLargeError(search.obstacle)
-    if not verdict.is_exact:
-        raise TooLargeError(f"the best strategy found scores {verdict.value:.2f}, but there may be better")
-
-    def best(role: int, history: Sequence[Step]) -> Mix:
-        tracker = BeliefTracker(model, role, memory)
-        tracker.follow(history, _unhurried())
-        found = search.search(tracker.belief, len(history), _unhurried(), persist=True)
-        return {model.move_text(found.move): 1.0} if found else {}
-
-    return Answer(
-        "exact search over beliefs", {game.roles[players[0]]: round(verdict.value, 6)}, _decisions(game, best)
-    )
-
-
-def _decisions(game: Game, policy: Callable[[int, Sequence[Step]], Mix]) -> Iterator[str]:
-    """What each role does after each history that the strategies can reach."""
-    chance = reasoner_of(game).chance
-    worlds: deque[tuple[State, tuple[tuple[Step, ...], ...]]] = deque([(game.initial_state, ((),) * len(game.roles))])
-    known: dict[tuple[int, tuple[Step, ...]], Mix] = {}
-    for _ in range(MAX_WORLDS):
-        if not worlds:
-            return
-        state, histories = worlds.popleft()
-        options: list[Sequence[str]] = []
-        for role, history in enumerate(histories):
-            legal = game.legal(state, game.roles[role])
-            if role != chance and len(legal) > 1:
-                if (role, history) not in known:
-                    known[role, history] = policy(role, history)
-                    name = game.roles[role]
-                    yield f"{name} {_history_text(name, history)}: {_mix_text(known[role, history])}"
-                legal = tuple(move for move in legal if known[role, history].get(move, 0) >= SHOWN_PROBABILITY)
-            options.append(legal)
-        for moves, _ in zip(product(*options), range(MAX_WORLDS - len(worlds)), strict=False):
-            if not game.is_terminal(following := game.next(state, moves)):
-                steps = [
-                    Step(move, None, game.sees(state, moves, role))
-                    for role, move in zip(game.roles, moves, strict=True)
-                ]
-                worlds.append(
-                    (
-                        following,
-                        tuple((*history, step) for history, step in zip(histories, steps, strict=True)),
-                    )
-                )
-    yield "..."
-
-
-def _history_text(role: str, history: Sequence[Step]) -> str:
-    steps = [" ".join([str(step.move), *(["seeing", *news] if (news := step.news(role)) else [])]) for step in history]
-    return f"after {', '.join(steps)}" if steps else "at the start"
+def _survey(start: Batch, budget: Budget, memory: int, *, is_brief: bool = True, looks_for_cycle: bool = False) -> bool:
+    """Lists the first states. Raises DeadEndError with the moves to one, or tells whether a cycle was found."""
+    exploration = Exploration(start)
+    work = int(SURVEY_SECONDS * start.engine.rated_pace) if is_brief else None
+    with contextlib.suppress(TooLargeError, OutOfBudgetError):
+        exploration.run(Budget(budget.seconds_left, work), float("inf"), memory, until_dead_end=True)
+    if exploration.dead_end is not None:
+        raise exploration.dead_end_error()
+    return looks_for_cycle and components(exploration.graph(), UNLIMITED).has_cycle

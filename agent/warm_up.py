@@ -1,16 +1,20 @@
 """Compiles or loads the kernels before a clock runs, by trying each kind of search on a tiny game."""
 
+import contextlib
 import time
 
-import numpy as np
-
-from agent.search.exact import Solution
-from agent.search.mcts import Settings, TreeSearch
+from agent.hidden.ismcts import InformationSetSearch
+from agent.hidden.sampling import SampledSearch
+from agent.hidden.transparency import seems_transparent
+from agent.hidden.whole_game import find_profile
+from agent.position import Observer, known_position
+from agent.search.evaluator import Playouts
+from agent.search.exhaustive.search import ExhaustiveSearch
+from agent.search.mcts.search import TreeSearch
 from ggp.budget import Budget
-from ggp.gdl.sheet import read_sheet
-from ggp.reasoner.bench import bench_circuit
-from ggp.reasoner.game import Reasoner
-from ggp.reasoner.model import Model, make_model
+from ggp.errors import TooLargeError
+from ggp.game import Game
+from ggp.gdl.checks import read_sheet
 
 TINY_GAME = """
 (role a) (role b) (move x) (move y)
@@ -22,36 +26,32 @@ TINY_GAME = """
 _done: set[str] = set()
 
 
-def warm_up(game: Reasoner | None) -> None:
-    """For the searches that the game will need, or for all."""
-    needs = {"hidden", "known"} if game is None else {"known"}
-    if game is not None and game.is_gdl2:
-        from agent.hidden.traits import is_transparent
-
-        needs = (
-            {"hidden"}
-            if len(game.roles) == 1 + (game.chance is not None) and not is_transparent(game)
-            else {"hidden", "known"}
-        )
+def warm_up(game: Game | None) -> None:
+    """For the searches that the game is likely to need, or for all."""
+    needs = {"hidden", "known"} if game is None or game.sheet.is_gdl2 else {"known"}
+    if game is not None and game.sheet.is_gdl2 and len(game.sheet.players) == 1 and not needs <= _done:
+        needs = needs if seems_transparent(game.start()) else {"hidden"}
     if needs <= _done:
         return
-    tiny = Reasoner(read_sheet(TINY_GAME))
-    machine = tiny.compile()
-    model = make_model(tiny, np.random.default_rng(0))
+    tiny = Game(read_sheet(TINY_GAME))
+    tiny.compile()
+    start = tiny.start(0)
+
+    def tree() -> TreeSearch:
+        return TreeSearch(start, Playouts(start), 1, 1 << 20)
+
     if "hidden" in needs:
-        _hidden_searches(model)
+        position = Observer(start, 0, 1 << 24).position((), _budget())
+        assert position is not None
+        list(InformationSetSearch(1, 1 << 20, lambda: SampledSearch(tree())).decide(position, _budget(), None))
+        with contextlib.suppress(TooLargeError):
+            find_profile(start, _budget(), 1 << 24)
     if "known" in needs:
-        bench_circuit(tiny, machine, 0.0, 1, 0)
-        Solution(model, model.initial(), _budget(), 1e6, 1 << 24)
-        TreeSearch(model, 1, 1 << 20, Settings()).rehearse(_budget())
+        start.engine.win_precision()
+        list(ExhaustiveSearch(1 << 24).decide(known_position(start, 0, tiny.interpreter.initial), _budget(), None))
+        tree().rehearse(start, _budget())
     _done.update(needs)
 
 
 def _budget() -> Budget:
     return Budget.until(time.monotonic() + 1e6, 1_000)
-
-
-def _hidden_searches(model: Model) -> None:
-    from agent.hidden.mind import rehearse
-
-    rehearse(model, _budget)

@@ -55,6 +55,56 @@ def publish(_typing: Any) -> Any:
     return types.none(), generate
 
 
+@intrinsic
+def acquire(_typing: Any) -> Any:
+    """The reader's half of `publish`: after seeing a flag, it also sees what was written before that flag."""
+
+    def generate(context: Any, builder: Any, _signature: Any, _args: Any) -> Any:
+        builder.fence("acquire")
+        return context.get_dummy_value()
+
+    return types.none(), generate
+
+
+def _lock_address(builder: Any, record_type: Any, record: Any) -> Any:
+    data = builder.bitcast(record, ir.IntType(8).as_pointer())
+    return builder.gep(data, [ir.IntType(64)(record_type.offset("lock"))])
+
+
+@intrinsic
+def try_lock(_typing: Any, record: Any) -> Any:
+    """Takes the one-byte field `lock` of a record, unless another thread holds it."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        before = builder.atomic_rmw("xchg", _lock_address(builder, record, args[0]), ir.IntType(8)(1), "acquire")
+        return builder.icmp_unsigned("==", before, ir.IntType(8)(0))
+
+    return types.boolean(record), generate
+
+
+@intrinsic
+def unlock(_typing: Any, record: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        builder.store_atomic(ir.IntType(8)(0), _lock_address(builder, record, args[0]), "release", 1)
+        return context.get_dummy_value()
+
+    return types.none(record), generate
+
+
+@intrinsic
+def store_flags(_typing: Any, flags: Any, index: Any, word: Any) -> Any:
+    """Writes the lowest 16 bits of a word to 16 places of a flat bool array."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        bits = builder.bitcast(builder.trunc(args[2], ir.IntType(16)), ir.VectorType(ir.IntType(1), 16))
+        spread = builder.zext(bits, ir.VectorType(ir.IntType(8), 16))
+        builder.store(spread, builder.bitcast(builder.gep(data, [args[1]]), spread.type.as_pointer()), align=1)
+        return context.get_dummy_value()
+
+    return types.none(flags, types.int64, types.int64), generate
+
+
 @helper
 def mix(key: int, value: Any) -> int:
     """Folds a value into a hash (the finaliser of splitmix64)."""

@@ -1,4 +1,4 @@
-"""How long to think: until a deadline, or for a count of work so that play can be repeated."""
+"""How long to work: until a deadline, or for a count of work so that play can be repeated."""
 
 import math
 import time
@@ -10,38 +10,53 @@ class OutOfBudgetError(Exception):
 
 
 class Budget:
-    """A unit of work is a playout, or one step of one state in an exact search."""
+    """A unit of work is a playout, or one step of one state in an exhaustive search."""
 
-    def __init__(self, seconds_left: Callable[[], float], work: int | None = None) -> None:
+    def __init__(
+        self, seconds_left: Callable[[], float], work: int | None = None, parent: "Budget | None" = None
+    ) -> None:
         self.seconds_left = seconds_left
         self.counted = work is not None
-        self.work_left = math.inf if work is None else float(work)
+        self._work, self._parent = math.inf if work is None else float(work), parent
 
     @classmethod
     def until(cls, deadline: float, work: int | None = None) -> "Budget":
         return cls(lambda: deadline - time.monotonic(), work)
 
     def share(self, fraction: float) -> "Budget":
-        """A part of what is left. With a count, the clock remains only as the last resort."""
+        """A part of what is left, whose work is charged here too. With a count, the clock is only the last resort."""
         if self.counted:
-            return Budget(self.seconds_left, int(self.work_left * fraction))
+            return Budget(self.seconds_left, int(self.work_left * fraction), self)
         deadline = time.monotonic() + self.seconds_left() * fraction
         return Budget(lambda: min(self.seconds_left(), deadline - time.monotonic()))
+
+    @property
+    def work_left(self) -> float:
+        return self._work if self._parent is None else min(self._work, self._parent.work_left)
 
     @property
     def is_spent(self) -> bool:
         return self.work_left <= 0 or self.seconds_left() <= 0
 
     def check(self) -> None:
+        """For use inside slow work, which it stops by raising once the time is up."""
         if self.seconds_left() <= 0:
             raise OutOfBudgetError
 
+    def charge(self, work: float) -> None:
+        self._work -= work
+        if self._parent is not None:
+            self._parent.charge(work)
+
     def spend(self, work: int, per_second: float = math.inf) -> None:
         """Raises rather than let the work start, if it no longer fits. Work that cannot be stopped names its pace."""
-        self.work_left -= work
-        if self.work_left < 0 or self.seconds_left() <= work / per_second:
+        if work > self.work_left or self.seconds_left() <= work / per_second:
             raise OutOfBudgetError
+        self.charge(work)
 
     def affords(self, per_second: float) -> int:
         """About how much work is left, at a given pace."""
         return int(self.work_left if self.counted else min(self.seconds_left(), 1e6) * per_second)
+
+
+UNLIMITED = Budget(lambda: math.inf)

@@ -14,7 +14,11 @@ class NegationCycleError(RulesError):
 
 
 class MoveError(GGPError, ValueError):
-    """A role or a move is malformed, unknown or illegal."""
+    """A role, a move, a state or an array of them is malformed, unknown or illegal."""
+
+
+class BatchIndexError(MoveError, IndexError):
+    """A batch has no such world."""
 
 
 class UsageError(GGPError):
@@ -31,6 +35,14 @@ class ChildError(GGPError):
 
 class TooLargeError(GGPError):
     """An exact method does not fit in the time or memory it was given."""
+
+
+class EndlessError(GGPError):
+    """A game has no value, since its matches need not end."""
+
+
+class DeadEndError(RulesError):
+    """A role has no legal move in a state that is not terminal."""
 
 
 class ProtocolError(GGPError):

@@ -6,9 +6,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from ggp.game import Game
 from ggp.history import Step
-from ggp.reasoner.game import Game, State
 from ggp.records.entries import MoveReport
+from ggp.state import State
 from ggp.tracker import Tracker
 
 __all__ = ["Player", "RandomPlayer", "Seat", "Step", "Turn"]

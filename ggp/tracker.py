@@ -12,12 +12,12 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
+from ggp.game import Game
 from ggp.gdl.syntax.kif import parse_term
 from ggp.gdl.terms import Term
 from ggp.history import Step
 from ggp.reasoner.clues import Clue, Clues
 from ggp.reasoner.engine import Facts
-from ggp.reasoner.game import Reasoner
 
 MAX_STATES = 24
 PATIENCE_SECONDS = 0.02  # spent on further states once one is found
@@ -34,10 +34,10 @@ class _Evidence(NamedTuple):
 
 
 class Tracker:
-    def __init__(self, reasoner: Reasoner, role: int, rng: random.Random) -> None:
-        self._reasoner, self._engine, self._role, self._rng = reasoner, reasoner.interpreter, role, rng
-        self._clues = Clues(reasoner.sheet, role)
-        self._layers: list[list[Facts]] = [[reasoner.initial]]
+    def __init__(self, game: Game, role: int, rng: random.Random) -> None:
+        self._sheet, self._engine, self._role, self._rng = game.sheet, game.interpreter, role, rng
+        self._clues = Clues(game.sheet, role)
+        self._layers: list[list[Facts]] = [[game.interpreter.initial]]
         self._readings: list[Step] = []
         self._last_step: int | None = None  # the match goes on after every other step
         self._complete = True  # the last layer holds every state that fits
@@ -81,7 +81,7 @@ class Tracker:
         states = self.follow(history, seconds_left)
         counts = Counter(move for facts in states for move in self._engine.legal(facts, self._role))
         most = max(counts.values(), default=0)
-        return self._reasoner.texts(move for move, count in counts.items() if count == most)
+        return self._sheet.texts(move for move, count in counts.items() if count == most)
 
     def _goes_as_told(self, facts: Facts, steps: int) -> bool:
         return self._engine.is_terminal(facts) == (steps == self._last_step)
@@ -138,7 +138,7 @@ class Tracker:
         """Yields for every joint move it tries, None for one that does not fit, so callers can watch the clock."""
         percepts, known, clues = evidence
         legal = functools.cache(functools.partial(self._engine.legal, facts))
-        options = [known[role] if role in known else legal(role) for role in range(len(self._reasoner.roles))]
+        options = [known[role] if role in known else legal(role) for role in range(len(self._sheet.roles))]
         for role, clue in clues.items():
             options[role] = list(filter(clue.allows, options[role]))
         for moves in self._joint_moves(options):

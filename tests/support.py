@@ -12,13 +12,11 @@ import threading
 import time
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import ggp
 from ggp.budget import Budget
-from ggp.reasoner.game import reasoner_of
-from ggp.reasoner.model import make_model
+from ggp.state import facts_of
 from ggp.tracker import Tracker
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -99,8 +97,7 @@ def play(game, classes, seed=0, playouts=200_000, scripts=None, memory=1 << 30):
 
     Returns the goals and the joint moves.
     """
-    reasoner, rng = reasoner_of(game), random.Random(seed)
-    shows_moves = not reasoner.is_gdl2
+    rng, shows_moves = random.Random(seed), not game.sheet.is_gdl2
     scripts = {role: list(moves) for role, moves in (scripts or {}).items()}
     players, trackers = {}, {}
     for role, kind in classes.items():
@@ -110,7 +107,7 @@ def play(game, classes, seed=0, playouts=200_000, scripts=None, memory=1 << 30):
             game, role, own, 100, 1, memory, playouts, shows_moves, deadline=time.monotonic() + 100
         )
         players[role].start()
-        trackers[role] = Tracker(reasoner, game.roles.index(role), own)
+        trackers[role] = Tracker(game, game.roles.index(role), own)
     state, line, histories = game.initial_state, [], {role: [] for role in players}
 
     def move_of(role):
@@ -130,8 +127,10 @@ def play(game, classes, seed=0, playouts=200_000, scripts=None, memory=1 << 30):
     return {role: game.goal(state, role) for role in game.roles}, line
 
 
-def model_of(game, seed=0):
-    return make_model(reasoner_of(game), np.random.default_rng(seed))
+def batch_at(game, state=None, seed=0):
+    """One state, as the agent's searches hold it."""
+    start = game.start(seed)
+    return start if state is None else start.with_rows(start.engine.pack(facts_of(state)))
 
 
 def budget(work=None):

@@ -6,7 +6,7 @@ import pytest
 from support import names_in, run, run_json, shared
 
 from ggp.bundled import bundled_games
-from ggp.reasoner.checking import check
+from ggp.checking import check
 
 TWO_STEPS = "(role me) (init one) (<= (next two) (true one)) (<= (next end) (true two)) (<= terminal (true end))\n"
 

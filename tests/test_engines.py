@@ -13,17 +13,15 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import UNSAFE, check_trace, model_of, names_in, published, run_json
+from support import UNSAFE, check_trace, names_in, published, run_json
 
 import ggp
-from ggp import cache
-from ggp.gdl.sheet import read_sheet
-from ggp.reasoner.bench import bench_circuit
+from ggp.gdl.checks import read_sheet
 from ggp.reasoner.circuit import build, jobs
-from ggp.reasoner.game import reasoner_of
 from ggp.reasoner.grounding import demand
 from ggp.reasoner.interpreter.engine import Interpreter
 from ggp.reasoner.lanes import native
+from ggp.reasoner.lanes.streaming import stream
 
 COUNTER = (
     "(role me) (init (n z)) (legal me up) (<= (next (n (s ?x))) (true (n ?x))) (goal me 1) (<= terminal (true never))"
@@ -126,20 +124,21 @@ def test_the_choice_of_move_is_uniform(moves, legal):
     rules += "".join(f"(init (open {move}))" for move in chosen)
     watched = chosen[:99]
     rules += "".join(f"(role r{move}) (legal r{move} w) (<= (goal r{move} 1) (true (made {move})))" for move in watched)
-    reasoner = reasoner_of(ggp.loads(rules, "circuit"))
-    tallies = [bench_circuit(reasoner, reasoner.machine, 0, 1, seed) for seed in range(300)]
+    game = ggp.loads(rules, "circuit")
+    tallies = [stream(game.machine, game.interpreter.initial, 0, 1, seed, False) for seed in range(300)]
     counts, expected = np.sum([t.goal_totals[1:] for t in tallies], axis=0), sum(t.matches for t in tallies) / legal
     assert ((counts - expected) ** 2 / expected).sum() < len(watched) + 5 * math.sqrt(2 * len(watched))
 
 
 @pytest.mark.parametrize("ternary_logic", [False, native._has_ternary_logic()])
 def test_native_code_plays_the_same_matches_as_the_tape(ternary_logic, monkeypatch):
-    reasoner = reasoner_of(ggp.load("connectfour", "circuit"))
-    machine, circuit = reasoner.machine, reasoner.machine.circuit
+    game = ggp.load("connectfour", "circuit")
+    machine, circuit = game.machine, game.machine.circuit
 
     def tallies():
         return [
-            vars(bench_circuit(reasoner, machine, 0, 1, 5, decisive)) | {"seconds": 0} for decisive in (False, True)
+            vars(stream(machine, game.interpreter.initial, 0, 1, 5, decisive)) | {"seconds": 0}
+            for decisive in (False, True)
         ]
 
     on_tape = tallies()
@@ -154,9 +153,8 @@ def test_native_code_plays_the_same_matches_as_the_tape(ternary_logic, monkeypat
 
 
 def test_playouts_have_the_known_odds_of_tic_tac_toe(engine):
-    model = model_of(ggp.load("tictactoe", engine))
-    means = model.playouts(model.initial(), 200_000 if model.on_lanes else 3_000)[0]
-    assert means[0] == pytest.approx(64.84, abs=0.4 if model.on_lanes else 3)
+    count, tolerance = (200_000, 0.4) if engine == "circuit" else (3_000, 3)
+    assert ggp.load("tictactoe", engine).start(0).playouts(count)[0, 0] == pytest.approx(64.84, abs=tolerance)
 
 
 def test_bench():
@@ -183,27 +181,6 @@ def test_a_huge_relation_is_grounded_only_where_it_is_asked():
     rules += "(role me) (init (at 7)) (<= (legal me (go ?e)) (true (at ?a)) (any ?a ?a ?a ?a ?e))"
     game = ggp.loads(rules, "circuit")
     assert set(game.legal(game.initial_state, "me")) == {f"(go {number})" for number in range(100) if number != 7}
-
-
-def test_the_cache_is_used_and_survives_damage(tmp_path, monkeypatch):
-    monkeypatch.setenv("GGP_CACHE_DIR", str(tmp_path))
-    ggp.load("tictactoe", "circuit")
-    with monkeypatch.context() as patch:
-        patch.setattr(build, "_Race", None)
-        assert ggp.load("tictactoe", "circuit").engine == "circuit"
-    for entry in tmp_path.iterdir():
-        entry.write_bytes(entry.read_bytes()[:-9])
-    assert ggp.load("tictactoe", "circuit").engine == "circuit"
-    monkeypatch.setenv("GGP_CACHE_DIR", str(entry / "not a folder"))
-    assert ggp.load("tictactoe", "circuit").engine == "circuit"
-
-
-def test_the_cache_drops_entries_past_its_cap(tmp_path, monkeypatch):
-    monkeypatch.setenv("GGP_CACHE_DIR", str(tmp_path))
-    monkeypatch.setattr(cache, "MAX_BYTES", 2_500)
-    for key in range(5):
-        cache.CacheEntry("ggp.cache", key).write(random.Random(key).randbytes(1_000))
-    assert len(list(tmp_path.iterdir())) == 2
 
 
 def test_loading_needs_no_main_guard(tmp_path):

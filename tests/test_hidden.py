@@ -7,15 +7,16 @@ import statistics
 
 import numpy as np
 import pytest
-from support import budget, lower, model_of, play, published, run, shared
+from support import batch_at, budget, lower, play, published, run, shared
 
 import ggp
 from agent import solving
-from agent.hidden import belief, equilibrium
+from agent.hidden import belief, whole_game
 from agent.hidden.baseline import Determinizer
 from agent.hidden.belief import BeliefTracker
 from agent.player import Agent
-from ggp.reasoner.game import facts_of, reasoner_of
+from agent.position import Observer
+from agent.strategy_text import strategy_lines
 from ggp.tracker import Tracker
 
 pytestmark = pytest.mark.usefixtures("kernels")
@@ -79,8 +80,7 @@ def test_the_saved_page_plays():
 
 
 def followed(game, role, history):
-    model = model_of(game)
-    tracker = BeliefTracker(model, game.roles.index(role), 1 << 28)
+    tracker = BeliefTracker(game.start(0), game.roles.index(role), 1 << 28)
     assert tracker.follow(history, budget(10**8))
     return tracker
 
@@ -112,11 +112,10 @@ def test_a_move_that_a_percept_spells_out_is_found_among_thousands():
     (<= (next (held ?a ?b ?c)) (does random (deal ?a ?b ?c)))
     (<= (legal me (show ?a ?b ?c)) (true (held ?a ?b ?c))) (<= (legal random wait) (true dealt))"""
     game, history = ggp.loads(rules, "interpreter"), [ggp.Step("wait", None, ("(hand 7 31 59)",))]
-    assert Tracker(reasoner_of(game), 0, random.Random(0)).likely_moves(history, lambda: 100) == ("(show 7 31 59)",)
-    model = model_of(game)
-    tracker = BeliefTracker(model, 0, 1 << 28)
+    assert Tracker(game, 0, random.Random(0)).likely_moves(history, lambda: 100) == ("(show 7 31 59)",)
+    tracker = BeliefTracker(game.start(0), 0, 1 << 28)
     tracker.follow(history, budget(100))
-    assert list(map(model.move_text, tracker.likely_moves(budget()))) == ["(show 7 31 59)"]
+    assert list(map(tracker.belief.states.move_text, tracker.likely_moves(budget()))) == ["(show 7 31 59)"]
     assert tracker.belief.is_exact
 
 
@@ -136,7 +135,7 @@ def test_a_replaced_move_was_probably_illegal():
     (<= (next open) (or (does random open) (true open))) (<= (legal me enter) (true open))
     (<= (next end) (does me enter))"""
     tracker = followed(ggp.loads(rules), "me", [ggp.Step("wait", None, ()), ggp.Step("wait", None, (), "enter")])
-    open_or_shut = tracker._model.view(tracker.belief.states).counts()[:, 0]
+    open_or_shut = tracker.belief.states.view().counts()[:, 0]
     assert tracker.belief.weights[open_or_shut == 2].item() < 0.05
 
 
@@ -148,8 +147,8 @@ def test_impossible_percepts_earn_a_warning_and_play_goes_on(caplog):
 
 def test_a_sample_that_lost_the_truth_is_refilled():
     game = load("mastermind")
-    model, state, history = model_of(game), game.initial_state, []
-    tracker = BeliefTracker(model, 1, 1 << 28)
+    state, history = game.initial_state, []
+    tracker = BeliefTracker(game.start(0), 1, 1 << 28)
     tracker._max_states = 256
     for moves in (["(set red blue green pink)", "wait"], ["watch", "(guessColors red blue green red)"]):
         history.append(ggp.Step(moves[1], None, game.sees(state, moves, "player")))
@@ -157,7 +156,7 @@ def test_a_sample_that_lost_the_truth_is_refilled():
         tracker.follow(history, budget(10**8))
         if len(history) == 1:
             tracker.belief = belief.Belief(tracker.belief.states[:2], np.full(2, 0.5), False)
-    assert model.pack(facts_of(state))[0].tolist() in tracker.belief.states.tolist()
+    assert batch_at(game, state).rows[0].tolist() in tracker.belief.states.rows.tolist()
 
 
 @pytest.mark.parametrize(
@@ -173,10 +172,12 @@ def test_a_sample_that_lost_the_truth_is_refilled():
     ],
 )
 def test_values_agree_with_theory(name, role, value):
-    answer = solving.solve(load(name), 100, 1, 1 << 30)
+    game = load(name)
+    answer = solving.solve(game, 100, 1, 1 << 30)
     assert answer.values[role] == pytest.approx(value, abs=1e-3)
-    assert (answer.exploitability or 0) < 1e-3
-    assert next(answer.strategy)
+    assert 0 <= answer.exploitability < 1e-3
+    assert answer.guarantee == ("bounded" if "poker" in name else "exact")
+    assert next(strategy_lines(game, answer, budget())) != "..."
 
 
 @pytest.mark.slow
@@ -201,12 +202,15 @@ def test_number_guessing_is_played_at_its_optimum():
     assert scores == [optimum] * 4  # every secret takes as much
 
 
-def test_the_equilibrium_is_mixed_and_found_once(monkeypatch):
-    model = model_of(load("kuhn-poker"))
-    found = equilibrium.find_equilibrium(model, budget(), 1 << 28)
+def test_the_strategy_for_poker_is_mixed_and_found_once(monkeypatch):
     history = [ggp.Step("wait", None, ("(card jack)",)), ggp.Step("wait", None, ("(did first check)",))]
-    assert found.policy(1, history)["bet"] == pytest.approx((1 / 3, 25), abs=0.05)
-    assert equilibrium.known_equilibrium(model_of(load("kuhn-poker")), budget()).rounds == found.rounds
+    for _ in range(2):
+        start = load("kuhn-poker").start(0)
+        position = Observer(start, 1, 1 << 28).position(history, budget())
+        [decision] = whole_game.WholeGameCFR(start, 1 << 28).decide(position, budget(), None)
+        bet = start.engine.move_id(1, "bet")
+        assert (decision.policy[bet], decision.values[bet]) == pytest.approx((1 / 3, 25), abs=0.05)
+        monkeypatch.setattr(whole_game, "find_profile", None)
 
 
 @pytest.mark.slow

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support import ROOT, lower, shared
 
 import ggp
-from ggp.gdl.sheet import read_sheet
+from ggp.gdl.checks import read_sheet
 
 FRAME = "(role me) (init go) (<= (next over) (true go)) (<= terminal (true over)) (goal me 100)\n"
 TICTACTOE = (ROOT / "games/tictactoe.gdl").read_text()

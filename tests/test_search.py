@@ -2,16 +2,18 @@
 
 import numpy as np
 import pytest
-from support import budget, model_of, play, published, run, run_json
+from support import batch_at, budget, play, published, run, run_json
 
 import ggp
 from agent.player import Agent
-from agent.search.exact import Solution
-from agent.search.mcts import Settings, TreeSearch
-from agent.search.puzzle import PuzzleSearch
-from agent.search.tree import fullness
+from agent.position import known_position
+from agent.search.beam import BeamSearch
+from agent.search.evaluator import Evaluator, Playouts
+from agent.search.exhaustive.search import ExhaustiveSearch
+from agent.search.mcts.search import TreeSearch
+from agent.search.mcts.tree import NODES_USED, fullness
 from agent.solving import solve
-from ggp.reasoner.game import facts_of
+from ggp.state import facts_of
 
 pytestmark = pytest.mark.usefixtures("kernels")
 
@@ -29,12 +31,20 @@ GAMBLE = """(role me) (role random) (init ask) (face 1) (face 2) (face 3)
 (<= terminal (true (won ?g))) (<= (goal me ?g) (true (won ?g)))"""
 
 
-def searched(game, work, state=None, memory=1 << 26, seed=0):
-    model = model_of(game, seed)
-    tree = TreeSearch(model, 1, memory, Settings())
-    tree.move_to(model.pack(facts_of(state or game.initial_state)), budget(work))
+def searched(game, work, state=None, memory=1 << 26, evaluator=None):
+    root = batch_at(game, state)
+    tree = TreeSearch(root, evaluator or Playouts(root), 1, memory)
+    tree.move_to(root, budget(work))
     tree.search(budget(work))
-    return model, tree
+    return tree
+
+
+def position_of(game, state=None, history=()):
+    return known_position(game.start(0), 0, facts_of(state or game.initial_state), history)
+
+
+def by_text(game, figures):
+    return {game.start().move_text(move): figure for move, figure in figures.items()}
 
 
 @pytest.mark.parametrize("role", ["x", "o"])
@@ -59,61 +69,87 @@ def test_puzzles_are_solved(name):
 
 def test_a_plan_is_dropped_when_another_move_was_made():
     game = ggp.load("sliding-tiles")
-    model = model_of(game)
-    puzzle = PuzzleSearch(model, 1 << 28)
-    puzzle.search(model.initial(), 0, budget())
-    assert (puzzle.plan.goal, len(puzzle.plan.moves)) == (100, 31)
-    puzzle.advance(model.initial(), model.initial())
-    assert puzzle.plan.moves == []
+    [role], beam = game.roles, BeamSearch(game.start(0), 1 << 28)
+    *_, first = beam.decide(position_of(game), budget(), None)
+    assert (first.value, first.error_bound) == (100, 0)
+    [planned] = by_text(game, first.policy)
+    for move, is_kept in ((planned, True), (min({*game.legal(game.initial_state, role)} - {planned}), False)):
+        list(beam.decide(position_of(game), budget(), None))
+        later = position_of(game, game.next(game.initial_state, [move]), [ggp.Step(moves=(move,))])
+        assert bool(list(beam.decide(later, budget(0), None))) == is_kept
 
 
 def test_the_tree_proves_tic_tac_toe_a_draw(engine):
-    _, tree = searched(ggp.load("tictactoe", engine), 50_000_000)
+    tree = searched(ggp.load("tictactoe", engine), 50_000_000)
     assert tree.is_solved
     assert tree.values().tolist() == [50, 50]
 
 
-@pytest.mark.slow
-def test_proofs_agree_with_exact_search_in_connect_four_endings():
-    game, rng, checked = ggp.load("connectfour"), np.random.default_rng(3), set()
-    for _ in range(400):
+def test_the_tree_follows_the_evaluator_that_it_is_handed():
+    game = ggp.load("connectfour")
+
+    class FondOfColumn(Evaluator):
+        def __init__(self, fact):
+            self.fact = fact
+
+        def values(self, states, budget):
+            holds = np.array([self.fact in game.facts(states.state(world)) for world in range(len(states))])
+            return np.column_stack([20.0 + 60 * holds, 80.0 - 60 * holds])
+
+    start, [first, second] = game.initial_state, game.roles
+    [wait] = game.legal(start, second)
+    for move in game.legal(start, first)[::6]:
+        [fact] = [f for f in game.facts(game.next(start, [move, wait])) if first in f]
+        assert by_text(game, searched(game, 40, evaluator=FondOfColumn(fact)).decision(0).policy) == {move: 1}
+
+
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 4))])
+def test_all_proofs_made_on_several_threads_agree_with_exhaustive_search(seed):
+    game, rng, values = ggp.load("connectfour"), np.random.default_rng(seed), []
+    while len(values) < 3_000:
         state = game.initial_state
-        while len(game.facts(state)) < 29 and not game.is_terminal(state):
+        while len(game.facts(state)) < 27 and not game.is_terminal(state):
             state = game.next(state, [rng.choice(game.legal(state, role)) for role in game.roles])
-        if not game.is_terminal(state):
-            model, tree = searched(game, 50_000_000, state)
-            exact = Solution(model, model.pack(facts_of(state)), budget(), 1e8, 1 << 30).values()
-            assert tree.is_solved
-            assert tree.values().tolist() == exact.tolist()
-            checked.add(exact[0])
-    assert len(checked) > 1
+        if game.is_terminal(state):
+            continue
+        root, exhaustive = batch_at(game, state, seed), ExhaustiveSearch(1 << 30)
+        search = TreeSearch(root, Playouts(root), 4, 1 << 26)
+        assert search.solve(position_of(game, state), budget()).error_bound == 0
+        exhaustive.solve(position_of(game, state), budget())
+        for node in np.flatnonzero(search.tree.nodes["solved"])[:500]:
+            exact = exhaustive.solve(position_of(game, root.with_rows(search.tree.states).state(node)), budget())
+            assert (100 * search.tree.values[node]).tolist() == list(exact.values.values())
+            values.append(exact.values[0])
+    assert set(values) == {0, 50, 100}
 
 
 def test_simultaneous_moves_are_mixed():
     game = ggp.loads(PENNIES)
-    model = model_of(game)
-    solution = Solution(model, model.initial(), budget(), 1e6, 1 << 26)
-    assert solution.values() == pytest.approx([100 / 3, 200 / 3], abs=0.1)
-    assert solution.strategy(model, model.initial(), 0)[1] == pytest.approx([1 / 3, 2 / 3], abs=0.01)
-    model, tree = searched(game, 3_000_000)
-    assert np.mean([model.move_text(tree.choice(0).move) == "h" for _ in range(2_000)]) == pytest.approx(
-        1 / 3, abs=0.07
-    )
+    [decision] = ExhaustiveSearch(1 << 26).decide(position_of(game), budget(), None)
+    assert decision.value == pytest.approx(100 / 3, abs=decision.error_bound + 1e-9)
+    assert decision.error_bound < 1e-3
+    assert by_text(game, decision.policy) == pytest.approx({"h": 1 / 3, "t": 2 / 3}, abs=1e-3)
+    assert by_text(game, searched(game, 3_000_000).decision(0).policy)["h"] == pytest.approx(1 / 3, abs=0.07)
 
 
 def test_chance_is_averaged(engine):
     game = ggp.loads(GAMBLE, engine)
-    model, tree = searched(game, 10_000)
-    values = {model.move_text(move): value for move, value in tree.choice(0).values.items()}
-    assert values == pytest.approx({"keep": 40, "roll": 30})
-    assert Solution(model, model.initial(), budget(), 1e6, 1 << 26).values()[0] == pytest.approx(40)
+    [exhaustive] = ExhaustiveSearch(1 << 26).decide(position_of(game), budget(), None)
+    for decision in (searched(game, 10_000).decision(0), exhaustive):
+        assert by_text(game, decision.values) == pytest.approx({"keep": 40, "roll": 30})
+        assert by_text(game, decision.policy) == {"keep": 1}
 
 
-def test_a_small_tree_is_pruned_and_goes_on():
-    _, tree = searched(ggp.load("connectfour"), 1_000_000, memory=1 << 20)
-    assert tree.playouts > 16 * 3 * len(tree._tree.nodes)
-    assert fullness(tree._tree) < 1.2
-    assert 50 < tree.choice(0).value < 70
+def test_a_small_tree_is_pruned_and_keeps_what_it_knew_of_the_root():
+    game = ggp.load("connectfour")
+    search = searched(game, 1_000_000, memory=1 << 20)
+    before, nodes = search.decision(0), search.tree.used[NODES_USED]
+    assert search.tree.nodes["visits"].max() > 3 * len(search.tree.nodes)
+    search.prune(budget(1))
+    assert 10 < search.tree.used[NODES_USED] < nodes
+    assert fullness(search.tree) < 0.6
+    assert search.decision(0) == before
+    assert by_text(game, before.policy).keys() <= set(game.legal(game.initial_state, game.roles[0])[2:5])
 
 
 @pytest.mark.slow
@@ -125,7 +161,8 @@ def test_the_agent_beats_random_play_and_repeats_with_a_seed():
 
 
 def test_solve():
-    assert run_json("ggp", "solve", "tictactoe")[0]["values"] == {"x": 50, "o": 50}
+    [answer] = run_json("ggp", "solve", "tictactoe")
+    assert (answer["values"], answer["guarantee"], len(answer["strategy"])) == ({"x": 50, "o": 50}, "exact", 9)
     assert "too large" in run("ggp", "solve", "breakthrough", "--seconds", 0.5, status=1).stderr
 
 

@@ -7,7 +7,6 @@ import time
 from support import ROOT, running
 
 import ggp
-from ggp.reasoner.game import reasoner_of
 
 
 @contextlib.contextmanager
@@ -42,7 +41,7 @@ def ask(port, text, **options):
 
 
 def rules_of(name):
-    return reasoner_of(ggp.load(name, "interpreter")).sheet.kif()
+    return ggp.load(name, "interpreter").sheet.kif()
 
 
 def manage(port, rules, role, dialect, others, match="m", clocks=(20, 2), replace=None, sent_rules=None, steps=1_000):

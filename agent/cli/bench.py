@@ -3,8 +3,9 @@ import time
 import click
 
 from agent.cli import options
-from ggp.reasoner.bench import benchmark
-from ggp.reasoner.game import ENGINES
+from ggp.bench import benchmark
+from ggp.game import ENGINES
+from ggp.reasoner.tally import MAX_TALLIED_STEPS
 from ggp.text import printable
 
 
@@ -37,11 +38,17 @@ def bench(
     started = time.monotonic()
     loaded = options.load_game(game, engine)
     result = benchmark(loaded, started, seconds, threads, seed, decisive=policy == "decisive", native=not tape)
+    if (result.threads, result.policy) != (threads, policy):
+        options.log.warning("the interpreter runs uniform playouts on one thread")
+    if result.cut_off:
+        options.log.warning(
+            "some playouts had not ended after %d steps, and were cut off; see `ggp check`", MAX_TALLIED_STEPS
+        )
     if as_json:
         options.emit(result)
         return
-    goals = printable(", ".join(f"{role} {goal:.2f}" for role, goal in result["mean_goals"].items()))
-    how = f"{result['engine']}, {result['code']}" if result["code"] else result["engine"]
-    click.echo(f"{result['playouts_per_second']:,.1f} playouts a second ({how}; threads: {result['threads']})")
-    click.echo(f"mean length {result['mean_length']:.2f}; mean goals: {goals}")
-    click.echo(f"playing out after {result['setup_seconds']:.2f} s")
+    goals = printable(", ".join(f"{role} {goal:.2f}" for role, goal in result.mean_goals.items()))
+    how = f"{result.engine}, {result.code}" if result.code else result.engine
+    click.echo(f"{result.playouts_per_second:,.1f} playouts a second ({how}; threads: {result.threads})")
+    click.echo(f"mean length {result.mean_length:.2f}; mean goals: {goals}")
+    click.echo(f"playing out after {result.setup_seconds:.2f} s")

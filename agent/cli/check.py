@@ -1,9 +1,9 @@
 import click
 
 from agent.cli import options
+from ggp import checking
 from ggp.errors import RulesError
 from ggp.gdl.findings import Finding
-from ggp.reasoner import checking
 from ggp.text import counted, printable
 
 

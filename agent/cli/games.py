@@ -2,7 +2,7 @@ import click
 
 from agent.cli import options
 from ggp.bundled import bundled_games, description
-from ggp.reasoner.game import load, reasoner_of
+from ggp.game import load
 
 
 @click.command()
@@ -11,7 +11,7 @@ def games(as_json: bool) -> None:
     """List the bundled games."""
     for name, path in bundled_games().items():
         game = load(name, "interpreter")
-        language = "GDL-II" if reasoner_of(game).is_gdl2 else "GDL"
+        language = "GDL-II" if game.sheet.is_gdl2 else "GDL"
         if as_json:
             options.emit({"name": name, "language": language, "roles": game.roles, "description": description(path)})
         else:

@@ -10,7 +10,6 @@ from ggp.hosting.assignment import Resources
 from ggp.match.entrants import MatchSettings, is_url
 from ggp.match.lineup import assign_players, threads_for
 from ggp.protocol.messages import Dialect
-from ggp.reasoner.game import reasoner_of
 
 DEFAULT_PLAY_CLOCK = 2.0
 
@@ -76,7 +75,7 @@ def match(
 
 
 def _check_dialect(settings: MatchSettings, specs: list[str]) -> None:
-    is_gdl2 = reasoner_of(settings.game).is_gdl2
+    is_gdl2 = settings.game.sheet.is_gdl2
     if not any(map(is_url, specs)):
         raise click.UsageError("--dialect is for http:// players, and there is none")
     if not is_gdl2 and not settings.shows_moves:

@@ -11,7 +11,7 @@ from typing import Any
 import click
 import msgspec
 
-from ggp.reasoner.game import Game, load, reasoner_of
+from ggp.game import Game, load
 from ggp.text import counted, printable
 
 log = logging.getLogger("ggp")
@@ -72,8 +72,8 @@ def emit(result: Any) -> None:
 
 def load_game(name: str, engine: str = "interpreter") -> Game:
     game = load(name, engine)
-    if quiet := [finding for finding in reasoner_of(game).sheet.findings if finding.lint]:
-        where = printable(reasoner_of(game).sheet.source.name)
+    if quiet := [finding for finding in game.sheet.findings if finding.lint]:
+        where = printable(game.sheet.source.name)
         log.warning(
             "%s: `ggp check` has %s, such as line %d: %s",
             where,

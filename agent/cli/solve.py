@@ -1,9 +1,12 @@
 import itertools
+import time
 
 import click
 
 from agent import solving
 from agent.cli import options
+from agent.strategy_text import strategy_lines
+from ggp.budget import Budget
 from ggp.hosting.assignment import available_cores
 from ggp.text import printable
 
@@ -18,16 +21,19 @@ from ggp.text import printable
 @options.memory
 @options.as_json
 def solve(game: str, seconds: float, lines: int, threads: int | None, memory: int, as_json: bool) -> None:
-    """Find the exact or equilibrium value and strategy of a small game."""
-    answer = solving.solve(options.load_game(game, "auto"), seconds, threads or available_cores(), memory)
-    strategy = list(itertools.islice(answer.strategy, lines + 1))
+    """Find the value and a strategy of a small game, and say how far they can be trusted."""
+    loaded = options.load_game(game)
+    solution = solving.solve(loaded, seconds, threads or available_cores(), memory)
+    listing = strategy_lines(loaded, solution, Budget.until(time.monotonic() + max(1.0, seconds / 4)))
+    strategy = list(itertools.islice(listing, lines + 1))
     if as_json:
-        found = {"values": answer.values, "method": answer.method, "exploitability": answer.exploitability}
-        options.emit({**found, "strategy": strategy[:lines]})
+        names = "values", "guarantee", "error_bound", "method", "exploitability"
+        options.emit({**{name: getattr(solution, name) for name in names}, "strategy": strategy[:lines]})
         return
-    click.echo(printable("Value: " + ", ".join(f"{role} {value:.2f}" for role, value in answer.values.items())))
-    if answer.exploitability is not None:
-        click.echo(f"Exploitability: {answer.exploitability:.6f} goal points")
-    click.echo(f"Method: {answer.method}")
+    click.echo(printable("Value: " + ", ".join(f"{role} {value:.2f}" for role, value in solution.values.items())))
+    click.echo(f"Guarantee: {solution.guarantee.in_words(solution.error_bound)}")
+    if solution.exploitability:
+        click.echo(f"Exploitability: {solution.exploitability:.6f} goal points")
+    click.echo(f"Method: {solution.method}")
     for line in strategy[:lines] + ["... (--lines shows more)"] * (len(strategy) > lines):
         click.echo("  " + printable(line))

@@ -3,24 +3,27 @@
 It never pays for information and never bluffs. Use it as `agent.hidden.baseline:Determinizer`.
 """
 
-from agent.choice import Choice, Interim
-from agent.hidden.mind import BelievingMind
+from collections.abc import Iterator
+
+from agent.decision import Method
+from agent.methods import Planner
 from agent.player import Agent
+from agent.position import Information, Position
 from agent.warm_up import warm_up
 from ggp.budget import Budget
-from ggp.reasoner.game import Game
+from ggp.game import Game
 
 
-class _SamplingMind(BelievingMind):
-    def _best(self, budget: Budget, interim: Interim) -> Choice | None:
-        if not self._legal:
-            return None
-        values = self._sampled.values(self._tracker.belief, self._legal, budget)
-        return Choice(max(values, key=values.__getitem__), "sampled states")
+class _SamplingPlanner(Planner):
+    def _methods(self, position: Position, budget: Budget, *, for_proof: bool) -> Iterator[Method]:
+        if position.information is Information.PERFECT:
+            yield from super()._methods(position, budget, for_proof=for_proof)
+        else:
+            yield self._sampled
 
 
 class Determinizer(Agent):
-    believer = _SamplingMind
+    _planner_class = _SamplingPlanner
 
     @classmethod
     def _warm_up(cls, game: Game | None) -> None:

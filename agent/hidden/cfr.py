@@ -7,12 +7,12 @@ and a plan gives the product of its role's probabilities up to and including tha
 import numpy as np
 
 from agent.hidden.sequence_form import SequenceForm
+from agent.search.aids import TILT
 from ggp.arrays import Array
 from ggp.budget import Budget
 from ggp.jit import helper, kernel
 
 WORK_BETWEEN_CHECKS = 2_000_000
-TILT = 0.1
 
 
 @helper
@@ -146,7 +146,7 @@ class RegretSolver:
             rounds = max(1, min(WORK_BETWEEN_CHECKS // cost, self.rounds))
             _iterate(self._form, self._players, self.rounds, rounds, self._work)
             self.rounds += rounds
-            budget.work_left -= rounds * cost / 100
+            budget.charge(rounds * cost / 100)
             is_due = rounds > 4 or self.rounds % 8 == 0
             if is_due and self.evaluate(self.strategy())[1] < tolerance:
                 return True

@@ -4,73 +4,80 @@ The guesser orders the moves. A search of width w tries the first w at each beli
 end of the game, so width 1 is the guesser's own play, exactly valued, and a search that cuts nothing is exact.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from agent.batches import distinct, hashes, joint_counts, joint_moves, owners, pace, restricted
-from agent.guesser import Guesser, merits, ranking
-from agent.hidden.belief import Belief, merged
-from ggp.arrays import Array
+from agent.decision import Decision, Method, Valuation
+from agent.hidden.belief import Belief
+from agent.hidden.outcomes import Outcomes, belief_key, list_outcomes
+from agent.memo import memo
+from agent.position import Position
+from agent.search.aids import ceiling
+from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError
-from ggp.errors import TooLargeError
-from ggp.reasoner.model import Model
+from ggp.errors import DeadEndError, EndlessError, TooLargeError
+from ggp.guarantee import UNBOUNDED
 
-MAX_MOVES = 6_000_000  # pairs of a move and a hypothesis at one belief
+NAME = "expectimax over beliefs"
+MAX_PAIRS = 6_000_000  # of a move and a hypothesis, on the way from the root to one belief
 MAX_DEPTH = 300
-NODE_COST = 500  # the fixed cost of a belief, in units of work
 NODE_BYTES = 900
 TOLERANCE = 1e-9
 
 
 @dataclass(slots=True)
-class Verdict:
+class _Verdict:
     value: float
     move: int
     width: int
-    is_exact: bool
+    is_exact: bool  # no wider search can do better
     values: dict[int, float] = field(default_factory=dict)  # of the moves that were followed to the end
     seconds: float = 0.0  # the longest budget that was given to this belief as a root
+    is_endless: bool = False
 
 
-@dataclass
-class _Expansion:
-    """All outcomes at one belief. A part is what one move and one set of percepts leave open."""
-
-    moves: Array
-    rewards: Array  # [move]: expected goal from the matches that end with it
-    following: Array  # [move, hypothesis, word]
-    weights: Array  # [hypothesis]
-    labels: Array  # [move, hypothesis]: its part, counted from the move's first
-    part_starts: Array  # [move]
-    masses: Array  # [part]: zero for the part in which the match has ended
-    keys: Array  # [part]
-    order: Array  # distinct moves, the most promising first
+class _RepeatError(Exception):
+    """A belief can follow itself."""
 
 
-def _fingerprints(states: Array, weights: Array, parts: Array, count: int) -> Array:
-    """A key for each part that depends on its distribution alone: two random projections of it."""
-    keys = hashes(states)
-    masses = np.bincount(parts, weights, count)
-    means = [np.bincount(parts, weights * (keys >> shift & 0xFFFFFFFF), count) / masses for shift in (0, 32)]
-    return hashes(*[np.round(mean).astype(np.int64) for mean in means])
-
-
-class Expectimax:
-    def __init__(self, model: Model, role: int, memory: int, known: dict[int, Verdict]) -> None:
-        self._model, self._role, self._known = model, role, known
+class Expectimax(Method):
+    def __init__(self, start: Batch, memory: int, budget: Budget) -> None:
+        [self._role] = start.sheet.players
+        self._memo = memo(start, budget)
+        self._known: dict[int, _Verdict] = self._memo.setdefault("verdicts", {})
         self._max_known = memory // 2 // NODE_BYTES
-        self._max_moves = min(MAX_MOVES, memory // (16 * model.words + 8 * model.roles + 150))
-        self._held = 0
-        self.obstacle = "it was not finished in time"
+        self._max_pairs = min(MAX_PAIRS, memory // (16 * start.engine.words + 8 * len(start.sheet.roles) + 150))
+        self._path: dict[int, int] = {}  # the pairs held for each belief on the way
+        self._share = 0.8
 
-    def key(self, belief: Belief) -> int:
-        return int(_fingerprints(belief.states, belief.weights, np.zeros(len(belief), np.int64), 1)[0])
+    def decide(self, position: Position, budget: Budget, incumbent: Decision | None) -> Iterator[Decision]:
+        share, self._share = self._share, max(0.1, self._share / 2)  # it stays lower if this search fails
+        found = self._search(position, budget.share(share), persist=False)
+        self._share = share
+        error = 0.0 if found.is_exact and not found.is_endless else UNBOUNDED
+        yield Decision(NAME, {found.move: 1.0}, found.value, found.values, error, is_provisional=not found.is_exact)
 
-    def search(self, belief: Belief, step: int, budget: Budget, *, persist: bool) -> Verdict | None:
+    def solve(self, position: Position, budget: Budget) -> Valuation:
+        seconds, key = budget.seconds_left(), ("expectimax failed", belief_key(position.belief))
+        failed_on, reason = self._memo.get(key, (0.0, ""))
+        if failed_on > seconds / 2:  # a series of matches would spend each start clock on it again
+            raise TooLargeError(reason)
+        try:
+            found = self._search(position, budget, persist=True)
+        except (TooLargeError, OutOfBudgetError) as error:
+            self._memo[key], self._share = (seconds, str(error)), self._share / 2
+            raise
+        if found.is_endless:
+            raise EndlessError
+        if not found.is_exact:
+            raise TooLargeError(f"the best strategy found scores {found.value:.2f}, but there may be better")
+        return Valuation(NAME, {self._role: found.value}, 0.0, 0.0)
+
+    def _search(self, position: Position, budget: Budget, *, persist: bool) -> _Verdict:
         """Widens until it is exact or the budget ends; without `persist`, also once widening stops paying."""
-        key, seconds = self.key(belief), budget.seconds_left()
-        self._model.checkpoint = budget.check
+        key, seconds = belief_key(position.belief), budget.seconds_left()
         if len(self._known) > self._max_known:
             self._known.clear()
         best = self._known.get(key)
@@ -79,96 +86,70 @@ class Expectimax:
         fruitless = 0
         try:
             while best is None or not best.is_exact:
-                width = 1 if best is None else best.width * (2 if best.width < 8 else 4)
-                self._held, before = 0, budget.seconds_left()
-                latest = self._value(belief, key, step, width, budget, 0)
+                width, before = 1 if best is None else best.width * (2 if best.width < 8 else 4), budget.seconds_left()
+                latest = self._root_value(position, key, width, budget)
                 fruitless = fruitless + 1 if best is not None and latest.value <= best.value + TOLERANCE else 0
-                best = latest
-                taken = before - budget.seconds_left()
-                if not (persist or budget.counted) and (
-                    3 * taken > budget.seconds_left() or (fruitless > 1 and taken > 0.05)
-                ):
+                best, taken = latest, before - budget.seconds_left()
+                is_poor = 3 * taken > budget.seconds_left() or (fruitless > 1 and taken > 0.05)
+                if is_poor and not (persist or budget.counted):
                     break
-        except (OutOfBudgetError, TooLargeError) as error:
-            self.obstacle = str(error) or self.obstacle
-        if best is not None:
-            best.seconds = seconds
+        except (OutOfBudgetError, TooLargeError, DeadEndError) as error:
+            if best is None or (persist and isinstance(error, DeadEndError)):
+                raise
+        assert best is not None
+        best.seconds = seconds
         return best
 
-    def _value(self, belief: Belief, key: int, step: int, width: int, budget: Budget, depth: int) -> Verdict:
-        if depth > MAX_DEPTH or len(self._known) > 2 * self._max_known:
+    def _root_value(self, position: Position, key: int, width: int, budget: Budget) -> _Verdict:
+        self._path.clear()
+        try:
+            return self._value(position.belief, key, len(position.history), width, budget)
+        except _RepeatError:
+            from agent.hidden.belief_graph import value_beliefs  # few games need its kernels
+
+            found = value_beliefs(position.belief, self._role, self._max_pairs, self._max_known, budget)
+        for other, (move, values, is_endless) in found.items():
+            self._known[other] = _Verdict(values[move], move, width, True, values, is_endless=is_endless)
+        return self._known[key]
+
+    def _value(self, belief: Belief, key: int, step: int, width: int, budget: Budget) -> _Verdict:
+        if key in self._path:
+            raise _RepeatError
+        if len(self._path) > MAX_DEPTH or len(self._known) > 2 * self._max_known:
             raise TooLargeError("the search over beliefs does not fit in memory")
-        options = self._expand(belief, budget)
-        self._held += options.labels.size
-        ceiling = self._model.ceiling(self._role, step + 2)
-        bounds = options.rewards + ceiling * np.add.reduceat(options.masses, options.part_starts[:-1])
-        verdict = Verdict(-1.0, -1, width, True)
-        unsettled = -1.0  # the most that a move with no exact value could be worth
-        for tried, place in enumerate(options.order.tolist()):
-            if bounds[place] <= verdict.value + TOLERANCE:
-                continue
-            if tried >= width and bounds[place] > options.rewards[place]:
-                unsettled = max(unsettled, float(bounds[place]))
-                continue
+        outcomes = list_outcomes(belief, self._role, self._max_pairs - sum(self._path.values()), budget)
+        self._path[key] = len(outcomes.following)
+        verdict = self._known[key] = self._best_move(outcomes, step, width, budget)
+        del self._path[key]
+        return verdict
+
+    def _best_move(self, outcomes: Outcomes, step: int, width: int, budget: Budget) -> _Verdict:
+        highest = ceiling(outcomes.following, self._role, step + 2)
+        going_on = np.add.reduceat(outcomes.masses, outcomes.part_starts[:-1])
+        bounds = outcomes.rewards + highest * going_on
+        verdict = _Verdict(-np.inf, -1, width, True)
+        unsettled = -np.inf  # the most that a move with no exact value could be worth
+        for tried, place in enumerate(outcomes.order.tolist()):
             value = bound = float(bounds[place])
-            first = int(options.part_starts[place])
-            for part in range(first, options.part_starts[place + 1]):
-                if (mass := float(options.masses[part])) == 0:
-                    continue
-                child_key = int(options.keys[part])
-                child = self._known.get(child_key)
+            if bound <= verdict.value + TOLERANCE:
+                continue
+            if tried >= width and going_on[place] > 0:
+                unsettled = max(unsettled, bound)
+                continue
+            for part in outcomes.parts(place):
+                key, mass = int(outcomes.keys[part]), float(outcomes.masses[part])
+                child = self._known.get(key)
+                if child is not None and child.is_endless:
+                    raise _RepeatError
                 if child is None or not (child.is_exact or child.width >= width):
-                    members = options.labels[place] == part - first
-                    rest = merged(options.following[place, members], options.weights[members])
-                    child = self._value(rest, child_key, step + 1, width, budget, depth + 1)
-                value -= mass * (ceiling - child.value)
-                bound -= mass * (ceiling - child.value) if child.is_exact else 0
+                    child = self._value(outcomes.belief(place, part), key, step + 1, width, budget)
+                value -= mass * (highest - child.value)
+                bound -= mass * (highest - child.value) if child.is_exact else 0
                 if value <= verdict.value + TOLERANCE:
                     break
             else:
-                verdict.value, verdict.move = value, int(options.moves[place])
+                verdict.value, verdict.move = value, int(outcomes.moves[place])
                 verdict.values[verdict.move] = value
             unsettled = max(unsettled, bound)
         verdict.is_exact = unsettled <= verdict.value + TOLERANCE
-        self._held -= options.labels.size
-        self._known[key] = verdict
         return verdict
-
-    def _expand(self, belief: Belief, budget: Budget) -> _Expansion:
-        model, role = self._model, self._role
-        if len(belief) * len(model.view(belief.states[:1]).moves if len(belief) > 500 else [0]) > 2 * self._max_moves:
-            raise TooLargeError("a belief has too many outcomes")
-        view = model.view(belief.states)
-        counts = np.bincount(view.moves[owners(view) % model.roles == role])
-        moves = np.flatnonzero(counts == len(belief)).astype(np.int32)
-        if not len(moves) or not view.counts().all():
-            raise TooLargeError("the percepts do not always tell a move that is legal")
-        view = restricted(view, {role: moves[:1]})
-        sizes = joint_counts(view)
-        if self._held + sizes.sum() * len(moves) > self._max_moves:
-            raise TooLargeError("a belief has too many outcomes")
-        budget.spend(int(sizes.sum()) * len(moves) + NODE_COST, pace(model) / 5 if model.on_lanes else np.inf)
-        parents, joint = joint_moves(view, sizes)
-        weights = (belief.weights / sizes)[parents]
-        shape = len(moves), len(parents)
-        probes = np.repeat(np.arange(len(moves)), len(parents))
-        joint = np.tile(joint, (len(moves), 1))
-        joint[:, role] = moves[probes]
-        following, percepts = model.step(belief.states, np.tile(parents, len(moves)), joint, percepts=True)
-        after = model.view(following, moves=False)
-        rewards = after.goals[:, role].reshape(shape) @ weights
-        parts, firsts = distinct(hashes(probes, np.where(after.ended, 1, percepts[:, role])))
-        budget.check()
-        starts = np.append(parts[:: len(parents)], len(firsts))
-        labels = parts.reshape(shape) - starts[:-1, None]
-        odds = np.tile(weights, len(moves))
-        masses = np.bincount(parts, odds) * ~after.ended[firsts]
-        keys = _fingerprints(following, odds, parts, len(firsts))
-        splits = Guesser(np.arange(len(parents)), lambda tried, _all: labels[tried], weights).splits(
-            np.arange(len(moves))
-        )
-        order = ranking(merits(splits, "parts"), np.round(rewards, 9), merits(splits, "entropy"))
-        # Moves that leave the same beliefs with the same odds are one move.
-        futures = np.add.reduceat(np.where(masses > 0, hashes(keys, np.round(masses * 1e12)), 0), starts[:-1])
-        order = order[distinct(hashes(futures, np.round(rewards * 1e9))[order])[1]]
-        return _Expansion(moves, rewards, following.reshape(*shape, -1), weights, labels, starts, masses, keys, order)

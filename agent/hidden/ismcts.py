@@ -7,23 +7,29 @@ acts on what it cannot know. What the others saw before the root is not modelled
 import contextlib
 import math
 import time
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from agent.batches import restricted
-from agent.choice import Choice
-from agent.hidden.belief import Belief
+from agent.decision import Decision, Method
+from agent.hidden.sampling import SampledSearch
+from agent.moves import restricted
+from agent.position import Position
+from agent.threads import run_together
 from ggp.arrays import Array
+from ggp.batch import Batch
 from ggp.bits import mix, uniform
 from ggp.budget import Budget, OutOfBudgetError
 from ggp.jit import helper, kernel
-from ggp.reasoner.model import Model, View
+from ggp.reasoner.batches import View
 
 EXPLORATION = 0.5
 MAX_DEPTH = 40
-MAX_BATCH = 1_024
+NAME = "information-set tree search"
+FOREST_BYTES_PER_SECOND = 100e6
+ENOUGH_COVERAGE = 0.25  # from here on, the search sees the tactics itself
+MAX_TACTICAL_STATES = 1_000  # with more, a few samples say too little about the position
 ROOT_SAMPLES = 1 << 15
 OUTSIDE = 0  # as a world's key for a role: it has left that role's tree
 
@@ -74,7 +80,7 @@ def _choose(forest: Forest, view: View, rows: Array, chance: int, keys: Array, j
                 node = abs(node)
                 if node:
                     forest.stats[node, 0] += 1
-                    reach, best = EXPLORATION * math.sqrt(math.log(forest.stats[node, 0])), -1.0
+                    reach, best = EXPLORATION * math.sqrt(math.log(forest.stats[node, 0])), -np.inf
                     for step in range(count):
                         move = offset + step - (count if offset + step >= count else 0)
                         visits = forest.stats[node + 1 + move, 0]
@@ -107,10 +113,10 @@ def _reward(forest: Forest, worlds: Array, edges: Array, goals: Array) -> None:
 class _Simulator:
     """One thread's forest. Threads share nothing, and their root statistics are added up."""
 
-    def __init__(self, model: Model, role: int, moves: list[int], memory: int) -> None:
-        self._model, self._role, self._moves = model, role, np.array(moves)
+    def __init__(self, roots: Batch, role: int, moves: list[int], memory: int) -> None:
+        self._roots, self._role, self._moves = roots, role, np.array(moves)
         slots = 1 << (memory // 128).bit_length() - 1
-        seed = model.rng.integers(1 << 62, size=1)
+        seed = roots.rng.integers(1 << 62, size=1)
         self._forest = Forest(
             np.zeros(slots, np.int64),
             np.zeros(slots, np.int32),
@@ -121,37 +127,34 @@ class _Simulator:
         self.coverage = 0.0  # the share of the last batch that ended inside the trees
         self.visits, self.totals = np.zeros(len(moves)), np.zeros(len(moves))
 
-    def run(self, roots: Array, budget: Budget) -> None:
-        model = self._model
-        model.checkpoint = budget.check
-        size = 64 if model.on_lanes else 1
+    def run(self, budget: Budget) -> None:
+        roots, width = self._roots, self._roots.engine.width
+        size = max(1, width // 8)
         with contextlib.suppress(OutOfBudgetError):
             while not budget.is_spent:
                 started = time.monotonic()
-                self._simulate(roots[model.rng.integers(len(roots), size=size)])
-                budget.work_left -= size
-                if model.on_lanes and (budget.counted or time.monotonic() - started < 0.01):
-                    size = int(np.clip(self.visits.sum() // 8, size, MAX_BATCH))
+                self._simulate(roots.take(roots.rng.integers(len(roots), size=size)), budget)
+                budget.charge(size)
+                if budget.counted or time.monotonic() - started < 0.01:
+                    size = int(np.clip(self.visits.sum() // 8, size, 2 * width))
 
-    def _simulate(self, states: Array) -> None:
-        model, forest = self._model, self._forest
-        chance = -1 if model.chance is None else model.chance
-        goals = np.zeros((len(states), model.roles), np.float32)
+    def _simulate(self, states: Batch, budget: Budget) -> None:
+        forest, roles = self._forest, len(states.sheet.roles)
+        chance = -1 if states.sheet.chance is None else states.sheet.chance
+        goals = np.zeros((len(states), roles), np.float32)
         worlds = np.arange(len(states))
-        keys = np.tile(
-            np.where(np.arange(model.roles) == chance, OUTSIDE, 1 + np.arange(model.roles)), (len(states), 1)
-        )
+        keys = np.tile(np.where(np.arange(roles) == chance, OUTSIDE, 1 + np.arange(roles)), (len(states), 1))
         trail: list[tuple[Array, Array, Array]] = []
         leaves = []
         for depth in range(MAX_DEPTH + 1):
-            view = model.view(states)
+            view = states.view(budget)
             view = view if depth else restricted(view, {self._role: self._moves})
             goals[worlds] = view.goals
             can_move = view.counts().all(axis=1)
             in_tree = can_move & keys.any(axis=1)
             if depth == MAX_DEPTH or 16 * in_tree.sum() < len(goals):
                 in_tree &= depth == 0
-            leaves.append((worlds[can_move & ~in_tree], states[can_move & ~in_tree]))
+            leaves.append((worlds[can_move & ~in_tree], states.rows[can_move & ~in_tree]))
             rows = np.flatnonzero(in_tree)
             if not len(rows):
                 break
@@ -159,11 +162,11 @@ class _Simulator:
             joint, edges = np.zeros((2, *keys.shape), np.int32)
             _choose(forest, view, rows, chance, keys, joint, edges)
             trail.append((worlds, edges, joint))
-            states, percepts = model.step(states, rows, joint, percepts=True)
+            states, percepts = states.successors(rows, joint, budget, percepts=True)
             _observe(keys, joint, percepts)
         open_worlds, open_states = map(np.concatenate, zip(*leaves, strict=True))
         self.coverage = 1 - len(open_worlds) / len(goals)
-        goals[open_worlds] = model.playouts(open_states, 2 if model.on_lanes else 1)
+        goals[open_worlds] = states.with_rows(open_states).rollouts(min(2, states.engine.width), budget)[0]
         for worlds, edges, _ in trail:
             _reward(forest, worlds, edges, goals)
         for worlds, _, joint in trail[:1]:
@@ -172,32 +175,54 @@ class _Simulator:
             self.totals += np.bincount(places, goals[worlds, self._role], len(self._moves))
 
 
-class InformationSetSearch:
-    """For one decision among the given moves, which must be sorted."""
+class InformationSetSearch(Method):
+    """`tactics` makes the search of sampled states, which is needed in few positions."""
 
-    def __init__(self, models: list[Model], role: int, belief: Belief, moves: list[int], memory: int) -> None:
-        self._moves = moves
-        self.doubt = 100.0  # how far the value of the last choice may be off by luck
-        self._roots = belief.states[belief.sample(min(ROOT_SAMPLES, 64 * len(belief)), models[0].rng)]
-        self._simulators = [_Simulator(model, role, moves, memory // len(models)) for model in models]
+    def __init__(self, threads: int, memory: int, tactics: Callable[[], SampledSearch]) -> None:
+        self._threads, self._memory, self._tactics = threads, memory, tactics
 
-    @property
-    def coverage(self) -> float:
-        """Near 1, the trees reach the ends of the game, and nothing is left to random playouts."""
-        return self._simulators[0].coverage
+    def decide(self, position: Position, budget: Budget, incumbent: Decision | None) -> Iterator[Decision]:
+        simulators = self._simulators(position, budget)
+        trial, doubt = _run(simulators, position.moves, budget.share(0.03 if incumbent else 0.2))
+        # The incumbent's value can be had for sure, so sampling gets more time only if it promises more.
+        if incumbent is not None and (trial is None or (trial.value or 0) - doubt <= (incumbent.value or 0)):
+            return
+        if trial is not None:
+            yield trial
+        needs_tactics = simulators[0].coverage < ENOUGH_COVERAGE and _is_tactical(position)
+        tactics = self._tactics().values(position, budget.share(0.9)) if needs_tactics else None
+        found, _ = _run(simulators, position.moves, budget)
+        if found is not None and tactics is not None:
+            # This search misses deep tactics, and the other misjudges information. Their mean does better than either.
+            values = {move: (value + tactics[move]) / 2 for move, value in found.values.items()}
+            move = max(values, key=values.__getitem__)
+            yield Decision(f"{NAME} with sampled tactics", {move: 1.0}, values[move], values, playouts=found.playouts)
+        elif found is not None:
+            yield found
 
-    def run(self, budget: Budget) -> Choice | None:
-        first, *others = self._simulators[: 1 if budget.counted else None]
-        with ThreadPoolExecutor(len(others) + 1) as pool:
-            running = [pool.submit(other.run, self._roots, budget) for other in others]
-            first.run(self._roots, budget)
-            for job in running:
-                job.result()
-        visits = np.sum([simulator.visits for simulator in self._simulators], axis=0)
-        if not visits.any():
-            return None
-        means = np.sum([simulator.totals for simulator in self._simulators], axis=0) / np.maximum(visits, 1)
-        best = int(np.argmax(visits + means / 1000))
-        self.doubt = 150 / math.sqrt(visits[best])
-        values = {move: float(mean) for move, mean, count in zip(self._moves, means, visits, strict=True) if count}
-        return Choice(self._moves[best], "information-set tree search", float(means[best]), values, int(visits.sum()))
+    def _simulators(self, position: Position, budget: Budget) -> list[_Simulator]:
+        roots = position.states.take(position.belief.sample(min(ROOT_SAMPLES, 64 * len(position.belief))))
+        threads = self._threads if roots.engine.is_parallel and not budget.counted else 1
+        size = int(min(self._memory, max(1 << 22, min(budget.seconds_left(), 1e3) * FOREST_BYTES_PER_SECOND)))
+        return [_Simulator(roots[:], position.role, position.moves, size // threads) for _ in range(threads)]
+
+
+def _is_tactical(position: Position) -> bool:
+    """Whether it is a turn against an opponent, in a position that is nearly known, on an engine that is fast."""
+    states = position.states
+    if len(states.sheet.players) < 2 or states.engine.width == 1 or len(states) > MAX_TACTICAL_STATES:
+        return False
+    return position.belief.is_exact and bool((states.take(slice(1)).view().counts() > 1).sum() == 1)
+
+
+def _run(simulators: list[_Simulator], moves: list[int], budget: Budget) -> tuple[Decision | None, float]:
+    """The decision so far, and how far its value may be off by luck."""
+    run_together([simulator.run for simulator in simulators], budget)
+    visits = np.sum([simulator.visits for simulator in simulators], axis=0)
+    if not visits.any():
+        return None, np.inf
+    means = np.sum([simulator.totals for simulator in simulators], axis=0) / np.maximum(visits, 1)
+    best = int(np.argmax(visits + means / 1000))
+    values = {move: float(mean) for move, mean, count in zip(moves, means, visits, strict=True) if count}
+    found = Decision(NAME, {moves[best]: 1.0}, float(means[best]), values, playouts=int(visits.sum()))
+    return found, 150 / math.sqrt(visits[best])

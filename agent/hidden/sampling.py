@@ -2,33 +2,34 @@
 
 import contextlib
 from collections import Counter
+from collections.abc import Iterator
 
-from agent.hidden.belief import Belief
-from agent.search.mcts import Settings, TreeSearch
-from agent.search.planner import fitted_settings
+from agent.decision import Decision, Method
+from agent.position import Position
+from agent.search.mcts.search import TreeSearch
 from ggp.budget import Budget, OutOfBudgetError
-from ggp.reasoner.model import Model
 
 SAMPLES = 16
 
 
-class SampledSearch:
-    def __init__(self, model: Model, role: int, threads: int, memory: int) -> None:
-        self._model, self._role = model, role
-        self._tree = TreeSearch(model, threads, memory, fitted_settings(model, Settings()))
+class SampledSearch(Method):
+    def __init__(self, tree: TreeSearch) -> None:
+        self._tree = tree
 
-    def values(self, belief: Belief, moves: list[int], budget: Budget) -> dict[int, float]:
+    def decide(self, position: Position, budget: Budget, incumbent: Decision | None) -> Iterator[Decision]:
+        values = self.values(position, budget)
+        yield Decision("search of sampled states", {max(values, key=values.__getitem__): 1.0})
+
+    def values(self, position: Position, budget: Budget) -> dict[int, float]:
         """Each move's mean value over the samples; at simultaneous moves, its share of the votes, out of 100."""
-        totals = dict.fromkeys(moves, 0.0)
-        samples = Counter(belief.sample(SAMPLES, self._model.rng).tolist())
+        totals = dict.fromkeys(position.moves, 0.0)
+        samples = Counter(position.belief.sample(SAMPLES).tolist())
         self._tree.patience = budget.seconds_left() / 50
         for done, (place, copies) in enumerate(samples.items()):
-            share = budget.share(1 / (len(samples) - (0 if budget.counted else done)))
-            self._model.checkpoint = budget.check
             with contextlib.suppress(OutOfBudgetError):
-                self._tree.move_to(belief.states[place : place + 1], share)
-                self._tree.search(share)
-                found = self._tree.choice(self._role)
-                for move in moves:
-                    totals[move] += copies / SAMPLES * found.values.get(move, 100.0 * (move == found.move))
+                self._tree.move_to(position.states.take(slice(place, place + 1)), budget)
+                self._tree.search(budget.share(1 / (len(samples) - done)))
+                found = self._tree.decision(position.role)
+                for move in totals:
+                    totals[move] += copies / SAMPLES * found.values.get(move, 100 * found.policy.get(move, 0))
         return totals

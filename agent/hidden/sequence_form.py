@@ -5,14 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agent.batches import distinct, hashes, joint_counts, joint_moves, owners
+from agent.keys import distinct, hashes
+from agent.moves import dead_ends, joint_counts, joint_moves, owners
 from ggp.arrays import Array
+from ggp.batch import Batch
 from ggp.budget import Budget
 from ggp.errors import TooLargeError
 from ggp.gdl.syntax.kif import parse_term
 from ggp.history import Step
+from ggp.reasoner.batches import View
 from ggp.reasoner.engine import percept_key
-from ggp.reasoner.model import Model, View
 
 MAX_STEPS = 1_000
 
@@ -32,6 +34,7 @@ class Labels(NamedTuple):
     moves: Array  # [sequence]: its last move
     is_constant_sum: bool
     odds: Array  # [end]: the probability that chance allows it
+    has_dead_end: bool
 
 
 def history_key(role: int, history: Sequence[Step]) -> int:
@@ -43,15 +46,17 @@ def history_key(role: int, history: Sequence[Step]) -> int:
     return int(key[0])
 
 
-def _move_keys(model: Model, moves: Array) -> Array:
+def _move_keys(batch: Batch, moves: Array) -> Array:
     used, places = np.unique(moves, return_inverse=True)
-    return np.array([percept_key([model.move(move)]) for move in used.tolist()], np.int64)[places].reshape(moves.shape)
+    return np.array([percept_key([batch.engine.move(move)]) for move in used.tolist()], np.int64)[places].reshape(
+        moves.shape
+    )
 
 
 class _Builder:
-    def __init__(self, model: Model) -> None:
-        self.model = model
-        self.players = [role for role in range(model.roles) if role != model.chance]
+    def __init__(self, start: Batch) -> None:
+        self.sheet, self.players = start.sheet, start.sheet.players
+        self.has_dead_end = False
         self.sequences = 1
         self.sets: list[tuple[Array, ...]] = []  # role, size, parent and key
         self.moves = [np.zeros(1, np.int32)]
@@ -60,12 +65,12 @@ class _Builder:
         """For each history, the first sequence of its information set, or 0 where the role has no choice."""
         counts = view.counts()[:, role]
         owner = owners(view)
-        own = owner % self.model.roles == role
-        state, moves = owner[own] // self.model.roles, view.moves[own]
+        own = owner % len(self.sheet.roles) == role
+        state, moves = owner[own] // len(self.sheet.roles), view.moves[own]
         legal = np.bincount(state, hashes(moves) & 0xFFFFFFFF, len(keys))
         sets, firsts = distinct(np.where(counts > 0, keys, 0))
         if (legal != legal[firsts][sets]).any():
-            name = self.model.reasoner.text(self.model.reasoner.roles[role])
+            name = self.sheet.role_name(role)
             raise TooLargeError(f"{name} cannot always tell its legal moves from its percepts")
         sizes = np.where(counts[firsts] > 1, counts[firsts], 0)
         starts = np.where(sizes > 0, self.sequences + sizes.cumsum() - sizes, 0)
@@ -77,50 +82,49 @@ class _Builder:
         return first
 
 
-def build(model: Model, budget: Budget, max_moves: float) -> tuple[SequenceForm, Labels]:
+def build(start: Batch, budget: Budget, max_moves: float) -> tuple[SequenceForm, Labels]:
     """Raises TooLargeError or OutOfBudgetError. Histories that no role and no rule can tell apart are merged."""
-    model.checkpoint = budget.check
-    builder = _Builder(model)
-    states = model.initial()
+    builder, states, roles = _Builder(start), start, len(start.sheet.roles)
     odds: Array = np.ones(1)
-    keys, last = np.arange(model.roles)[None], np.zeros((1, model.roles), np.int64)
+    keys, last = np.arange(roles)[None], np.zeros((1, roles), np.int64)
     ends, payoffs, sums = [], [], set()
     for _ in range(MAX_STEPS):
         if (
             len(states) > 1_000
-            and len(states) * joint_counts(model.view(states[:: len(states) // 200])).mean() > 1.5 * max_moves
+            and len(states) * joint_counts(states[:: len(states) // 200].view(budget)).mean() > 1.5 * max_moves
         ):
             break
-        view = model.view(states)
+        view = states.view(budget)
+        builder.has_dead_end |= bool(dead_ends(view).any())
         sizes = joint_counts(view)
         over = sizes == 0
         ends.append(last[over])
         payoffs.append(np.column_stack([view.goals[over] * odds[over, None], odds[over]]))
-        sums.update(np.unique(view.goals[over][:, builder.players].sum(axis=1)).tolist())
+        sums.update(np.unique(view.goals[over][:, builder.players].sum(axis=1).round(9)).tolist())
         if over.all():
             return _assemble(builder, np.concatenate(ends), np.concatenate(payoffs), len(sums) == 1)
         if (max_moves := max_moves - sizes.sum()) < 0:
             break
         budget.spend(int(sizes.sum()))
         parents, joint = joint_moves(view, sizes)
-        states, percepts = model.step(states, parents, joint, percepts=True)
+        states, percepts = states.successors(parents, joint, budget, percepts=True)
         counts, number = (
             view.counts(),
             np.arange(len(parents)) - (sizes.cumsum() - sizes).astype(np.int64)[parents],
         )
         new_keys, new_last, odds = keys[parents], last[parents], odds[parents]
-        for role in reversed(range(model.roles)):
+        for role in reversed(range(roles)):
             budget.check()
             number, choice = np.divmod(number, counts[parents, role])
-            if role == model.chance:
+            if role == start.sheet.chance:
                 odds = odds / counts[parents, role]
                 continue
             first = builder.first_sequences(view, role, keys[:, role], last[:, role])[parents]
             new_last[:, role] = np.where(first > 0, first + choice, new_last[:, role])
-            new_keys[:, role] = hashes(new_keys[:, role], _move_keys(model, joint[:, role]), percepts[:, role])
-        histories, firsts = distinct(hashes(states, new_keys))
+            new_keys[:, role] = hashes(new_keys[:, role], _move_keys(start, joint[:, role]), percepts[:, role])
+        histories, firsts = distinct(hashes(states.rows, new_keys))
         states, keys, last, odds = (
-            states[firsts],
+            states.take(firsts),
             new_keys[firsts],
             new_last[firsts],
             np.bincount(histories, odds),
@@ -136,5 +140,9 @@ def _assemble(builder: _Builder, ends: Array, payoffs: Array, is_constant_sum: b
     totals = np.stack([np.bincount(numbers, column) for column in payoffs.T], axis=1)
     form = SequenceForm(roles, np.append(1, 1 + sizes.cumsum()), parents, ends[firsts], totals[:, :-1].copy())
     return form, Labels(
-        keys, np.concatenate(builder.moves), is_constant_sum and len(builder.players) == 2, totals[:, -1]
+        keys,
+        np.concatenate(builder.moves),
+        is_constant_sum and len(builder.players) == 2,
+        totals[:, -1],
+        builder.has_dead_end,
     )

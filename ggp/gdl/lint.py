@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Collection, Iterator
 
+from ggp.gdl.goals import is_regular_goal
 from ggp.gdl.rules import (
     DISTINCT,
     DOES,
@@ -18,7 +19,7 @@ from ggp.gdl.rules import (
     Literal,
 )
 from ggp.gdl.sentences import Sentence, literals
-from ggp.gdl.terms import Signature, Term, arguments, is_variable, signature, subterms
+from ggp.gdl.terms import Signature, arguments, is_variable, signature, subterms
 from ggp.text import counted
 
 KEYWORD_ARITIES = dict((*QUERIES, TRUE, DOES))
@@ -125,10 +126,5 @@ def _keyword_arguments(heads: list[Literal], conditions: list[Literal], names: S
             if roles and not is_variable(name) and name not in roles and name not in reported:
                 reported.add(name)
                 yield literal.offset, f"'{names.spell(name)}' is not a role{names.hint(name, roles)}"
-            if literal.relation == GOAL and not is_variable(value) and not 0 <= goal_value(value, -1) <= 100:
+            if literal.relation == GOAL and not is_variable(value) and not is_regular_goal(value):
                 yield literal.offset, "a goal should be a whole number from 0 to 100"
-
-
-def goal_value(term: Term, otherwise: int = 0) -> int:
-    is_number = isinstance(term, str) and term.isascii() and term.isdigit() and len(term) < 8
-    return int(str(term)) if is_number else otherwise

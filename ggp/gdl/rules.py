@@ -50,6 +50,14 @@ class Rule(NamedTuple):
         return Rule(substitute(self.head, bindings), body, self.offset)
 
 
+# With these, the rules derive everything that can hold at some time in some match.
+FEEDBACK = [
+    Rule(("true", "?f"), (Literal(("init", "?f")),)),
+    Rule(("true", "?f"), (Literal(("next", "?f")),)),
+    Rule(("does", "?r", "?m"), (Literal(("legal", "?r", "?m")),)),
+]
+
+
 def bound_variables(body: Iterable[Literal]) -> set[str]:
     return set(variables(*(literal.atom for literal in body if literal.binds)))
 

@@ -1,27 +1,21 @@
 """A checked rule sheet: the rules that affect play, and every finding on the text."""
 
-import gc
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from ggp.errors import MoveError
 from ggp.gdl import rules as gdl
-from ggp.gdl.findings import Finding, InvalidRulesError, Source
-from ggp.gdl.flatten import MAX_RULES_PER_SENTENCE, TooManyRulesError, always_bound, flatten, unbound_tests
-from ggp.gdl.lint import Suggester, lint
-from ggp.gdl.rules import Literal, Rule
-from ggp.gdl.sentences import Sentence, as_kif, literals
-from ggp.gdl.syntax.prefix import read_prefix
-from ggp.gdl.syntax.reading import make_source
-from ggp.gdl.terms import Signature, Term, arguments, can_match, is_variable, signature, to_kif, variables
-from ggp.graphs import reachable
-from ggp.text import excerpt
-
-MAX_CONDITIONS = 1_000
-MAX_ROLES = 100
+from ggp.gdl.findings import Finding, Source
+from ggp.gdl.rules import Rule
+from ggp.gdl.sentences import Sentence, as_kif
+from ggp.gdl.syntax.kif import parse_term
+from ggp.gdl.terms import Signature, Term, can_match, to_kif
+from ggp.text import excerpt, printable
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sheet:
     source: Source
     roles: tuple[Term, ...]
@@ -31,12 +25,48 @@ class Sheet:
     sentences: list[Sentence]  # the sound ones, also those that do not affect play
     # Set when argument patterns cannot rule out recursion through negation; the ground rules then decide.
     suspect_negation: Finding | None
+    chance: int | None  # the number of the role that moves at random
+
+    @cached_property
+    def has_percepts(self) -> bool:
+        return any(rule.relation == gdl.SEES for rule in self.rules)
+
+    @property
+    def is_gdl2(self) -> bool:
+        return self.has_percepts or self.chance is not None
+
+    @property
+    def is_chance_guessed(self) -> bool:
+        """Whether a role of another name is taken for `random`, since a manager has scrambled the rules."""
+        return self.chance is not None and self.roles[self.chance] != "random"
+
+    @property
+    def players(self) -> list[int]:
+        """The numbers of the roles other than chance."""
+        return [role for role in range(len(self.roles)) if role != self.chance]
+
+    def text(self, term: Term) -> str:
+        return to_kif(term, self.spelling)
+
+    def texts(self, terms: Iterable[Term]) -> tuple[str, ...]:
+        return tuple(sorted(map(self.text, terms)))
+
+    def role_name(self, role: int) -> str:
+        return self.text(self.roles[role])
+
+    def role_number(self, role: object) -> int:
+        """Takes the role's KIF text in any letter case. Raises MoveError."""
+        term = parse_term(str(role))
+        if term not in self.roles:
+            known = printable(", ".join(map(self.text, self.roles)))
+            raise MoveError(f"'{excerpt(str(role))}' is not a role; the roles are {known}")
+        return self.roles.index(term)
 
     @cached_property
     def digest(self) -> str:
         """The same for the same rules, whatever their layout, comments and letter case."""
         plain = [(rule.head, [literal[:2] for literal in rule.body]) for rule in self.rules]
-        return hashlib.sha256(ascii(plain).encode()).hexdigest()
+        return hashlib.sha256(ascii((plain, self.chance)).encode()).hexdigest()
 
     def place(self, relation: Signature, role: Term) -> int:
         """The offset of the first rule of a keyword that can apply to the role, or else of the role itself."""
@@ -48,148 +78,3 @@ class Sheet:
     def kif(self) -> str:
         """The sentences without comments and prose, as a manager sends them."""
         return " ".join(as_kif(sentence, self.spelling) for sentence in self.sentences)
-
-
-def read_sheet(text: str, name: str = "<rules>") -> Sheet:
-    """Raises InvalidRulesError, with all findings, if there is any error."""
-    was_collecting = gc.isenabled()
-    gc.disable()  # scanning the growing tree again and again would make large sheets slower than linear
-    try:
-        return _Checker(make_source(text, name)).sheet()
-    finally:
-        if was_collecting:
-            gc.enable()
-
-
-class _Checker:
-    def __init__(self, source: Source) -> None:
-        self.source = source
-        self.document = read_prefix(source)
-        self.names = Suggester(self.document.spelling)
-        self.findings: list[Finding] = []
-
-    def error(self, offset: int, message: str) -> None:
-        self.findings.append(self.source.finding(offset, "error", message))
-
-    def warn(self, offset: int, message: str, *, lint: bool) -> None:
-        self.findings.append(self.source.finding(offset, "warning", message, lint=lint))
-
-    def sheet(self) -> Sheet:
-        sentences = self.document.sentences
-        if prose := self.document.prose:
-            lines = _line_ranges(set(map(self.source.line_of, prose)))
-            self.warn(min(prose), f"skipped prose that is not GDL, on {lines}", lint=False)
-        used = _used_relations(sentences)
-        rules = []
-        for sentence in sentences:
-            matters = sentence.head is None or signature(sentence.head) in used
-            self.check_sentence(sentence, matters)
-            for offset, message in sentence.faults:
-                if matters:
-                    self.error(offset, message)
-                else:
-                    self.warn(offset, f"{message} (this rule does not affect play)", lint=True)
-            if matters and not sentence.faults:
-                rules += self.plain_rules(sentence)
-        roles = self.roles(sentences)
-        self.check_dependencies(rules)
-        for message, offset in self.document.oddities.items():
-            self.warn(offset, message, lint=True)
-        for offset, message in lint(sentences, self.names) if sentences else ():
-            self.warn(offset, message, lint=True)
-        suspect = self.suspect_negation(rules)
-        findings = sorted(set(self.findings), key=lambda found: (found.line, found.column, found.message))
-        if any(finding.severity == "error" for finding in findings):
-            raise InvalidRulesError(findings)
-        sound = [sentence for sentence in sentences if not sentence.faults]
-        return Sheet(self.source, roles, rules, self.document.spelling, findings, sound, suspect)
-
-    def check_sentence(self, sentence: Sentence, matters: bool) -> None:
-        head = sentence.head
-        if head is None or sentence.faults:
-            return
-        if signature(head) in (gdl.TRUE, gdl.DOES):
-            message = f"'{head[0]}' cannot be a fact or the head of a rule; check the brackets before it"
-            sentence.faults.append((sentence.offset, message))
-            return
-        if sum(1 for _ in literals(sentence.body)) > MAX_CONDITIONS:
-            sentence.faults.append((sentence.offset, f"more conditions than the limit of {MAX_CONDITIONS}"))
-            return
-        if not sentence.variable_offsets:
-            return
-        bound = always_bound(sentence.body)
-        if signature(head) in (gdl.LEGAL, gdl.GOAL, gdl.SEES) and is_variable(head[1]) and head[1] not in bound:
-            message = f"{self.names.spell(head[1])} is unbound, so it is taken to range over the roles"
-            self.warn(sentence.variable_offsets[head[1]], message, lint=not matters)
-            sentence.body.append(Literal(("role", head[1]), True, sentence.offset))
-            bound.add(head[1])
-        unbound = [name for name in variables(head) if name not in bound] + unbound_tests(sentence.body, bound)
-        for name in dict.fromkeys(unbound):
-            message = (
-                f"variable {self.names.spell(name)} is unbound in the rule for {self.show(head)}: "
-                f"it must appear in a positive condition{self.names.hint(name, bound)}"
-            )
-            sentence.faults.append((sentence.variable_offsets[name], message))
-
-    def show(self, term: Term) -> str:
-        return excerpt(to_kif(term, self.document.spelling))
-
-    def plain_rules(self, sentence: Sentence) -> list[Rule]:
-        assert sentence.head is not None
-        try:
-            return flatten(sentence.head, sentence.body, sentence.offset)
-        except TooManyRulesError:
-            self.error(sentence.offset, f"this rule's 'or's expand past the limit of {MAX_RULES_PER_SENTENCE}")
-            return []
-
-    def roles(self, sentences: list[Sentence]) -> tuple[Term, ...]:
-        roles: dict[Term, None] = {}
-        for sentence in sentences:
-            if sentence.head is not None and signature(sentence.head) == gdl.ROLE:
-                role = arguments(sentence.head)[0]
-                if sentence.body:
-                    self.error(sentence.offset, "a role must be a plain fact, such as (role white)")
-                elif role in roles:
-                    self.warn(sentence.offset, f"role {self.show(role)} is declared twice", lint=True)
-                elif len(roles) == MAX_ROLES:
-                    self.error(sentence.offset, f"more roles than the limit of {MAX_ROLES}")
-                roles[role] = None
-        if not roles:
-            first = sentences[0].offset if sentences else 0
-            self.error(first, "the rules declare no role; add a fact such as (role player)")
-        return tuple(roles)
-
-    def check_dependencies(self, rules: list[Rule]) -> None:
-        on_moves = gdl.dependents(rules, gdl.DOES)
-        on_state = on_moves | gdl.dependents(rules, gdl.TRUE)
-        forbidden = {gdl.INIT: on_state, gdl.LEGAL: on_moves, gdl.GOAL: on_moves, gdl.TERMINAL: on_moves}
-        for rule in rules:
-            for literal in rule.body:
-                if literal.relation in forbidden.get(rule.relation, ()):
-                    what = "the state or on moves" if rule.relation == gdl.INIT else "moves ('does')"
-                    self.error(literal.offset, f"'{rule.relation[0]}' must not depend on {what}")
-
-    def suspect_negation(self, rules: list[Rule]) -> Finding | None:
-        cyclic = [(lit, rule) for rule, lit in gdl.recursive_literals(rules) if not lit.positive]
-        if not cyclic:
-            return None
-        literal, _ = min(cyclic, key=lambda pair: pair[0].offset)
-        message = f"recursion through negation: (not {self.show(literal.atom)}) depends on this rule's own head"
-        finding = self.source.finding(literal.offset, "error", message)
-        if not any(variables(rule.head, *(lit.atom for lit in rule.body)) for _, rule in cyclic):
-            self.findings.append(finding)
-        return finding
-
-
-def _used_relations(sentences: list[Sentence]) -> set[Signature]:
-    uses = gdl.dependencies(
-        Rule(sentence.head, tuple(literals(sentence.body))) for sentence in sentences if sentence.head
-    )
-    return reachable([*gdl.QUERIES, gdl.TRUE, gdl.DOES], uses.__getitem__)
-
-
-def _line_ranges(lines: set[int]) -> str:
-    starts = sorted(line for line in lines if line - 1 not in lines)
-    ends = sorted(line for line in lines if line + 1 not in lines)
-    ranges = [str(a) if a == b else f"{a}-{b}" for a, b in zip(starts, ends, strict=True)]
-    return f"line{'s' * (len(lines) > 1)} {', '.join(ranges[:20])}{', ...' * (len(ranges) > 20)}"

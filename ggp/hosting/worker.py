@@ -1,6 +1,7 @@
 """The process in which a player runs. It plays one match at a time, and many in its life."""
 
 import contextlib
+import dataclasses
 import gc
 import random
 import time
@@ -11,11 +12,13 @@ from msgspec.structs import replace
 
 from ggp.children import Parent
 from ggp.errors import GGPError
+from ggp.game import Game
 from ggp.gdl import rules as gdl
-from ggp.gdl.sheet import read_sheet
+from ggp.gdl.checks import read_sheet
+from ggp.gdl.sheet import Sheet
 from ggp.gdl.syntax.kif import parse_term
 from ggp.gdl.terms import allow_deep_recursion, is_variable, signature
-from ggp.hosting.assignment import player_class
+from ggp.hosting.assignment import Assignment, player_class
 from ggp.hosting.exchange import (
     AskLegal,
     AskMove,
@@ -34,9 +37,8 @@ from ggp.hosting.exchange import (
     WorkerReply,
     WorkerRequest,
 )
-from ggp.hosting.unscramble import scrambled_sees, with_sees_restored
+from ggp.hosting.unscramble import scrambled_chance, scrambled_sees, with_sees_restored
 from ggp.player import Player, Seat, Turn
-from ggp.reasoner.game import Game, Reasoner, reasoner_of
 from ggp.records.entries import MoveReport
 from ggp.text import excerpt
 from ggp.tracker import Tracker
@@ -45,23 +47,40 @@ SCRAMBLED = "the manager seems to have scrambled 'sees'"
 PONDER_CLOCKS = 3  # a silent manager is pondered at for this many play clocks
 
 
+def _load(assignment: Assignment) -> tuple[Game, tuple[str, ...]]:
+    """The game, and the warnings about it. A game that is played again is the same object, and so keeps its memos."""
+    sheet, warnings, was_scrambled = _read(assignment.rules, assignment.name, assignment.may_be_scrambled)
+    chance = sheet.chance
+    if (
+        was_scrambled
+        and chance is None
+        and (chance := scrambled_chance(sheet, parse_term(assignment.role))) is not None
+    ):
+        warnings += (f"taking the role '{excerpt(sheet.role_name(chance))}', whose goal never varies, for 'random'",)
+    return _game(sheet, chance), warnings
+
+
 @lru_cache(maxsize=2)
-def _load(rules: str, name: str, may_be_scrambled: bool) -> tuple[Game, tuple[str, ...]]:
+def _read(rules: str, name: str, may_be_scrambled: bool) -> tuple[Sheet, tuple[str, ...], bool]:
     sheet = read_sheet(rules, name)
-    warnings = [finding.headline() for finding in sheet.findings if not finding.lint]
+    warnings = tuple(finding.headline() for finding in sheet.findings if not finding.lint)
     if may_be_scrambled and (word := scrambled_sees(sheet)):
         with contextlib.suppress(GGPError):
-            sheet = read_sheet(with_sees_restored(rules, word), name)
-            warnings.append(f"{SCRAMBLED}; taking '{excerpt(word)}' for it")
-    return Game(Reasoner(sheet)), tuple(warnings)
+            restored = read_sheet(with_sees_restored(rules, word), name)
+            return restored, (*warnings, f"{SCRAMBLED}; taking '{excerpt(word)}' for it"), True
+    return sheet, warnings, False
+
+
+@lru_cache(maxsize=2)
+def _game(sheet: Sheet, chance: int | None) -> Game:
+    return Game(dataclasses.replace(sheet, chance=chance))
 
 
 def _outline(game: Game, role: int, warnings: tuple[str, ...]) -> Outline:
-    reasoner = reasoner_of(game)
-    moves = [rule.head[2] for rule in reasoner.sheet.rules if rule.relation == gdl.LEGAL]
+    moves = [rule.head[2] for rule in game.sheet.rules if rule.relation == gdl.LEGAL]
     is_guess = any(SCRAMBLED in warning for warning in warnings)
     shapes = None if any(map(is_variable, moves)) else frozenset(map(signature, moves))
-    return Outline(game.roles, role, reasoner.has_percepts and not is_guess, shapes, warnings)
+    return Outline(game.roles, role, game.sheet.has_percepts and not is_guess, shapes, warnings)
 
 
 class Worker:
@@ -91,16 +110,15 @@ class Worker:
 
     def _warm_up(self, request: WarmUp) -> None:
         assignment = request.assignment
-        game = _load(assignment.rules, assignment.name, assignment.may_be_scrambled)[0] if assignment else None
+        game = _load(assignment)[0] if assignment else None
         player_class(request.spec)._warm_up(game)
         self._parent.send(Warm())
 
     def _begin(self, request: Begin) -> None:
         assignment = request.assignment
         try:
-            game, warnings = _load(assignment.rules, assignment.name, assignment.may_be_scrambled)
-            reasoner = reasoner_of(game)
-            role = reasoner.role_number(assignment.role)
+            game, warnings = _load(assignment)
+            role = game.sheet.role_number(assignment.role)
         except GGPError as error:
             self._parent.send(Invalid(str(error)))
             return
@@ -113,11 +131,11 @@ class Worker:
             assignment.resources.threads,
             assignment.resources.memory,
             assignment.resources.playouts,
-            not reasoner.has_percepts if assignment.sees_moves is None else assignment.sees_moves,
+            not game.sheet.has_percepts if assignment.sees_moves is None else assignment.sees_moves,
             deadline=request.deadline,
             _is_wanted=self._parent.is_quiet,
         )
-        self._match = player_class(request.spec), seat, Tracker(reasoner, role, random.Random(assignment.seed))
+        self._match = player_class(request.spec), seat, Tracker(game, role, random.Random(assignment.seed))
         player = self._started_player()
         self._parent.send(Ready())
         self._ponder(player)
@@ -139,7 +157,7 @@ class Worker:
 
         def spelt(move: object) -> str:
             try:
-                return reasoner_of(seat.game).text(parse_term(str(move)))
+                return seat.game.sheet.text(parse_term(str(move)))
             except GGPError:
                 return str(move)
 

@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations
 
+from ggp.game import Game
 from ggp.gdl.syntax.kif import parse_term
 from ggp.gdl.terms import Signature, Term, signature
-from ggp.reasoner.game import Game, reasoner_of
 
 MAX_SIDE = 32
 SAMPLING_SECONDS = 0.4
@@ -36,7 +36,7 @@ class Grid:
             ):
                 rest = [part for place, part in enumerate(term) if place and place not in self.places] or term[:1]
                 square = self.columns.index(term[self.places[0]]), self.rows.index(term[self.places[1]])
-                contents[square].append(" ".join(map(reasoner_of(game).text, rest)))
+                contents[square].append(" ".join(map(game.sheet.text, rest)))
             else:
                 others.append(fact)
         return {square: ", ".join(texts) for square, texts in contents.items()}, others
@@ -48,7 +48,7 @@ def _natural(term: Term) -> list[tuple[int, str]]:
 
 def _sample_states(game: Game) -> list[frozenset[Term]]:
     """From matches of our own, so that the layout gives nothing away about a real one."""
-    engine, rng = reasoner_of(game).interpreter, random.Random(0)
+    engine, rng = game.interpreter, random.Random(0)
     deadline = time.monotonic() + SAMPLING_SECONDS
     states = [engine.initial]
     facts = engine.initial
@@ -89,7 +89,7 @@ def draw(game: Game, grid: Grid | None, facts: Iterable[str]) -> list[str]:
     if grid is None:
         return [" ".join(facts)]
     cells, others = grid.cells(game, facts)
-    text = reasoner_of(game).text
+    text = game.sheet.text
     width = min(12, max(map(len, [*cells.values(), *map(text, grid.columns), *map(text, grid.rows)])))
     table = [
         [text(row), *(cells.get((x, y), ".") for x in range(len(grid.columns)))] for y, row in enumerate(grid.rows)

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from ggp.game import Game
 from ggp.history import Step
-from ggp.reasoner.game import Game, reasoner_of
 from ggp.records.entries import EndEntry, Entry, StartEntry, StepEntry
 from ggp.records.replayer import Replayer
 from ggp.text import counted, printable
@@ -14,7 +14,7 @@ class Commentary:
 
     def __init__(self, game: Game, say: Callable[[str], None], people: Sequence[str] = ()) -> None:
         self._game, self._say, self._people = game, say, people
-        chance = reasoner_of(game).chance
+        chance = game.sheet.chance
         self._chance = None if chance is None else game.roles[chance]
         self._replayer = Replayer(game)
         self._is_hidden = False

@@ -12,13 +12,13 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from ggp.errors import GGPError, ProtocolError, UsageError
+from ggp.game import Game
 from ggp.history import Step
 from ggp.hosting.assignment import Assignment, Resources, player_class
 from ggp.hosting.host import Host
 from ggp.hosting.pool import Pool
 from ggp.protocol import messages
 from ggp.protocol.messages import Dialect
-from ggp.reasoner.game import Game, reasoner_of
 from ggp.records.entries import MoveReport
 from ggp.text import excerpt
 
@@ -38,7 +38,7 @@ class MatchSettings:
 
     @property
     def shows_moves(self) -> bool:
-        return not reasoner_of(self.game).is_gdl2 if self.dialect is None else self.dialect == Dialect.GDL1
+        return not self.game.sheet.is_gdl2 if self.dialect is None else self.dialect == Dialect.GDL1
 
 
 class NoMoveError(GGPError):
@@ -73,7 +73,7 @@ class RandomEntrant(Entrant):
 
 class HostedEntrant(Entrant):
     def __init__(self, settings: MatchSettings, role: int, spec: str, pool: Pool, *, backup: bool) -> None:
-        game, sheet = settings.game, reasoner_of(settings.game).sheet
+        game, sheet = settings.game, settings.game.sheet
         seed = random.Random(f"player {settings.seed} {role}").getrandbits(62)
         assignment = Assignment(
             sheet.source.text,
@@ -124,7 +124,7 @@ class RemoteEntrant(Entrant):
         settings = self._settings
         # Most players take whole seconds only; rounding down keeps them within our clocks.
         clocks = [math.floor(clock) or clock for clock in (settings.start_clock, settings.play_clock)]
-        rules = reasoner_of(settings.game).sheet.kif()
+        rules = settings.game.sheet.kif()
         reply = await self._send(messages.write_start(self._match, settings.game.roles[self._role], rules, *clocks))
         if reply.lower() == "busy":
             raise ProtocolError("it is busy")
@@ -162,7 +162,7 @@ def check_spec(spec: str) -> None:
 
 def make_entrant(spec: str, settings: MatchSettings, role: int, pool: Pool, agent: str) -> Entrant:
     """`agent` is the class that `auto` stands for. Only it gets a backup, so that other players' faults show."""
-    if spec == "random" or (spec == "auto" and role == reasoner_of(settings.game).chance):
+    if spec == "random" or (spec == "auto" and role == settings.game.sheet.chance):
         return RandomEntrant(settings, role)
     if is_url(spec):
         return RemoteEntrant(settings, role, spec)

@@ -11,12 +11,12 @@ from typing import Any
 
 from ggp.children import Child, Parent
 from ggp.errors import GGPError
-from ggp.gdl.sheet import read_sheet
+from ggp.game import Game
+from ggp.gdl.checks import read_sheet
 from ggp.hosting.assignment import Resources
 from ggp.hosting.pool import Pool
 from ggp.match.entrants import MatchSettings, make_entrant
 from ggp.match.referee import Referee
-from ggp.reasoner.game import Game, Reasoner
 from ggp.records.entries import MatchResult
 from ggp.text import excerpt
 
@@ -40,7 +40,7 @@ class Job:
 
 @lru_cache(maxsize=8)
 def _game(rules: str, name: str) -> Game:
-    return Game(Reasoner(read_sheet(rules, name)))
+    return Game(read_sheet(rules, name))
 
 
 def play(job: Job) -> MatchResult | GGPError:

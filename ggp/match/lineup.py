@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from ggp.errors import MoveError, UsageError
+from ggp.game import Game
 from ggp.hosting.assignment import available_cores
 from ggp.match.entrants import check_spec, is_url
-from ggp.reasoner.game import Game, reasoner_of
 from ggp.text import excerpt, printable
 
 HUMAN = "human"
@@ -21,14 +21,13 @@ def _split_assignment(game: Game, text: str) -> tuple[str, str, str]:
 
 def assign_players(game: Game, assignments: Iterable[str]) -> list[str]:
     """A spec for each role, from texts of the form ROLE=SPEC."""
-    reasoner = reasoner_of(game)
     given: dict[int, str] = {}
     for text in assignments:
         role, equals, spec = _split_assignment(game, text)
         if not equals:
             raise UsageError(f"expected ROLE=SPEC, such as {printable(game.roles[-1])}=random, not '{excerpt(text)}'")
         try:
-            number = reasoner.role_number(role)
+            number = game.sheet.role_number(role)
         except MoveError as error:
             raise UsageError(str(error)) from None
         if number in given:
@@ -36,7 +35,7 @@ def assign_players(game: Game, assignments: Iterable[str]) -> list[str]:
         if spec != HUMAN:
             check_spec(spec)
         given[number] = spec
-    return [given.get(role, "random" if role == reasoner.chance else "auto") for role in range(len(game.roles))]
+    return [given.get(role, "random" if role == game.sheet.chance else "auto") for role in range(len(game.roles))]
 
 
 def thinkers(specs: Iterable[str]) -> int:

@@ -14,12 +14,12 @@ from ggp.gdl.rules import LEGAL
 from ggp.gdl.syntax.kif import parse_term
 from ggp.history import Step
 from ggp.match.entrants import Entrant, MatchSettings, NoMoveError
-from ggp.reasoner.game import State, reasoner_of
+from ggp.reasoner.engine import MAX_MATCH_STEPS
 from ggp.records.entries import EndEntry, Entry, Fault, Goals, MatchResult, MoveReport, StartEntry, StepEntry
+from ggp.state import State
 from ggp.text import excerpt, printable
 
 log = logging.getLogger("ggp")
-MAX_STEPS = 100_000
 
 
 class Referee:
@@ -44,7 +44,7 @@ class Referee:
         try:
             await asyncio.gather(*(entrant.prepare() for entrant in self._entrants))
             players = dict(zip(game.roles, self._specs, strict=True))
-            source = reasoner_of(game).sheet.source
+            source = game.sheet.source
             clocks = settings.start_clock, settings.play_clock
             self._observe(StartEntry(game.name, players, settings.shows_moves, source.text, settings.seed, *clocks))
             await asyncio.gather(*map(self._start, range(len(game.roles))))
@@ -74,12 +74,12 @@ class Referee:
 
     async def _step(self, state: State) -> State:
         game, number = self._game, len(self._histories[0]) + 1
-        if number > MAX_STEPS:
-            raise RulesError(f"{game.name} has not ended after {MAX_STEPS} steps")
+        if number > MAX_MATCH_STEPS:
+            raise RulesError(f"{game.name} has not ended after {MAX_MATCH_STEPS} steps")
         legal = [game.legal(state, role) for role in game.roles]
         for role, moves in zip(game.roles, legal, strict=True):
             if not moves:
-                sheet = reasoner_of(game).sheet
+                sheet = game.sheet
                 place = sheet.place(LEGAL, parse_term(role))
                 raise sheet.source.error(place, f"{role} has no legal move in step {number}; see `ggp check`")
         answers = await asyncio.gather(*(self._ask(number, role, moves) for role, moves in enumerate(legal)))
@@ -114,7 +114,7 @@ class Referee:
             kind, detail = "error", str(error)
         else:
             with contextlib.suppress(MoveError):
-                move = reasoner_of(self._game).text(parse_term(report.move))
+                move = self._game.sheet.text(parse_term(report.move))
             if move in legal:
                 return replace(report, move=move), None
             kind, detail = "illegal", f"'{excerpt(report.move)}' is not a legal move"

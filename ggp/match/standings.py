@@ -19,7 +19,7 @@ AVERAGE_RATING = 1500
 
 def interval(goals: Sequence[float]) -> tuple[float, float]:
     """Wilson's 95% interval. It allows for the widest spread that goals from 0 to 100 can have."""
-    count, share = len(goals), min(sum(goals) / len(goals) / 100, 1.0)
+    count, share = len(goals), min(max(sum(goals) / len(goals) / 100, 0.0), 1.0)
     centre = (share + Z * Z / (2 * count)) / (1 + Z * Z / count)
     half = Z * math.sqrt(share * (1 - share) / count + Z * Z / (4 * count * count)) / (1 + Z * Z / count)
     return 100 * max(0.0, centre - half), 100 * min(1.0, centre + half)

@@ -12,12 +12,12 @@ from pathlib import Path
 import msgspec
 
 from ggp.errors import GGPError, RecordError, UsageError
+from ggp.game import Game
 from ggp.hosting.assignment import Resources, available_cores
 from ggp.match import jobs
 from ggp.match.entrants import check_spec, is_url
 from ggp.match.jobs import Job
 from ggp.match.lineup import thinkers
-from ggp.reasoner.game import Game, reasoner_of
 from ggp.records.journal import Journal
 from ggp.records.results import TournamentHeader, TournamentResult, header_line, read_results
 from ggp.text import counted, excerpt
@@ -51,7 +51,7 @@ class Tournament:
     agent: str
 
     def _rules(self) -> dict[str, str]:
-        rules = {game.name: reasoner_of(game).sheet.source.text for game in self.games}
+        rules = {game.name: game.rules for game in self.games}
         if len(rules) < len(self.games):
             raise UsageError("two of the games have the same name")
         return rules
@@ -61,7 +61,7 @@ class Tournament:
 
     def _lineups(self, game: Game) -> Iterator[tuple[str | None, ...]]:
         """Every way to seat the players. With too few of them, each takes one seat at least."""
-        chance = reasoner_of(game).chance
+        chance = game.sheet.chance
         seats = len(game.roles) - (chance is not None)
         names = list(self.players)
         ways = itertools.permutations(names, seats) if seats <= len(names) else itertools.product(names, repeat=seats)

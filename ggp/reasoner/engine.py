@@ -8,6 +8,7 @@ from typing import Protocol, TypeAlias
 from ggp.gdl.terms import Term, to_kif
 
 Facts: TypeAlias = frozenset[Term]
+MAX_MATCH_STEPS = 100_000
 
 
 class Engine(Protocol):

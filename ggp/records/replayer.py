@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from ggp.reasoner.game import Game, State
+from ggp.game import Game
+from ggp.state import State
 
 
 class Replayer:

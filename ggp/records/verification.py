@@ -5,13 +5,14 @@ import random
 from typing import TypeVar
 
 from ggp.errors import GGPError, MoveError, RecordError
-from ggp.gdl.sheet import read_sheet
+from ggp.game import Game
+from ggp.gdl.checks import read_sheet
 from ggp.gdl.syntax.kif import parse_term
 from ggp.history import Step
-from ggp.reasoner.game import Game, Reasoner, State, reasoner_of
 from ggp.records.entries import EndEntry, Entry, StartEntry, StepEntry
 from ggp.records.files import Record
 from ggp.records.replayer import Replayer
+from ggp.state import State, facts_of
 from ggp.text import excerpt, printable
 from ggp.tracker import Tracker
 
@@ -24,7 +25,7 @@ def verified_game(record: Record) -> Game:
     """Raises RecordError at the first entry that the rules contradict. Respells the record as the rules do."""
     line = record.lines[0]
     try:
-        game = Game(Reasoner(read_sheet(record.start.rules, "the recorded rules")))
+        game = Game(read_sheet(record.start.rules, "the recorded rules"))
         replayer = Replayer(game)
         for place, entry in enumerate(record.entries()):
             line = record.lines[place]
@@ -42,15 +43,14 @@ def verified_game(record: Record) -> Game:
 
 
 def _respell(game: Game, entry: Entry) -> None:
-    reasoner = reasoner_of(game)
 
     def by_role(items: dict[str, Item]) -> dict[str, Item]:
-        return {game.roles[reasoner.role_number(role)]: item for role, item in items.items()}
+        return {game.roles[game.sheet.role_number(role)]: item for role, item in items.items()}
 
     if isinstance(entry, StartEntry):
         entry.players = by_role(entry.players)
     elif isinstance(entry, StepEntry):
-        entry.moves = {role: reasoner.text(parse_term(move)) for role, move in by_role(entry.moves).items()}
+        entry.moves = {role: game.sheet.text(parse_term(move)) for role, move in by_role(entry.moves).items()}
         entry.percepts, entry.thoughts = by_role(entry.percepts), by_role(entry.thoughts)
     else:
         entry.goals = entry.goals and by_role(entry.goals)
@@ -76,8 +76,14 @@ def _check_end(game: Game, state: State | None, end: EndEntry) -> None:
     goals = {role: game.goal(state, role) for role in game.roles}
     if end.goals is None:
         end.goals = dict(goals)
-    elif end.goals != goals:
+    elif end.goals != goals and end.goals != {role: _score_of_0_1_0(game, state, role) for role in game.roles}:
         raise MoveError(f"by the rules the goals are {goals}, not {end.goals}")
+
+
+def _score_of_0_1_0(game: Game, state: State, role: str) -> int:
+    """Version 0.1.0 recorded 0 for a goal with a sign, a fraction or more than seven digits."""
+    goals = map(str, game.interpreter.goals(facts_of(state), game.roles.index(role)))
+    return max((int(goal) for goal in goals if goal.isascii() and goal.isdigit() and len(goal) < 8), default=0)
 
 
 def _first_misfit(game: Game, record: Record) -> int | None:
@@ -92,7 +98,7 @@ def _first_misfit(game: Game, record: Record) -> int | None:
             Step(None if doubts_moves and step.unconfirmed else step.moves.get(role), None, step.percepts.get(role))
             for step in record.steps
         ]
-        tracker = Tracker(reasoner_of(game), game.roles.index(role), random.Random(0))
+        tracker = Tracker(game, game.roles.index(role), random.Random(0))
         fitting, is_certain = tracker.fits(history, SEARCH_SECONDS, is_finished)
         if fitting == len(history):
             return None

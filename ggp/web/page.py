@@ -9,7 +9,7 @@ from string import Template
 from typing import Any
 
 from ggp.errors import RecordError
-from ggp.reasoner.game import Game
+from ggp.game import Game
 from ggp.records.files import Record
 from ggp.web.timeline import Timeline
 

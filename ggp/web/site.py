@@ -12,10 +12,10 @@ from dataclasses import dataclass
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from ggp.game import Game
 from ggp.history import Step
 from ggp.match.entrants import Entrant
 from ggp.protocol.server import cannot_listen
-from ggp.reasoner.game import Game
 from ggp.records.entries import Entry, MoveReport, StartEntry
 from ggp.text import printable
 from ggp.web.page import document

@@ -4,8 +4,8 @@ from typing import Any
 
 import msgspec
 
+from ggp.game import Game
 from ggp.match.boards import find_grid
-from ggp.reasoner.game import Game, reasoner_of
 from ggp.records.entries import EndEntry, Entry, StartEntry, StepEntry, as_json
 from ggp.records.replayer import Replayer
 
@@ -48,8 +48,8 @@ class Timeline:
             frames = [as_json(step) | picture for step, picture in zip(self._steps, self._pictures, strict=True)]
         else:
             frames = [as_json(step.view(private, shows_moves=False)) | {"forced": []} for step in self._steps]
-        grid, text = self._grid, reasoner_of(self._game).text
-        chance = reasoner_of(self._game).chance
+        grid, text = self._grid, self._game.sheet.text
+        chance = self._game.sheet.chance
         return {
             "game": self._start.game,
             "roles": self._game.roles,

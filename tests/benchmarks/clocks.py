@@ -17,7 +17,6 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from wire import ask, manage, server
 
 import ggp
-from ggp.reasoner.game import reasoner_of
 
 
 def play(port, steps, path):
@@ -27,13 +26,12 @@ def play(port, steps, path):
         game = ggp.load(path, "interpreter")
     except ggp.RulesError:
         return name, "does not load"
-    reasoner = reasoner_of(game)
-    role = next(role for number, role in enumerate(game.roles) if number != reasoner.chance)
-    dialect = "long" if reasoner.is_gdl2 else "gdl1"
+    role = next(role for number, role in enumerate(game.roles) if number != game.sheet.chance)
+    dialect = "long" if game.sheet.is_gdl2 else "gdl1"
     try:
         manage(
             port,
-            reasoner.sheet.kif(),
+            game.sheet.kif(),
             role,
             dialect,
             lambda g, s, r: rng.choice(g.legal(s, r)),

@@ -7,10 +7,10 @@ import re
 import sys
 import time
 
+from ggp.game import read_game
+from ggp.gdl.checks import read_sheet
 from ggp.gdl.lint import KEYWORD_ARITIES
 from ggp.gdl.sentences import CONNECTIVES
-from ggp.gdl.sheet import read_sheet
-from ggp.reasoner.game import read_game
 
 
 def renamed(text, number):

@@ -9,7 +9,7 @@ import numpy as np
 
 from ggp.arrays import Array
 from ggp.gdl import rules as gdl
-from ggp.gdl.lint import goal_value
+from ggp.gdl.goals import goal_value
 from ggp.gdl.terms import Signature, Term, to_kif
 from ggp.graphs import reachable
 from ggp.reasoner.circuit import layout as stage

@@ -12,11 +12,6 @@ from ggp.gdl.terms import Signature, Term, arguments, is_variable, signature
 Domain: TypeAlias = dict[Signature, list["Domain"]]
 MAX_DEPTH = 8
 MAX_ROUNDS = 150
-FEEDBACK = [
-    Rule(("true", "?f"), (gdl.Literal(("init", "?f")),)),
-    Rule(("true", "?f"), (gdl.Literal(("next", "?f")),)),
-    Rule(("does", "?r", "?m"), (gdl.Literal(("legal", "?r", "?m")),)),
-]
 
 
 def size(domain: Domain) -> float:
@@ -37,7 +32,7 @@ class Domains:
         self.keeps_growing = False  # terms nest deeper with each step, perhaps without end
         self._changed = False
         readers: dict[Signature, list[Rule]] = defaultdict(list)
-        pending = rules + FEEDBACK
+        pending = rules + gdl.FEEDBACK
         for rule in pending:
             for relation in {literal.relation for literal in rule.body}:
                 readers[relation].append(rule)

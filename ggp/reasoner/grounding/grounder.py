@@ -11,7 +11,7 @@ from ggp.errors import CircuitError
 from ggp.gdl import rules as gdl
 from ggp.gdl.rules import Rule
 from ggp.gdl.terms import Signature, Term, arguments, is_variable, signature
-from ggp.reasoner.grounding.domains import FEEDBACK, Domains
+from ggp.reasoner.grounding.domains import Domains
 from ggp.reasoner.grounding.program import ALWAYS, GroundProgram
 from ggp.reasoner.grounding.splitting import GUARD, Splitter
 
@@ -79,7 +79,7 @@ def ground(rules: list[Rule], domains: Domains, folder: Path) -> GroundProgram:
     read = {literal.relation for rule in rules if rule.relation in changing for literal in rule.body}
     splitter = Splitter(domains, _sizes(control, encoder, sorted(read - changing - {gdl.DISTINCT})))
     split = [part for rule in rules if rule.relation in changing for part in splitter.split(rule)]
-    control.add("changing", [], "\n".join(map(encoder.rule, FEEDBACK + split)))
+    control.add("changing", [], "\n".join(map(encoder.rule, gdl.FEEDBACK + split)))
     control.ground([("changing", [])])
     control.solve()  # with the solver replaced, this only ends the output
     return read_aspif(output, encoder.symbols())

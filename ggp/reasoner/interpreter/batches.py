@@ -8,18 +8,20 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from ggp.arrays import Array
-from ggp.gdl import rules as gdl
-from ggp.gdl.lint import goal_value
-from ggp.gdl.terms import Term, is_variable
-from ggp.reasoner.engine import Facts, percept_key
-from ggp.reasoner.game import Reasoner
-from ggp.reasoner.model import MAX_PLAYOUT_STEPS, Model, View
+from ggp.budget import UNLIMITED, Budget
+from ggp.gdl.goals import goal_range, score
+from ggp.gdl.sheet import Sheet
+from ggp.gdl.terms import Term
+from ggp.reasoner.batches import MAX_ROLLOUT_STEPS, BatchEngine, GoalAnalysis, View
+from ggp.reasoner.engine import MAX_MATCH_STEPS, Facts, percept_key
+from ggp.reasoner.interpreter.engine import Interpreter
 
 Item = TypeVar("Item", bound=Hashable)
 BYTES_PER_ENTRY = 150
+RATED_PACE = 3e4
 
 
-class _Numbering(dict[Item, int], Generic[Item]):
+class _Listing(dict[Item, int], Generic[Item]):
     def __init__(self) -> None:
         self.listed: list[Item] = []
 
@@ -29,24 +31,19 @@ class _Numbering(dict[Item, int], Generic[Item]):
         return number
 
 
-class InterpreterModel(Model):
-    words = 1
-    on_lanes = False
+class InterpreterBatches(BatchEngine):
+    words = width = 1
+    is_parallel = False
 
-    def __init__(self, reasoner: Reasoner, rng: np.random.Generator) -> None:
-        super().__init__(reasoner, rng)
-        values = [rule.head[2] for rule in reasoner.sheet.rules if rule.relation == gdl.GOAL]
-        best = max((100 if is_variable(value) else goal_value(value) for value in values), default=0)
-        self.best_goals = np.full(self.roles, float(best))
-        self._engine = reasoner.interpreter
-        self._random = random.Random(int(rng.integers(1 << 62)))
-        self._facts: _Numbering[Term] = _Numbering()
-        self._states: _Numbering[bytes] = _Numbering()
-        self._moves: _Numbering[tuple[int, Term]] = _Numbering()
+    def __init__(self, sheet: Sheet, interpreter: Interpreter) -> None:
+        super().__init__(sheet, RATED_PACE)
+        self._engine, self._roles = interpreter, len(sheet.roles)
+        floor, ceiling = goal_range(sheet.rules)
+        self.goal_analysis = GoalAnalysis(floor, np.full((1, self._roles), float(ceiling)), np.zeros(0))
+        self._facts: _Listing[Term] = _Listing()
+        self._states: _Listing[bytes] = _Listing()
+        self._moves: _Listing[tuple[int, Term]] = _Listing()
         self._state_bytes = 0
-
-    def fork(self) -> "InterpreterModel":
-        raise NotImplementedError("the interpreter holds the GIL, so a second thread gains nothing")
 
     def _number(self, facts: Facts) -> int:
         packed = array("i", sorted(map(self._facts.__getitem__, facts))).tobytes()
@@ -62,51 +59,62 @@ class InterpreterModel(Model):
     def pack(self, facts: Facts) -> Array:
         return np.array([[self._number(facts)]], np.int64)
 
+    def unpack(self, row: Array) -> Facts:
+        return self._unpack(int(row[0]))
+
     def move_id(self, role: int, move: Term) -> int:
         return self._moves[role, move]
 
     def move(self, number: int) -> Term:
         return self._moves.listed[number][1]
 
-    def view(self, states: Array, *, moves: bool = True) -> View:
-        ended, goals = np.zeros(len(states), np.bool_), np.zeros((len(states), self.roles), np.float32)
+    def view(self, rows: Array, budget: Budget, moves: bool) -> View:
+        ended, goals = np.zeros(len(rows), np.bool_), np.zeros((len(rows), self._roles))
         starts: list[int] = [0]
         listed: list[int] = []
-        for place, number in enumerate(states[:, 0].tolist()):
+        for place, number in enumerate(rows[:, 0].tolist()):
             if place:
-                self.checkpoint()
+                budget.check()
             facts = self._unpack(number)
             ended[place] = over = self._engine.is_terminal(facts)
-            for role in range(self.roles):
+            for role in range(self._roles):
                 if over:
-                    goals[place, role] = max(map(goal_value, self._engine.goals(facts, role)), default=0)
+                    goals[place, role] = score(self._engine.goals(facts, role))
                 elif moves:
                     listed += sorted(self._moves[role, move] for move in self._engine.legal(facts, role))
                 starts.append(len(listed))
         return View(ended, goals, np.array(starts, np.int64), np.array(listed, np.int32))
 
-    def step(self, states: Array, parents: Array, joint: Array, *, percepts: bool = False) -> tuple[Array, Array]:
+    def step(self, rows: Array, parents: Array, joint: Array, budget: Budget, percepts: bool) -> tuple[Array, Array]:
         out = np.empty((len(parents), 1), np.int64)
-        keys = np.zeros((len(parents) if percepts else 0, self.roles), np.int64)
-        current, facts = -1, self.reasoner.initial
-        for place, (number, row) in enumerate(zip(states[parents, 0].tolist(), joint, strict=True)):
+        keys = np.zeros((len(parents) if percepts else 0, self._roles), np.int64)
+        current, facts = -1, self._engine.initial
+        for place, (number, row) in enumerate(zip(rows[parents, 0].tolist(), joint, strict=True)):
             if place:
-                self.checkpoint()
+                budget.check()
             if number != current:
                 current, facts = number, self._unpack(number)
             moves = [self.move(move) for move in row.tolist()]
             out[place] = self._number(self._engine.next(facts, moves))
-            for role in range(self.roles if percepts else 0):
-                if role != self.reasoner.chance:
+            for role in range(self._roles if percepts else 0):
+                if role != self.sheet.chance:
                     keys[place, role] = percept_key(self._engine.sees(facts, moves, role))
         return out, keys
 
-    def playouts(self, states: Array, repeats: int, *, decisive: bool = False) -> Array:
-        totals = np.zeros((len(states), self.roles), np.float32)
-        for place, number in enumerate(states[:, 0].tolist()):
-            for _ in range(repeats):
-                facts = self._unpack(number)
-                totals[place] += self._engine.playout(facts, self._random, MAX_PLAYOUT_STEPS, self.checkpoint)[0]
-        self.playouts_made += len(states) * repeats
-        totals /= repeats
-        return totals
+    def playouts(self, rows: Array, count: int, rng: np.random.Generator) -> Array:
+        return self._mean_goals(rows, count, rng, UNLIMITED, MAX_MATCH_STEPS)
+
+    def rollouts(
+        self, rows: Array, count: int, rng: np.random.Generator, budget: Budget, decisive: bool
+    ) -> tuple[Array, int]:
+        return self._mean_goals(rows, count, rng, budget, MAX_ROLLOUT_STEPS), count * len(rows)
+
+    def _mean_goals(self, rows: Array, count: int, rng: np.random.Generator, budget: Budget, max_steps: int) -> Array:
+        totals, source = np.zeros((len(rows), self._roles)), random.Random(rng.random())
+        for place, facts in enumerate(map(self.unpack, rows)):
+            for _ in range(count):
+                goals, steps = self._engine.playout(facts, source, max_steps, budget)
+                if steps == MAX_MATCH_STEPS:
+                    raise self._endless()
+                totals[place] += goals
+        return totals / count

@@ -1,10 +1,11 @@
 """The interpreter as an engine."""
 
 import random
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 
+from ggp.budget import Budget
 from ggp.gdl import rules as gdl
-from ggp.gdl.lint import goal_value
+from ggp.gdl.goals import score
 from ggp.gdl.sheet import Sheet
 from ggp.gdl.terms import Term, allow_deep_recursion, is_variable, signature
 from ggp.reasoner.engine import Facts
@@ -61,10 +62,8 @@ class Interpreter:
         values: Collection[Term] = self._goals[role](self._state(facts), None)
         return values
 
-    def playout(
-        self, facts: Facts, rng: random.Random, max_steps: int, checkpoint: Callable[[], None]
-    ) -> tuple[list[int], int]:
-        """The goals and the length of one uniformly random match. `checkpoint` may raise to stop it."""
+    def playout(self, facts: Facts, rng: random.Random, max_steps: int, budget: Budget) -> tuple[list[float], int]:
+        """The goals and the length of one uniformly random match."""
         state = _state_table(facts)
         uniform = rng.random
         steps = 0
@@ -76,10 +75,10 @@ class Interpreter:
                     moves.append((role, options[int(uniform() * len(options))]))
             if len(moves) < len(self.roles):
                 break
-            checkpoint()
+            budget.check()
             state = _state_table(self._next(state, {MOVES: moves}))
             steps += 1
-        return [max(map(goal_value, goals(state, None)), default=0) for goals in self._goals], steps
+        return [score(goals(state, None)) for goals in self._goals], steps
 
 
 def _state_table(facts: Collection[Term]) -> Table:

@@ -1,102 +1,136 @@
-"""Batches of states on the lanes."""
+"""Batches of states on the lanes. A row holds the phase, and then a bit for each fact."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from ggp.arrays import Array
+from ggp.budget import Budget
+from ggp.gdl.sheet import Sheet
 from ggp.gdl.terms import Term
-from ggp.reasoner.circuit.layout import LANES, MAX_PHASES
-from ggp.reasoner.engine import Facts
-from ggp.reasoner.game import Reasoner
+from ggp.reasoner.batches import MAX_ROLLOUT_STEPS, BatchEngine, GoalAnalysis, View
+from ggp.reasoner.circuit.layout import LANES, MAX_PHASES, PHASE_BITS
+from ggp.reasoner.engine import MAX_MATCH_STEPS, Facts
 from ggp.reasoner.lanes import kernels
 from ggp.reasoner.lanes.machine import Machine
 from ggp.reasoner.lanes.playouts import MAX_QUOTA, play_out, try_wins
-from ggp.reasoner.model import MAX_PLAYOUT_STEPS, Model, View
+from ggp.reasoner.lanes.streaming import stream
 
-GATES_BETWEEN_CHECKPOINTS = 10_000_000  # gate evaluations: a few hundredths of a second on the tape
+GATES_BETWEEN_CHECKS = 10_000_000  # gate evaluations: a few hundredths of a second on the tape
 TYPICAL_LENGTH = 30
+RATED_WORDS_PER_SECOND = 1.2e8
 
 
-class CircuitModel(Model):
-    on_lanes = True
+def draw_seed(rng: np.random.Generator) -> int:
+    return int(rng.bit_generator.random_raw()) >> 1
 
-    def __init__(self, reasoner: Reasoner, machine: Machine, rng: np.random.Generator) -> None:
-        super().__init__(reasoner, rng)
-        self.machine = machine
-        self.words = machine.state_words
-        self.best_goals = machine.circuit.ceilings[0]
-        self._context = (machine.arrays, machine.new_memory(rng), np.zeros((2, LANES), np.int64))
+
+def _slices(items: int, size: int, budget: Budget) -> Iterator[slice]:
+    for first in range(0, items, size):
+        if first:
+            budget.check()
+        yield slice(first, first + size)
+
+
+class LaneBatches(BatchEngine):
+    """Its rows leave out the facts that cannot affect play, so that states which differ only in those are equal."""
+
+    width = LANES
+    is_parallel = True
+
+    def __init__(self, sheet: Sheet, machine: Machine, initial: Facts) -> None:
+        circuit = machine.circuit
+        self._machine, self._initial, self._roles = machine, initial, len(sheet.roles)
+        self._bits = self._row_bits()
+        self.words = -(-self._bits // 64)
+        super().__init__(sheet, RATED_WORDS_PER_SECOND / max(4, self.words))
+        credit = np.concatenate([np.zeros(PHASE_BITS), circuit.hints, np.zeros(64)])[: 64 * self.words]
+        self.goal_analysis = GoalAnalysis(float(machine.arrays.goal_values.min(initial=0)), circuit.ceilings, credit)
         choosers = np.diff(machine.arrays.role_starts) > 1
-        is_turn = (choosers.sum(axis=1) == 1) & machine.circuit.has_decisive
+        is_turn = (choosers.sum(axis=1) == 1) & circuit.has_decisive
         self._movers = np.where(is_turn, choosers.argmax(axis=1), -1)  # [phase]: the one role with a choice
         self._move_words = -(-machine.arrays.move_ids.shape[1] // 64)
-        self._slice = LANES * max(1, GATES_BETWEEN_CHECKPOINTS // (machine.circuit.gates_per_step() + 3_000))
+        self._passes = max(1, GATES_BETWEEN_CHECKS // (circuit.gates_per_step() + 3_000))  # in one call of a kernel
 
-    def fork(self) -> "CircuitModel":
-        twin = CircuitModel(self.reasoner, self.machine, self.rng.spawn(1)[0])
-        twin.chance = self.chance
-        return twin
+    def _row_bits(self) -> int:
+        return self._machine.circuit.layout.state_bits
 
     def pack(self, facts: Facts) -> Array:
-        return self.machine.pack(facts)[None]
+        return self._machine.pack(facts, self._bits)[None]
+
+    def unpack(self, row: Array) -> Facts:
+        bits = np.unpackbits(row.astype("<i8").view(np.uint8), bitorder="little")[PHASE_BITS:]
+        return frozenset(map(self._machine.circuit.fluents.__getitem__, np.flatnonzero(bits).tolist()))
 
     def move_id(self, role: int, move: Term) -> int:
-        return self.machine.move_ids.get((role, move), -1)
+        return self._machine.move_ids.get((role, move), -1)
 
     def move(self, number: int) -> Term:
-        return self.machine.circuit.moves[number][1]
+        return self._machine.circuit.moves[number][1]
 
-    def ceiling(self, role: int, step: int) -> float:
-        ceilings = self.machine.circuit.ceilings
-        return float(ceilings[min(step, len(ceilings) - 1), role])
-
-    def _slices(self, items: int, size: int) -> Iterator[slice]:
-        for first in range(0, items, size):
-            if first:
-                self.checkpoint()
-            yield slice(first, first + size)
-
-    def view(self, states: Array, *, moves: bool = True) -> View:
-        count = len(states)
-        rows, ended = np.arange(count), np.zeros(count, np.bool_)
-        goals = np.zeros((count, self.roles), np.float32)
+    def view(self, rows: Array, budget: Budget, moves: bool) -> View:
+        count = len(rows)
+        places, ended, goals = np.arange(count), np.zeros(count, np.bool_), np.zeros((count, self._roles))
         legal = np.zeros((count if moves else 0, self._move_words), np.int64)
-        for part in self._slices(count, self._slice):
-            kernels.view(*self._context, states, rows[part], ended[part], goals[part], legal[part])
-        starts = np.zeros(count * self.roles + 1 if moves else 0, np.int64)
+        for part in _slices(count, LANES * self._passes, budget):
+            kernels.view(*self._machine.workspace(), rows, places[part], ended[part], goals[part], legal[part])
+        starts = np.zeros(count * self._roles + 1 if moves else 0, np.int64)
         listed = np.empty(int(np.bitwise_count(legal.view(np.uint64)).sum()) if moves else 0, np.int32)
         if moves:
-            kernels.list_moves(self.machine.arrays, states, ended, legal, starts, listed)
+            kernels.list_moves(self._machine.arrays, rows, ended, legal, starts, listed)
             listed = listed[: starts[-1]]
         return View(ended, goals, starts, listed)
 
-    def settle(self, states: Array) -> tuple[Array, Array]:
-        """Besides the terminal states, those in which the one role with a choice can win at once."""
-        ended, goals = super().settle(states)
-        reached, rows = np.zeros_like(goals), np.arange(len(states))
-        try_wins(*self._context, states, rows, self._movers, reached)
-        movers = self._movers[states[:, 0] & MAX_PHASES - 1]
-        wins = ~ended & (reached[rows, movers] >= np.maximum(self.best_goals[movers], 1))
-        goals[wins] = reached[wins]
-        return ended | wins, goals
-
-    def step(self, states: Array, parents: Array, joint: Array, *, percepts: bool = False) -> tuple[Array, Array]:
-        out = np.empty((len(parents), self.words), np.int64)
-        keys = np.zeros((len(parents) if percepts else 0, self.roles), np.int64)
-        for part in self._slices(len(parents), self._slice):
-            kernels.step(*self._context, states, parents[part], joint[part], out[part], keys[part])
+    def step(self, rows: Array, parents: Array, joint: Array, budget: Budget, percepts: bool) -> tuple[Array, Array]:
+        out = np.empty((len(parents), -(-self._machine.circuit.layout.state_bits // 64)), np.int64)
+        keys = np.zeros((len(parents) if percepts else 0, self._roles), np.int64)
+        for part in _slices(len(parents), LANES * self._passes, budget):
+            kernels.step(*self._machine.workspace(), rows, parents[part], joint[part], out[part], keys[part])
         return out, keys
 
-    def playouts(self, states: Array, repeats: int, *, decisive: bool = False) -> Array:
-        arrays, memory, _ = self._context
-        totals = np.zeros((len(states), self.roles), np.float32)
-        blocks = -(-len(states) // min(LANES, max(1, max(LANES, self._slice // TYPICAL_LENGTH) // repeats)))
-        for part in self._slices(len(states), -(-len(states) // blocks) if blocks else 1):
+    def playouts(self, rows: Array, count: int, rng: np.random.Generator) -> Array:
+        arrays, memory, _ = self._machine.workspace()
+        totals = np.zeros((len(rows), self._roles))
+        first, quota = 0, 1  # matches for a lane in one call; it follows their length, so that Ctrl-C is noticed
+        while first < len(rows):
+            size = min(LANES, 1 << (len(rows) - first).bit_length() - 1)  # a power of two fills the lanes evenly
+            part, left = slice(first, first + size), count
+            copy, owner = np.divmod(np.arange(LANES), size)
+            while left:
+                matches = min(left, quota * (LANES // size))
+                quotas = (matches + copy) // (LANES // size)
+                passes = play_out(
+                    arrays, memory, rows[part], owner, quotas, draw_seed(rng), False, MAX_MATCH_STEPS, totals[part]
+                )
+                if passes < 0:
+                    raise self._endless()
+                left, quota = left - matches, min(max(8 * self._passes * int(quotas[-1]) // passes, 1), MAX_QUOTA)
+            first += size
+        return totals / count
+
+    def rollouts(
+        self, rows: Array, count: int, rng: np.random.Generator, budget: Budget, decisive: bool
+    ) -> tuple[Array, int]:
+        arrays, memory, _ = self._machine.workspace()
+        totals = np.zeros((len(rows), self._roles))
+        made, at_once = 0, LANES * max(1, self._passes // TYPICAL_LENGTH)
+        blocks = -(-len(rows) // min(LANES, max(1, at_once // count)))
+        for part in _slices(len(rows), -(-len(rows) // blocks) if blocks else 1, budget):
             own = totals[part]
-            rows = np.arange(LANES) % len(own)
-            quota = min(max(1, round(repeats * len(own) / LANES)), MAX_QUOTA)
-            play_out(arrays, memory, states[part], rows, quota, decisive, MAX_PLAYOUT_STEPS, own)
-            own /= quota * np.bincount(rows)[:, None]
-            self.playouts_made += quota * LANES
-        return totals
+            owner = np.arange(LANES) % len(own)
+            quota = min(max(1, round(count * len(own) / LANES)), MAX_QUOTA)
+            quotas = np.full(LANES, quota)
+            play_out(arrays, memory, rows[part], owner, quotas, draw_seed(rng), decisive, MAX_ROLLOUT_STEPS, own)
+            own /= quota * np.bincount(owner)[:, None]
+            made += quota * LANES
+        return totals, made
+
+    def try_wins(self, rows: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+        goals = np.zeros((len(rows), self._roles))
+        try_wins(*self._machine.workspace(), rows, np.arange(len(rows)), self._movers, draw_seed(rng), goals)
+        return self._movers[rows[:, 0] & MAX_PHASES - 1], goals
+
+    def win_precision(self) -> float:
+        if not self._machine.circuit.has_decisive:
+            return 0.0
+        return stream(self._machine, self._initial, 0.0, 1, 0, decisive=True).decisive_precision

@@ -12,10 +12,11 @@ from ggp.reasoner.lanes.memory import (
     extract,
     first_lanes,
     gather,
+    load_moves,
     load_states,
     run,
 )
-from ggp.reasoner.lanes.vectors import count, load, splat, store
+from ggp.reasoner.lanes.vectors import count, load
 
 
 @kernel
@@ -96,12 +97,7 @@ def step(
                 break
             load_states(memory, arrays.layout.state, states, lanes[1], used)
             run(arrays, memory, phase, VIEW)
-            for number in range(arrays.role_starts[phase, -1]):
-                store(memory, layout.does + number, splat(0))
-            for lane in range(used):
-                for role in range(joint.shape[1]):
-                    slot = layout.does + arrays.move_numbers[phase, joint[lanes[0, lane], role]]
-                    memory[slot * WORDS + (lane >> 6)] |= 1 << (lane & 63)
+            load_moves(arrays, memory, phase, joint, lanes[0], used)
             run(arrays, memory, phase, ADVANCE)
             extract(arrays, memory, layout.next, layout.state_bits, out, lanes[0], used)
             if len(keys):

@@ -12,16 +12,17 @@ from ggp.arrays import Array
 from ggp.cache import CacheEntry
 from ggp.children import call
 from ggp.errors import CircuitError, GGPError
-from ggp.gdl.lint import goal_value
-from ggp.gdl.rules import CHANCE_ROLE
-from ggp.gdl.terms import Term
-from ggp.reasoner.circuit.layout import DECOR, PHASE_BITS, STAGES, WORDS, Circuit
+from ggp.gdl.goals import goal_value
+from ggp.gdl.sheet import Sheet
+from ggp.reasoner.circuit.layout import DECOR, LANES, PHASE_BITS, STAGES, WORDS, Circuit
 from ggp.reasoner.engine import Facts, percept_key
 from ggp.reasoner.lanes import native
 from ggp.reasoner.lanes.memory import COUNTER_BITS, GENERATOR, GOAL_COUNTERS, CircuitArrays
 
 log = logging.getLogger("ggp")
 MAX_NATIVE_GATES = 400_000  # beyond this, code takes minutes to make and no longer fits any cache
+MAX_NATIVE_DECOR = 2_000  # gates for facts that cannot affect play; search never runs them
+SMALL_TAPE = 50_000  # gates
 MAX_NATIVE_SECONDS = 300.0
 MAX_NATIVE_BYTES = 4 << 30
 
@@ -35,19 +36,19 @@ def _tape_runner() -> Callable[[int], int]:
 
 
 class Machine:
-    def __init__(self, circuit: Circuit, roles: tuple[Term, ...]) -> None:
+    def __init__(self, circuit: Circuit, sheet: Sheet) -> None:
         self.circuit = circuit
         self.wires = {fluent: PHASE_BITS + place for place, fluent in enumerate(circuit.fluents)}
         self.move_ids = {move: number for number, move in enumerate(circuit.moves)}
-        self.state_words = -(-circuit.layout.state_bits // 64)
-        self.arrays = _net(circuit, roles)
+        self.arrays = _arrays(circuit, sheet)
         self.is_native = False
+        self._per_thread = threading.local()
         self._linked: Callable[[int], int] | None = None
         self._compiling: threading.Thread | None = None
 
     def new_memory(self, rng: np.random.Generator) -> Array:
         """Slots for one thread, aligned to cache lines, with a seeded generator in every word."""
-        size = (self.arrays.scratch + GOAL_COUNTERS + len(self.arrays.goals) * COUNTER_BITS) * WORDS
+        size = (self.arrays.scratch + GOAL_COUNTERS + len(self.arrays.goal_roles) * COUNTER_BITS) * WORDS
         block = np.zeros(size + WORDS, np.int64)
         offset = -block.ctypes.data // 8 % WORDS
         memory = block[offset : offset + size]
@@ -55,17 +56,28 @@ class Machine:
         memory[first : first + 4 * WORDS] = rng.integers(-(1 << 63), 1 << 63, 4 * WORDS)
         return memory
 
+    def workspace(self) -> tuple[CircuitArrays, Array, Array]:
+        """The first arguments of most kernels, for this thread. No kernel leaves anything there for a later one."""
+        if not hasattr(self._per_thread, "workspace"):
+            memory = self.new_memory(np.random.default_rng(0))
+            self._per_thread.workspace = self.arrays, memory, np.zeros((2, LANES), np.int64)
+        workspace: tuple[CircuitArrays, Array, Array] = self._per_thread.workspace
+        return workspace
+
     def phase(self, facts: Facts) -> int:
         return self.circuit.phases.index(facts & self.circuit.periodic)
 
-    def pack(self, facts: Facts) -> Array:
-        """The row of a state, without its decorative facts."""
-        wires = [wire for wire in map(self.wires.__getitem__, facts) if wire < self.circuit.layout.state_bits]
-        number = sum(1 << wire for wire in wires) | self.phase(facts)
-        return np.frombuffer(number.to_bytes(8 * self.state_words, "little"), "<i8").astype(np.int64)
+    def pack(self, facts: Facts, bits: int) -> Array:
+        """The row of a state, with the facts whose wires are among the first `bits`."""
+        number = sum(1 << wire for wire in map(self.wires.__getitem__, facts) if wire < bits) | self.phase(facts)
+        return np.frombuffer(number.to_bytes(8 * -(-bits // 64), "little"), "<i8").astype(np.int64)
 
     def go_native(self, stop: threading.Event | None = None) -> threading.Thread:
-        """Starts making native code in the background. Running kernels switch to it by themselves."""
+        """Starts making native code in the background. Running kernels switch to it by themselves.
+
+        Small code is finished even after `stop` is set, so that the next match finds it in the cache.
+        """
+        stop = stop if len(self.circuit.tape) > SMALL_TAPE else None
         if self._compiling is None or (not self._compiling.is_alive() and not self.is_native):
             self._compiling = threading.Thread(target=self._go_native, args=(stop,), daemon=True)
             self._compiling.start()
@@ -76,7 +88,7 @@ class Machine:
         spans = {
             number: span
             for number, span in enumerate(itertools.pairwise(circuit.bounds.tolist()))
-            if number % STAGES != DECOR
+            if number % STAGES != DECOR or span[1] - span[0] <= MAX_NATIVE_DECOR
         }
         content = circuit.tape.tobytes(), spans, circuit.first_scratch, native.processor()
         entry: CacheEntry[bytes] = CacheEntry(native.__name__, *content)
@@ -95,8 +107,8 @@ class Machine:
         self.is_native = True
 
 
-def _net(circuit: Circuit, roles: tuple[Term, ...]) -> CircuitArrays:
-    phases = len(circuit.phases)
+def _arrays(circuit: Circuit, sheet: Sheet) -> CircuitArrays:
+    phases, roles = len(circuit.phases), sheet.roles
     role_starts = np.zeros((phases, len(roles) + 1), np.int64)
     move_ids = np.zeros((phases, max(map(len, circuit.phase_moves)) + 1), np.int32)
     move_numbers = np.zeros((phases, len(circuit.moves) + 1), np.int32)
@@ -105,7 +117,7 @@ def _net(circuit: Circuit, roles: tuple[Term, ...]) -> CircuitArrays:
         move_ids[phase, : len(ids)] = ids
         move_numbers[phase, ids] = range(len(ids))
     programs = [(_tape_runner()(0), first, last) for first, last in itertools.pairwise(circuit.bounds)]
-    percepts = [(role, 0 if roles[role] == CHANCE_ROLE else percept_key([seen])) for role, seen in circuit.percepts]
+    percepts = [(role, 0 if role == sheet.chance else percept_key([seen])) for role, seen in circuit.percepts]
     return CircuitArrays(
         circuit.layout,
         circuit.slots,
@@ -115,6 +127,7 @@ def _net(circuit: Circuit, roles: tuple[Term, ...]) -> CircuitArrays:
         role_starts,
         move_ids,
         move_numbers,
-        np.array([(role, goal_value(value)) for role, value in circuit.goals], np.int64).reshape(-1, 2),
+        np.array([role for role, _ in circuit.goals], np.int64),
+        np.array([goal_value(value) for _, value in circuit.goals], np.float64),
         np.array(percepts, np.int64).reshape(-1, 2),
     )

@@ -7,7 +7,7 @@ bits. Arrays that hold a batch have one row an item.
 from typing import Any, NamedTuple
 
 from ggp.arrays import Array
-from ggp.bits import lowest_bit
+from ggp.bits import lowest_bit, mix
 from ggp.jit import helper
 from ggp.reasoner.circuit.layout import GOALS, LANES, MAX_PHASES, STAGES, WORDS, Layout
 from ggp.reasoner.lanes.vectors import call_program, load, splat, store
@@ -27,7 +27,8 @@ class CircuitArrays(NamedTuple):
     role_starts: Array  # [phase, role]: where the role's moves start in the phase's numbering
     move_ids: Array  # [phase, number in the phase]
     move_numbers: Array  # [phase, move id]
-    goals: Array  # [goal]: role, value
+    goal_roles: Array  # [goal]
+    goal_values: Array  # [goal]
     percepts: Array  # [percept]: role, key
 
 
@@ -37,6 +38,12 @@ def run(arrays: CircuitArrays, memory: Array, phase: int, stage: int) -> None:
     call_program(
         arrays.programs[program, 0], memory, arrays.tape, arrays.programs[program, 1], arrays.programs[program, 2]
     )
+
+
+@helper
+def seed_lanes(arrays: CircuitArrays, memory: Array, seed: int) -> None:
+    for word in range(4 * WORDS):
+        memory[(arrays.scratch + GENERATOR) * WORDS + word] = mix(seed, word)
 
 
 @helper
@@ -72,15 +79,42 @@ def load_states(memory: Array, slot: int, states: Array, rows: Array, used: int)
 
 
 @helper
+def _store_block(memory: Array, block: int, out: Array, word: int, items: Array, used: int) -> None:
+    _transpose(memory, block)
+    for lane in range(used):
+        out[items[lane], word] = memory[_cell(block, lane)]
+
+
+@helper
 def extract(arrays: CircuitArrays, memory: Array, first: int, bits: int, out: Array, items: Array, used: int) -> None:
+    """Writes a run of slots to the rows `items` of `out`, a bit for each slot."""
     block = arrays.scratch + BLOCK
     for word in range((bits + 63) // 64):
         for bit in range(64):
             wire = 64 * word + bit
             store(memory, block + bit, load(memory, first + wire if wire < bits else 0))
-        _transpose(memory, block)
-        for lane in range(used):
-            out[items[lane], word] = memory[_cell(block, lane)]
+        _store_block(memory, block, out, word, items, used)
+
+
+@helper
+def extract_listed(arrays: CircuitArrays, memory: Array, slots: Array, out: Array, items: Array, used: int) -> None:
+    """Like `extract`, for any slots. Their number is a multiple of 64."""
+    block = arrays.scratch + BLOCK
+    for word in range(len(slots) // 64):
+        for bit in range(64):
+            store(memory, block + bit, load(memory, slots[64 * word + bit]))
+        _store_block(memory, block, out, word, items, used)
+
+
+@helper
+def load_moves(arrays: CircuitArrays, memory: Array, phase: int, joint: Array, items: Array, used: int) -> None:
+    does = arrays.layout.does
+    for number in range(arrays.role_starts[phase, -1]):
+        store(memory, does + number, splat(0))
+    for lane in range(used):
+        for role in range(joint.shape[1]):
+            slot = does + arrays.move_numbers[phase, joint[items[lane], role]]
+            memory[slot * WORDS + (lane >> 6)] |= 1 << (lane & 63)
 
 
 @helper
@@ -118,23 +152,25 @@ def count_goals(arrays: CircuitArrays, memory: Array, phase: int, ended: Any, bi
     """Counts each role's highest goal in the ended lanes."""
     run(arrays, memory, phase, GOALS)
     open_lanes = ended
-    for goal in range(len(arrays.goals)):
-        if goal and arrays.goals[goal, 0] != arrays.goals[goal - 1, 0]:
+    for goal in range(len(arrays.goal_roles)):
+        if goal and arrays.goal_roles[goal] != arrays.goal_roles[goal - 1]:
             open_lanes = ended
         reached = open_lanes & load(memory, arrays.layout.goals + goal)
         open_lanes = open_lanes ^ reached
-        if arrays.goals[goal, 1]:
+        if arrays.goal_values[goal]:
             increment(memory, arrays.scratch + GOAL_COUNTERS + goal * COUNTER_BITS, bits, reached)
 
 
 @helper
 def collect_goals(arrays: CircuitArrays, memory: Array, bits: int, items: Array, totals: Array) -> None:
     """Empties the goal counters into the totals of each lane's item."""
-    for goal in range(len(arrays.goals)):
+    for goal in range(len(arrays.goal_roles)):
         for bit in range(bits):
             slot = arrays.scratch + GOAL_COUNTERS + goal * COUNTER_BITS + bit
             for word in range(WORDS):
                 lanes, memory[slot * WORDS + word] = memory[slot * WORDS + word], 0
                 while lanes:
-                    totals[items[64 * word + lowest_bit(lanes)], arrays.goals[goal, 0]] += arrays.goals[goal, 1] << bit
+                    totals[items[64 * word + lowest_bit(lanes)], arrays.goal_roles[goal]] += arrays.goal_values[
+                        goal
+                    ] * (1 << bit)
                     lanes &= lanes - 1

@@ -14,6 +14,7 @@ from ggp.reasoner.circuit.layout import (
     PREFER,
     STAGES,
     VIEW,
+    WORDS,
 )
 from ggp.reasoner.lanes.memory import (
     ALIVE,
@@ -29,11 +30,12 @@ from ggp.reasoner.lanes.memory import (
     increment,
     load_states,
     run,
+    seed_lanes,
 )
 from ggp.reasoner.lanes.vectors import count, load, splat, store, without
 
 RESTART, DRAIN, CUT_OFF = range(3)  # what `stream` does with a lane
-MATCHES, STEPS, FLAGGED, FLAGGED_AND_ENDED, FIRST_GOAL_TOTAL = range(5)  # places in its tally
+MATCHES, STEPS, FLAGGED, FLAGGED_AND_ENDED, FIRST_GOAL_COUNT = range(5)  # places in its tally
 MAX_TRIES = 16  # for a move that does not let another role win
 TOLERATED_BLUNDERS = 4  # so few lanes are not worth another try by all
 MAX_QUOTA = (1 << COUNTER_BITS) - 1
@@ -112,29 +114,46 @@ def _enter_states(arrays: CircuitArrays, memory: Array, going_on: Any, starting:
         store(memory, arrays.layout.state + bit, following | load(memory, arrays.home + bit) & starting)
 
 
+@helper
+def _load_quotas(arrays: CircuitArrays, memory: Array, quotas: Array) -> tuple[int, Any]:
+    """Sets each lane's counter so that it overflows with the last match. Gives its size, and the lanes with work."""
+    bits = 1
+    for lane in range(LANES):
+        while quotas[lane] >> bits:
+            bits += 1
+    busy = splat(0)
+    for bit in range(bits):
+        for word in range(WORDS):
+            plane = 0
+            for lane in range(64):
+                plane |= (-quotas[64 * word + lane] >> bit & 1) << lane
+            memory[(arrays.scratch + QUOTA + bit) * WORDS + word] = plane
+        busy = busy | load(memory, arrays.scratch + QUOTA + bit)
+    return bits, busy
+
+
 @kernel
 def play_out(
     arrays: CircuitArrays,
     memory: Array,
     states: Array,
     rows: Array,
-    quota: int,
+    quotas: Array,
+    seed: int,
     decisive: bool,
     patience: int,
     totals: Array,
-) -> None:
-    """Each lane plays `quota` matches from states[rows[lane]], and adds their goals to that row's totals.
+) -> int:
+    """Each lane plays quotas[lane] matches from states[rows[lane]], and adds their goals to that row's totals.
 
     A match is cut off after between one and two times `patience` steps.
+    Returns the number of passes that it took, negated if a match was cut off.
     """
+    seed_lanes(arrays, memory, seed)
     load_states(memory, arrays.home, states, rows, LANES)
-    bits = 1
-    while quota >> bits:
-        bits += 1
-    for bit in range(bits):
-        store(memory, arrays.scratch + QUOTA + bit, splat(-(-quota >> bit & 1)))
-    alive, overdue, unfinished = splat(0), splat(0), splat(-1)
-    passes = 0
+    bits, unfinished = _load_quotas(arrays, memory, quotas)
+    alive, overdue = splat(0), splat(0)
+    passes, waited, sign = 0, 0, 1
     while count(unfinished):
         for phase in range(len(arrays.role_starts)):
             starting = without(unfinished, alive)
@@ -142,12 +161,15 @@ def play_out(
                 starting = starting & (load(memory, arrays.home + bit) ^ splat((phase >> bit & 1) - 1))
             _enter_states(arrays, memory, alive, starting)
             alive = alive | starting
-            passes = passes + 1 if passes < patience else 1
-            ended = _step(arrays, memory, phase, decisive, alive, bits, overdue if passes == patience else splat(0))
+            passes, waited = passes + 1, waited + 1 if waited < patience else 1
+            is_due = waited == patience
+            sign = -1 if is_due and count(overdue) else sign
+            ended = _step(arrays, memory, phase, decisive, alive, bits, overdue if is_due else splat(0))
             unfinished = without(unfinished, increment(memory, arrays.scratch + QUOTA, bits, ended))
             alive = without(alive, ended)
-            overdue = alive if passes == patience else overdue & alive
+            overdue = alive if is_due else overdue & alive
     collect_goals(arrays, memory, bits, rows, totals)
+    return sign * passes
 
 
 @kernel
@@ -172,9 +194,9 @@ def stream(
                 flagged = alive & load(memory, arrays.layout.decisive)
             if count(ended):
                 tally[MATCHES] += count(ended)
-                for goal in range(len(arrays.goals)):
+                for goal in range(len(arrays.goal_roles)):
                     slot = arrays.scratch + GOAL_COUNTERS + goal * COUNTER_BITS
-                    tally[FIRST_GOAL_TOTAL + arrays.goals[goal, 0]] += arrays.goals[goal, 1] * count(load(memory, slot))
+                    tally[FIRST_GOAL_COUNT + goal] += count(load(memory, slot))
                     store(memory, slot, splat(0))
     store(memory, arrays.scratch + ALIVE, alive)
     return int(count(alive))
@@ -182,9 +204,17 @@ def stream(
 
 @kernel
 def try_wins(
-    arrays: CircuitArrays, memory: Array, lanes: Array, states: Array, rows: Array, movers: Array, goals: Array
+    arrays: CircuitArrays,
+    memory: Array,
+    lanes: Array,
+    states: Array,
+    rows: Array,
+    movers: Array,
+    seed: int,
+    goals: Array,
 ) -> None:
     """Makes a move that looks like a win in each state that has one. Where that ends the match, gives the goals."""
+    seed_lanes(arrays, memory, seed)
     for phase in range(len(movers)):
         prefer, following = phase * STAGES + PREFER, (phase + 1) % len(movers)
         cursor = 0 if movers[phase] >= 0 and arrays.programs[prefer, 1] < arrays.programs[prefer, 2] else len(rows)

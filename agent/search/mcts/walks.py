@@ -1,8 +1,8 @@
-"""What the two compiled halves of the tree search share."""
+"""What the compiled steps of the tree search share."""
 
 from typing import NamedTuple
 
-from agent.search.tree import Tree, state_key
+from agent.search.mcts.tree import Tree, state_key
 from ggp.arrays import Array
 from ggp.bits import mix
 from ggp.jit import helper
@@ -17,6 +17,7 @@ class SearchParameters(NamedTuple):
     learning_rate: float
     tolerance: float  # a move this much worse than the best does not count in its node's value
     chance: int  # the role that moves at random, or -1
+    worst: float  # the lowest value there is
     best: Array  # [role]: the highest value there is
     move_weights: Array  # [move, modulo the length]: its learnt advantage
     fact_weights: Array  # [role, 2 * bit + its new value]: the learnt advantage of changing a fact

@@ -1,6 +1,7 @@
-"""The search tree, held in flat arrays that all threads share without locks.
+"""The search tree, held in flat arrays that all threads share. Values are goals divided by 100.
 
-Races can lose a statistic or duplicate a node, which is harmless. Values are goals divided by 100.
+Races can lose a count or duplicate a node, which is harmless. But a turn's values, outcomes and proofs are written only
+under its lock, and never again once proven.
 """
 
 from typing import NamedTuple
@@ -8,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ggp.arrays import Array
-from ggp.bits import fetch_add, mix, publish
+from ggp.bits import acquire, fetch_add, mix, publish
 from ggp.jit import helper, kernel
 
 NONE = 0  # node 0 is never used
@@ -20,10 +21,12 @@ NODE = np.dtype(
         ("count", np.int32),
         ("visits", np.float32),
         ("mover", np.int16),
-        ("solved", np.int16),
+        ("solved", np.int16),  # 0, or one more than the steps that its proof needs to end the match
         ("offspring", np.int32),  # the children of a simultaneous node form a list, for pruning to follow
         ("sibling", np.int32),
-    ]
+        ("lock", np.int8),
+    ],
+    align=True,
 )
 # At a simultaneous node, `prior` is the move's regret and `visits` its summed probability.
 EDGE = np.dtype(
@@ -33,10 +36,10 @@ EDGE = np.dtype(
         ("visits", np.float32),
         ("prior", np.float32),  # a guess at the mover's value, from before the first visit
         ("pending", np.int16),  # walks that have taken it and are not yet back
-        ("proven", np.int16),
+        ("proven", np.int16),  # as its child's `solved`
     ]
 )
-NODES_USED, EDGES_USED = 0, 8  # apart, so that they do not share a cache line
+NODES_USED, EDGES_USED, DEAD_ENDS = 0, 8, 15  # apart, so that the first two do not share a cache line
 
 
 class Tree(NamedTuple):
@@ -92,6 +95,25 @@ def find(tree: Tree, key: int) -> int:
 
 
 @helper
+def find_state(tree: Tree, states: Array, row: int) -> int:
+    """The table holds only part of each key, and a proof must not rest on luck. So the states are compared too."""
+    node = find(tree, state_key(states, row))
+    acquire()
+    for word in range(states.shape[1] if node != NONE else 0):
+        if tree.states[node, word] != states[row, word]:
+            return NONE
+    return node
+
+
+@helper
+def proof_length(tree: Tree, node: int) -> int:
+    """0 for an unsolved node. Otherwise the node's values, when read after this call, are the proven ones."""
+    length: int = tree.nodes[node].solved
+    acquire()
+    return length
+
+
+@helper
 def remember(tree: Tree, key: int, node: int) -> None:
     slot = key & (len(tree.table) - 4)
     while tree.table[slot] and slot & 3 != 3:
@@ -114,7 +136,7 @@ def allocate(tree: Tree, edges: int) -> int:
 @kernel
 def look_up(tree: Tree, states: Array, nodes: Array) -> None:
     for row in range(len(states)):
-        nodes[row] = find(tree, state_key(states, row))
+        nodes[row] = find_state(tree, states, row)
 
 
 @helper

@@ -2,17 +2,27 @@
 
 from typing import NamedTuple
 
-from agent.search.backup import back_up, revalue
-from agent.search.tree import NONE, SIMULTANEOUS, Tree, allocate, find, remember, state_key
-from agent.search.walks import Paths, SearchParameters, link_key
+from agent.search.mcts.backup import back_up, revalue
+from agent.search.mcts.tree import (
+    DEAD_ENDS,
+    NONE,
+    SIMULTANEOUS,
+    Tree,
+    allocate,
+    find_state,
+    proof_length,
+    remember,
+    state_key,
+)
+from agent.search.mcts.walks import Paths, SearchParameters, link_key
 from ggp.arrays import Array
 from ggp.bits import lowest_bit
 from ggp.jit import helper, kernel
-from ggp.reasoner.model import View
+from ggp.reasoner.batches import View
 
 
 class Leaves(NamedTuple):
-    """The states at the ends of the walks. Those that the tree lacks are viewed, probed and played out."""
+    """The states at the ends of the walks. Those that the tree lacks are viewed, probed and evaluated."""
 
     states: Array
     known: Array  # [walk]: its node, or NONE
@@ -20,7 +30,7 @@ class Leaves(NamedTuple):
     means: Array
     probe_starts: Array  # where its successors start among the probes; a simultaneous state has none
     probes: Array
-    settled: Array  # [probe]: its result is certain
+    settled: Array  # [probe]: as a node's `solved`
     settled_goals: Array
 
 
@@ -49,12 +59,12 @@ def _first_look(tree: Tree, parameters: SearchParameters, leaves: Leaves, node: 
     edge, mover, roles = tree.edges[number], tree.nodes[node].mover, tree.values.shape[1]
     gain = 0.0
     if probe >= 0 and leaves.settled[probe]:
-        edge.proven = 1
+        edge.proven = leaves.settled[probe]
     elif probe >= 0:
-        edge.child = find(tree, state_key(leaves.probes, probe))
+        edge.child = find_state(tree, leaves.probes, probe)
         gain = _advantage(parameters, mover, edge.move, tree.states[node], leaves.probes[probe], 0.0)
     if edge.child != NONE:
-        edge.proven, edge.visits = tree.nodes[edge.child].solved, 1
+        edge.proven, edge.visits = proof_length(tree, edge.child), 1
     for role in range(roles):
         if edge.child != NONE:
             value = tree.values[edge.child, role]
@@ -62,7 +72,7 @@ def _first_look(tree: Tree, parameters: SearchParameters, leaves: Leaves, node: 
             value = leaves.settled_goals[probe, role] / 100
         else:
             value = min(
-                max(tree.values[node, role] + (gain if role == mover else -gain / max(roles - 1, 1)), 0.0),
+                max(tree.values[node, role] + (gain if role == mover else -gain / max(roles - 1, 1)), parameters.worst),
                 parameters.best[role],
             )
         tree.outcomes[number, role] = value
@@ -86,7 +96,9 @@ def _expand(tree: Tree, parameters: SearchParameters, paths: Paths, leaves: Leav
     for word in range(leaves.states.shape[1]):
         tree.states[node, word] = leaves.states[walk, word]
     for role in range(roles):
-        tree.values[node, role] = leaves.means[row, role] / 100
+        tree.values[node, role] = (leaves.fresh.goals[row, role] if is_over else leaves.means[row, role]) / 100
+    if is_over and not leaves.fresh.ended[row]:
+        tree.used[DEAD_ENDS] = 1
     number, has_proof = record.first, False
     for role in range(0 if is_over else roles):
         first, last = starts[row * roles + role], starts[row * roles + role + 1]
@@ -116,12 +128,11 @@ def grow(tree: Tree, parameters: SearchParameters, paths: Paths, leaves: Leaves)
         node, is_new = leaves.known[walk], False
         if node == NONE:
             row += 1
-            key = state_key(leaves.states, walk)
-            node = find(tree, key)
+            node = find_state(tree, leaves.states, walk)
             if node == NONE:
                 node, is_new = _expand(tree, parameters, paths, leaves, walk, row), True
                 if node != NONE:
-                    remember(tree, key, node)
+                    remember(tree, state_key(leaves.states, walk), node)
         for role in range(len(paths.result)):
             paths.result[role] = leaves.means[row, role] / 100 if node == NONE else tree.values[node, role]
         if node != NONE and paths.depths[walk]:
@@ -133,7 +144,7 @@ def grow(tree: Tree, parameters: SearchParameters, paths: Paths, leaves: Leaves)
                     tree.nodes[node].sibling, record.offspring = record.offspring, node
             else:
                 edge = tree.edges[paths.edges[walk, paths.depths[walk] - 1, 0]]
-                edge.child = NONE if edge.proven and not tree.nodes[node].solved else node
+                edge.child = node
                 before, after, mover = tree.states[parent], tree.states[node], record.mover
                 error = paths.result[mover] - tree.values[parent, mover]
                 error -= _advantage(parameters, mover, edge.move, before, after, 0.0)

@@ -2,14 +2,14 @@
 
 A turn's value is worked out afresh from its moves, weighted by their visits, with those far below the best
 left out. So a refutation or a proof counts at once, where a running mean would take long to forget.
-Proofs follow Winands et al., "Monte-Carlo Tree Search Solver".
 """
 
 import numpy as np
 
-from agent.search.tree import NONE, SIMULTANEOUS, Tree
-from agent.search.walks import MIXING, Paths, SearchParameters, regret_share
-from ggp.bits import publish
+from agent.search.mcts.prove import prove
+from agent.search.mcts.tree import SIMULTANEOUS, Tree, proof_length
+from agent.search.mcts.walks import MIXING, Paths, SearchParameters, regret_share
+from ggp.bits import try_lock, unlock
 from ggp.jit import helper
 
 MAX_VISITS = 4e6  # counts are halved here, before float32 loses single visits
@@ -17,34 +17,11 @@ DOUBT = 0.25  # taken off a move's value after one visit, in finding the best; l
 
 
 @helper
-def _prove(tree: Tree, parameters: SearchParameters, paths: Paths, node: int) -> None:
-    record = tree.nodes[node]
-    mover, roles = record.mover, tree.values.shape[1]
-    best, best_score, is_open = -1, -1e9, False
-    for number in range(record.first, record.first + record.count):
-        if not tree.edges[number].proven:
-            is_open = True
-            continue
-        score = 0.0  # between equals, the mover is taken to pick what is worst for the others
-        for role in range(roles):
-            if tree.edges[number].child != NONE:  # another thread may have overwritten the copy
-                tree.outcomes[number, role] = tree.values[tree.edges[number].child, role]
-            score += tree.outcomes[number, role] * (1.0 if role == mover else -1e-4)
-        if score > best_score:
-            best, best_score = number, score
-    if is_open and (best < 0 or mover == parameters.chance or tree.outcomes[best, mover] < parameters.best[mover]):
-        return
-    for role in range(roles):
-        tree.values[node, role] = paths.sums[role] if mover == parameters.chance else tree.outcomes[best, role]
-    publish()
-    record.solved = 1
-
-
-@helper
 def revalue(tree: Tree, parameters: SearchParameters, paths: Paths, node: int, has_proof: bool) -> None:
+    """For a turn that is not solved. The caller holds its lock, or has not yet shown it to other threads."""
     record = tree.nodes[node]
     first, last, mover = np.uint64(record.first), np.uint64(record.first + record.count), np.uint64(record.mover)
-    floor, assured, assured_by = np.float32(-9), np.float32(-9), -1
+    floor, assured, assured_by = np.float32(-np.inf), np.float32(-np.inf), -1
     for number in range(first, last):
         edge = tree.edges[number]
         doubt = np.float32(0) if edge.proven else np.float32(DOUBT) / np.sqrt(edge.visits + np.float32(0.5))
@@ -65,12 +42,28 @@ def revalue(tree: Tree, parameters: SearchParameters, paths: Paths, node: int, h
             total += weight * tree.outcomes[number, role]
             weights += weight
         paths.sums[role] = total / weights if weights else tree.values[node, role]
+    is_assured = assured > paths.sums[mover] and record.mover != parameters.chance
+    for role in range(len(paths.sums)):
+        tree.values[node, role] = tree.outcomes[assured_by, role] if is_assured else paths.sums[role]
+    if has_proof:
+        prove(tree, parameters, node)
+
+
+@helper
+def _update_turn(tree: Tree, parameters: SearchParameters, paths: Paths, node: int, number: int, child: int) -> None:
+    """If another thread is at work on the node, an estimate is dropped, but a proof waits."""
+    record, edge, length = tree.nodes[node], tree.edges[number], proof_length(tree, child)
+    edge.visits, edge.pending = edge.visits + 1, max(edge.pending - 1, 0)
+    while not try_lock(record):
+        if not length:
+            return
     if not record.solved:
-        is_assured = assured > paths.sums[mover] and record.mover != parameters.chance
-        for role in range(len(paths.sums)):
-            tree.values[node, role] = tree.outcomes[assured_by, role] if is_assured else paths.sums[role]
-        if has_proof:
-            _prove(tree, parameters, paths, node)
+        if not edge.proven:
+            for role in range(len(paths.result)):
+                tree.outcomes[number, role] = tree.values[child, role] if length else paths.result[role]
+            edge.proven = length
+        revalue(tree, parameters, paths, node, edge.proven != 0)
+    unlock(record)
 
 
 @helper
@@ -102,17 +95,7 @@ def back_up(tree: Tree, parameters: SearchParameters, paths: Paths, walk: int, c
         if record.mover == SIMULTANEOUS:
             _update_regrets(tree, paths, walk, depth)
         else:
-            number = paths.edges[walk, depth, 0]
-            edge = tree.edges[number]
-            edge.visits, edge.pending = edge.visits + 1, max(edge.pending - 1, 0)
-            if not edge.proven:
-                for role in range(len(paths.result)):
-                    tree.outcomes[number, role] = paths.result[role]
-            if not edge.proven and tree.nodes[child].solved:
-                edge.child = child
-                publish()
-                edge.proven = 1
-            revalue(tree, parameters, paths, node, edge.proven != 0)
+            _update_turn(tree, parameters, paths, node, paths.edges[walk, depth, 0], child)
         for role in range(len(paths.result)):
             paths.result[role] = tree.values[node, role]
         if record.visits > MAX_VISITS:

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from ggp.children import call
 from ggp.errors import ChildError
+from ggp.game import Game, read_game
 from ggp.gdl.findings import Finding, InvalidRulesError
 from ggp.gdl.sheet import Sheet
-from ggp.reasoner.game import Reasoner, read_game
-from ggp.reasoner.trials import Trials
+from ggp.trials import Trials
 
 GRACE_SECONDS = 10.0
 MAX_BYTES = 2 << 30
@@ -19,7 +19,7 @@ def check(game: str | Path, seconds: float, seed: int) -> list[Finding]:
     try:
         sheet = read_game(game)
         if sheet.suspect_negation is not None:
-            Reasoner(sheet)
+            Game(sheet)
     except InvalidRulesError as error:
         return error.findings
     found = sheet.findings + (_trials(sheet, seconds, seed) if seconds else [])
@@ -35,4 +35,4 @@ def _trials(sheet: Sheet, seconds: float, seed: int) -> list[Finding]:
 
 
 def _play_trials(sheet: Sheet, seconds: float, seed: int) -> list[Finding]:
-    return Trials(Reasoner(sheet), seed).run(seconds)
+    return Trials(Game(sheet), seed).run(seconds)

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from agent.search.backup import back_up
-from agent.search.tree import NONE, SIMULTANEOUS, Tree, find
-from agent.search.walks import MAX_DEPTH, MIXING, Paths, SearchParameters, link_key, regret_share
+from agent.search.mcts.backup import back_up
+from agent.search.mcts.tree import NONE, SIMULTANEOUS, Tree, find
+from agent.search.mcts.walks import MAX_DEPTH, MIXING, Paths, SearchParameters, link_key, regret_share
 from ggp.bits import uniform
 from ggp.jit import helper, kernel
 
@@ -23,7 +23,7 @@ def _best_edge(tree: Tree, parameters: SearchParameters, node: int) -> Any:
     reach = np.float32(parameters.exploration * math.sqrt(math.log(record.visits + 2.0)))
     prior_visits, mover = np.float32(parameters.prior_visits), np.uint64(record.mover)
     best: Any = np.uint64(record.first)
-    best_score = np.float32(-1e9)
+    best_score = np.float32(-np.inf)
     # Unsigned indices spare numba its test for negative ones.
     for number in range(np.uint64(record.first), np.uint64(record.first + record.count)):
         edge, value = tree.edges[number], tree.outcomes[number, mover]

@@ -1,0 +1,129 @@
+"""The one place that picks a method, for play and for solving."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+
+from agent.decision import Decision, Method, Valuation
+from agent.hidden.expectimax import Expectimax
+from agent.hidden.ismcts import InformationSetSearch
+from agent.hidden.sampling import SampledSearch
+from agent.hidden.transparency import HiddenMoveError
+from agent.hidden.whole_game import WholeGameCFR
+from agent.memo import memo
+from agent.position import Information, Position
+from agent.search.beam import BeamSearch
+from agent.search.evaluator import Playouts
+from agent.search.exhaustive.search import ExhaustiveSearch
+from agent.search.mcts.search import TreeSearch
+from ggp.batch import Batch
+from ggp.budget import Budget, OutOfBudgetError
+from ggp.errors import DeadEndError, EndlessError, TooLargeError
+from ggp.guarantee import UNBOUNDED
+
+
+class Planner:
+    """Tries the methods that suit a position, from the most to the least exact. It serves one match at a time."""
+
+    def __init__(self, start: Batch, threads: int, memory: int) -> None:
+        self._start, self._threads, self._memory = start, threads, memory
+        self._exhaustive = ExhaustiveSearch(memory)
+        self._whole_game = WholeGameCFR(start, memory)
+        self._expectimax: Expectimax | None = None
+        self._last: Method | None = None  # the method that had the last word
+        self._is_proven = False  # by that method
+        self._hides = False  # a game that seemed transparent has turned out not to be
+
+    def _methods(self, position: Position, budget: Budget, *, for_proof: bool) -> Iterator[Method]:
+        """Each is yielded only once those before it have failed. `for_proof` says that estimates are of no use."""
+        sheet = self._start.sheet
+        is_alone = len(sheet.players) == 1
+        if is_alone and sheet.chance is None:
+            yield self._beam
+            if not for_proof and not budget.is_spent:
+                yield self._tree
+            return
+        if self._is_known(position, budget):
+            if self._is_proven and self._last is not None:
+                yield self._last  # so that play keeps to a proof
+            yield self._exhaustive
+        is_known = self._is_known(position, budget)  # exhaustive search may have met a hidden move
+        if is_alone and (not is_known or (for_proof and position.information is Information.TRANSPARENT)):
+            self._expectimax = self._expectimax or Expectimax(self._start, self._memory // 2, budget)
+            yield self._expectimax
+        if is_known:
+            yield self._tree
+            return
+        if not is_alone:
+            yield self._whole_game
+        yield InformationSetSearch(self._threads, self._memory // 3, lambda: self._sampled)
+
+    def _is_known(self, position: Position, budget: Budget) -> bool:
+        """Whether all players can be taken to know the state, now and later."""
+        if position.information is Information.TRANSPARENT:
+            return not (self._hides or memo(self._start, budget).get("hides"))
+        return position.information is Information.PERFECT
+
+    @cached_property
+    def _beam(self) -> BeamSearch:
+        return BeamSearch(self._start, self._memory)
+
+    @cached_property
+    def _tree(self) -> TreeSearch:
+        return TreeSearch(self._start, Playouts(self._start), self._threads, self._memory * 7 // 8)
+
+    @cached_property
+    def _sampled(self) -> SampledSearch:
+        self.__dict__.pop("_tree", None)  # the memory does not suffice for both
+        return SampledSearch(TreeSearch(self._start, Playouts(self._start), self._threads, self._memory // 3))
+
+    def _assumed(self, position: Position) -> float:
+        """The error bound of what every method takes for granted."""
+        return 0.0 if position.is_certain and not self._start.sheet.is_chance_guessed else UNBOUNDED
+
+    def decide(self, position: Position, budget: Budget) -> Iterator[Decision]:
+        """Yields ever better decisions, and none if the budget suffices for nothing."""
+        if not position.moves or not position.states.take(slice(1)).view().counts().all():
+            return
+        best: Decision | None = None
+        for method in self._methods(position, budget, for_proof=False):
+            try:
+                for found in method.decide(position, budget, best):
+                    best, self._last, self._is_proven = found, method, found.error_bound < UNBOUNDED
+                    yield replace(found, error_bound=found.error_bound + self._assumed(position))
+            except HiddenMoveError:
+                self._hides = memo(self._start, budget)["hides"] = True
+            except (TooLargeError, OutOfBudgetError, DeadEndError):
+                pass
+            if best is not None and not best.is_provisional:
+                return
+
+    def solve(self, position: Position, budget: Budget) -> Valuation:
+        """Raises TooLargeError, EndlessError or DeadEndError. Later decisions follow the solution."""
+        return self._solve(position, budget, for_proof=True)
+
+    def _solve(self, position: Position, budget: Budget, *, for_proof: bool) -> Valuation:
+        obstacle = ""
+        for method in self._methods(position, budget, for_proof=for_proof):
+            try:
+                self._last, self._is_proven = method, False
+                found = method.solve(position, budget)
+            except HiddenMoveError:
+                self._hides = memo(self._start, budget)["hides"] = True
+            except (TooLargeError, OutOfBudgetError) as error:
+                obstacle = obstacle or str(error)
+            else:
+                self._is_proven = True
+                return replace(found, error_bound=found.error_bound + self._assumed(position))
+        raise TooLargeError(obstacle or "it was not finished in time")
+
+    def prepare(self, position: Position, budget: Budget) -> None:
+        """Uses the start clock."""
+        with contextlib.suppress(TooLargeError, EndlessError, DeadEndError):
+            self._solve(position, budget, for_proof=False)
+
+    def ponder(self, position: Position, budget: Budget) -> None:
+        if self._last is not None and self._is_known(position, budget):
+            with contextlib.suppress(OutOfBudgetError):
+                self._last.ponder(position, budget)

@@ -1,0 +1,141 @@
+"""Beam search for games of one role, where random playouts may never see a reward.
+
+Beams grow ever wider and take turns among three ways to rank states: closeness to the facts of the best
+goal, random playouts, and chance alone. A beam that drops no state has searched the whole game.
+"""
+
+import contextlib
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from agent.decision import Decision, Method, Valuation
+from agent.keys import Numbering, hashes
+from agent.moves import dead_ends, joint_counts, joint_moves
+from agent.position import Position
+from agent.search.aids import ceiling
+from ggp.arrays import Array
+from ggp.batch import Batch
+from ggp.budget import Budget, OutOfBudgetError
+from ggp.errors import DeadEndError, EndlessError, TooLargeError
+from ggp.guarantee import UNBOUNDED
+
+NAME = "beam search"
+MAX_STEPS = 50_000
+RANKINGS = ("closeness", "playouts", "chance")
+PLAYOUT_COST = 16  # that ranking gets a beam this many times narrower
+BYTES_PER_STATE = 40  # in the trail and among the states that were seen
+
+
+@dataclass
+class _Line:
+    moves: deque[int] = field(default_factory=deque)
+    goal: float = -np.inf
+    is_best: bool = False
+
+
+class BeamSearch(Method):
+    def __init__(self, start: Batch, memory: int) -> None:
+        self._memory, self._byte_scores = memory, _byte_scores(start)
+        self._state, self._step, self._line = start, 0, _Line()
+        self._beams, self._met_dead_end = 0, False
+
+    def decide(self, position: Position, budget: Budget, incumbent: Decision | None) -> Iterator[Decision]:
+        self._move_to(position)
+        if self._line.moves:
+            yield self._decision()
+        self._search(budget.share(1.0 if self._line.moves else 0.9))
+        if self._line.moves:
+            yield self._decision()
+
+    def solve(self, position: Position, budget: Budget) -> Valuation:
+        self._move_to(position)
+        self._search(budget)
+        goal = self._line.goal
+        if self._met_dead_end:
+            raise DeadEndError
+        if not self._line.is_best:
+            found = f"the best line found scores {goal:g}, but there may be better"
+            raise TooLargeError(found if goal > -np.inf else "no line to the end was found")
+        if goal == -np.inf:
+            raise EndlessError
+        return Valuation(NAME, {0: goal}, 0.0, 0.0)
+
+    def _decision(self) -> Decision:
+        line = self._line
+        return Decision(
+            NAME, {line.moves[0]: 1.0}, line.goal, {line.moves[0]: line.goal}, 0.0 if line.is_best else UNBOUNDED
+        )
+
+    def _move_to(self, position: Position) -> None:
+        """Keeps the rest of the line if the match has followed it."""
+        state, moves = self._state, self._line.moves
+        for _ in range(min(len(position.history) - self._step, len(moves))):
+            state, _ = state.successors(np.zeros(1, np.int64), np.array([[moves.popleft()]], np.int32))
+            self._beams = max(0, self._beams - len(RANKINGS))
+        if not np.array_equal(state.rows, position.states.rows):
+            self._line, self._beams = _Line(), 0
+        self._state, self._step = position.states, len(position.history)
+
+    def _search(self, budget: Budget) -> None:
+        with contextlib.suppress(OutOfBudgetError):
+            while not self._line.is_best:
+                widening, kind = divmod(self._beams, len(RANKINGS))
+                width = max(1, self._state.engine.width // 8) << 2 * min(widening, 9)
+                if RANKINGS[kind] == "playouts":
+                    width = max(1, width // PLAYOUT_COST)
+                self._beam(width, RANKINGS[kind], budget)
+                self._beams += 1
+
+    def _beam(self, width: int, ranking: str, budget: Budget) -> None:
+        states, engine, seen = self._state, self._state.engine, Numbering()
+        seen.add(hashes(states.rows))
+        trail: list[tuple[Array, Array]] = []  # for each layer, each state's parent and move
+        is_complete = True
+        while len(states) and len(trail) < MAX_STEPS and self._line.goal < ceiling(states, 0, self._step + len(trail)):
+            view = states.view(budget)
+            goals = np.where(view.ended, view.goals[:, 0], -np.inf)
+            if goals.max() > self._line.goal:
+                self._line = _Line(_moves_to(int(goals.argmax()), trail), float(goals.max()))
+            self._met_dead_end |= bool(dead_ends(view).any())
+            sizes = joint_counts(view)
+            alive, room = np.flatnonzero(sizes), self._memory - BYTES_PER_STATE * len(seen)
+            kept = max(1, min(width, int(len(alive) * room / 2 / (1 + sizes.sum() * (8 * engine.words + 70)))))
+            if len(alive) > kept:
+                is_complete = False
+                dropped = np.argpartition(-self._ranks(states.take(alive), ranking, budget), kept)[kept:]
+                sizes[alive[dropped]] = 0
+            budget.spend(int(sizes.sum()) + 1, engine.measured_pace / 3)
+            parents, joint = joint_moves(view, sizes)
+            following, _ = states.successors(parents, joint, budget)
+            _, firsts = seen.add(hashes(following.rows))
+            states = following.take(firsts)
+            trail.append((parents[firsts].astype(np.int32), joint[firsts, 0]))
+        is_complete &= len(trail) < MAX_STEPS
+        self._line.is_best = is_complete or self._line.goal >= ceiling(states, 0, self._step)
+
+    def _ranks(self, states: Batch, ranking: str, budget: Budget) -> Array:
+        ranks: Array = states.rng.random(len(states)) * 1e-6
+        if ranking == "playouts":
+            ranks += states.rollouts(min(4, states.engine.width), budget)[0][:, 0]
+        elif ranking == "closeness":
+            for place, scores in self._byte_scores:
+                ranks += scores[states.rows[:, place // 8] >> 8 * (place % 8) & 0xFF]
+        return ranks
+
+
+def _moves_to(place: int, trail: list[tuple[Array, Array]]) -> deque[int]:
+    moves: deque[int] = deque()
+    for parents, made in reversed(trail):
+        moves.appendleft(int(made[place]))
+        place = parents[place]
+    return moves
+
+
+def _byte_scores(start: Batch) -> list[tuple[int, Array]]:
+    """For each byte of a state that bears on the best goal, the credit that each of its values earns."""
+    bits = np.arange(256)[:, None] >> np.arange(8) & 1
+    credit = start.engine.goal_analysis.credit.reshape(-1, 8)
+    return [(place, bits @ row) for place, row in enumerate(credit) if row.any()]

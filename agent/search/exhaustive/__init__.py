@@ -1,0 +1,1 @@
+"""Exhaustive search: lists every state that can follow one, and works their values out backwards."""

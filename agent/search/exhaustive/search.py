@@ -1,0 +1,87 @@
+"""Exhaustive search as a method."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from agent.decision import Decision, Method, Valuation
+from agent.keys import Numbering, hashes
+from agent.memo import memo
+from agent.moves import joint_counts, joint_moves
+from agent.position import Information, Position
+from agent.search.exhaustive.graph import Exploration
+from agent.search.exhaustive.values import GraphValues
+from ggp.arrays import Array
+from ggp.batch import Batch
+from ggp.budget import Budget, OutOfBudgetError
+from ggp.errors import DeadEndError, EndlessError
+from ggp.guarantee import UNBOUNDED
+
+SHARES = (0.5, 0.2)  # of the first budgets; later tries are brief, since tree search proves most endings
+LATER_SHARE = 0.01
+MAX_REMEMBERED_STATES = 300_000
+TIE_BREAK_PASSES = 8  # times the engine's width: the playouts for choosing among equal moves
+
+
+class _Solved(NamedTuple):
+    numbering: Numbering
+    values: GraphValues
+    has_dead_end: bool
+
+
+class ExhaustiveSearch(Method):
+    def __init__(self, memory: int) -> None:
+        self._memory, self._shares = memory, iter(SHARES)
+        self._solved: _Solved | None = None
+
+    def _find(self, position: Position, budget: Budget) -> tuple[_Solved, int]:
+        """A solved graph that holds the position, and the position's number in it."""
+        state, key = position.states, ("graph", position.information)
+        for solved in (self._solved, memo(state, budget).get(key)):
+            if solved is not None and (number := solved.numbering.find(hashes(state.rows)[0])) >= 0:
+                return solved, number
+        self._solved, share = None, budget.share(fraction := next(self._shares, LATER_SHARE))
+        memory = self._memory if fraction == SHARES[0] else self._memory // 8  # by now a tree holds the rest
+        exploration = Exploration(state, checks_percepts=position.information is Information.TRANSPARENT)
+        exploration.run(share, share.affords(max(state.engine.measured_pace, state.engine.rated_pace / 10)), memory)
+        numbering, has_dead_end, graph = exploration.numbering, exploration.dead_end is not None, exploration.graph()
+        del exploration
+        self._solved = _Solved(numbering, GraphValues(graph, budget.share(min(0.8, 4 * fraction))), has_dead_end)
+        if not position.history and len(numbering) < MAX_REMEMBERED_STATES:
+            memo(state, budget)[key] = self._solved
+        return self._solved, 0
+
+    def solve(self, position: Position, budget: Budget) -> Valuation:
+        (numbering, found, has_dead_end), number = self._find(position, budget)
+        if has_dead_end:
+            raise DeadEndError
+        if found.is_endless(number):
+            raise EndlessError
+        values, error = dict(enumerate(found.values(number).tolist())), found.error_bound(number)
+        method = f"exhaustive search of {len(numbering):,} states"
+        return Valuation(method, values, error, error / 2 if error < UNBOUNDED else None)
+
+    def decide(self, position: Position, budget: Budget, incumbent: Decision | None) -> Iterator[Decision]:
+        (_, found, has_dead_end), number = self._find(position, budget)
+        moves = position.states.view().legal(0, position.role).tolist()
+        odds, worth = found.strategy(number, position.role)
+        policy = {move: float(share) for move, share in zip(moves, odds, strict=True) if share > 0}
+        if len(equals := found.equal_moves(number, position.role)) > 1:
+            with contextlib.suppress(OutOfBudgetError):
+                policy = {_trickiest(position.states, position.role, np.sort(np.array(moves)[equals]), budget): 1.0}
+        value, values = float(found.values(number)[position.role]), dict(zip(moves, worth.tolist(), strict=True))
+        yield Decision(
+            "exhaustive search", policy, value, values, UNBOUNDED if has_dead_end else found.error_bound(number)
+        )
+
+
+def _trickiest(state: Batch, role: int, moves: Array, budget: Budget) -> int:
+    """Of some sorted moves, the one after which an imperfect opponent has the most ways to go wrong."""
+    view = state.view()
+    parents, joint = joint_moves(view, joint_counts(view))
+    kept = np.isin(joint[:, role], moves)
+    following, _ = state.successors(parents[kept], joint[kept], budget)
+    means, _ = following.rollouts(1 + TIE_BREAK_PASSES * state.engine.width // len(following), budget.share(0.3))
+    return int(moves[np.bincount(np.searchsorted(moves, joint[kept, role]), means[:, role]).argmax()])

@@ -1,0 +1,111 @@
+"""What an engine must answer about many states at once. `ggp.Batch` is built on this.
+
+A state is a row of int64 words, and a move is a number that is unique across the roles.
+"""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+
+from ggp.arrays import Array
+from ggp.budget import Budget
+from ggp.errors import RulesError
+from ggp.gdl.sheet import Sheet
+from ggp.gdl.terms import Term
+from ggp.reasoner.engine import MAX_MATCH_STEPS, Facts
+
+MAX_ROLLOUT_STEPS = 400  # a longer rollout is scored where it stands
+
+
+class View(NamedTuple):
+    """What the rules say about each of some states."""
+
+    ended: Array  # [state] bool
+    goals: Array  # [state, role], zero unless ended
+    starts: Array  # [state * roles + role]: where its legal moves start in `moves`; an ended state has none
+    moves: Array
+
+    def counts(self) -> Array:
+        """[state, role]: the number of legal moves."""
+        return np.diff(self.starts).reshape(self.goals.shape)
+
+    def legal(self, state: int, role: int) -> Array:
+        place = state * self.goals.shape[1] + role
+        return self.moves[self.starts[place] : self.starts[place + 1]]
+
+
+class GoalAnalysis(NamedTuple):
+    """What an engine found out about the goals while it read the rules."""
+
+    floor: float  # no goal is lower
+    ceilings: Array  # [step, role]: no goal from this step on is higher; the last row holds for ever
+    credit: Array  # [bit of a row, if rows are bits]: how much its fact counts for the best goal of a lone role
+
+
+class BatchEngine(ABC):
+    """Slow calls check their budget, and so may raise OutOfBudgetError."""
+
+    words: int  # in a row
+    width: int  # so many states take no longer than one
+    is_parallel: bool  # several threads may call it at once, and gain by it
+    goal_analysis: GoalAnalysis
+
+    def __init__(self, sheet: Sheet, rated_pace: float) -> None:
+        self.sheet = sheet
+        # Steps a second: as guessed from the game's size, which is the same in every run, and as timed here.
+        self.rated_pace = self.measured_pace = rated_pace
+
+    def time_steps(self, steps: int, seconds: float) -> None:
+        """Moves the measured pace by a bounded factor, since a single timing may include a pause."""
+        if steps >= self.width and seconds > 0:
+            self.measured_pace *= min(max(steps / seconds / self.measured_pace, 0.25), 4) ** 0.5
+
+    @abstractmethod
+    def pack(self, facts: Facts) -> Array:
+        """One row, in an array of rows."""
+
+    @abstractmethod
+    def unpack(self, row: Array) -> Facts: ...
+
+    @abstractmethod
+    def move_id(self, role: int, move: Term) -> int:
+        """Negative for a move that can never be legal."""
+
+    @abstractmethod
+    def move(self, number: int) -> Term: ...
+
+    @abstractmethod
+    def view(self, rows: Array, budget: Budget, moves: bool) -> View: ...
+
+    @abstractmethod
+    def step(self, rows: Array, parents: Array, joint: Array, budget: Budget, percepts: bool) -> tuple[Array, Array]:
+        """The row after the legal moves `joint[i]` in `rows[parents[i]]`, and each player's `percept_key`."""
+
+    @abstractmethod
+    def playouts(self, rows: Array, count: int, rng: np.random.Generator) -> Array:
+        """[state, role]: the mean goals of exactly `count` whole, uniformly random matches from each state."""
+
+    @abstractmethod
+    def rollouts(
+        self, rows: Array, count: int, rng: np.random.Generator, budget: Budget, decisive: bool
+    ) -> tuple[Array, int]:
+        """Like `playouts`, but cut short, and in a number that wastes no lane. Also gives how many were made."""
+
+    def try_wins(self, rows: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+        """Where one role has the choice and a move that looks like a win, makes it.
+
+        Returns that role or -1 for each state, and the goals if the match then ends.
+        """
+        return np.full(len(rows), -1), np.zeros((len(rows), len(self.sheet.roles)))
+
+    def win_precision(self) -> float:
+        """How often, in random play, a move that looks like a win does end the match."""
+        return 0.0
+
+    def bytes_held(self) -> int:
+        """Memory that grows with use, and is freed only with the engine."""
+        return 0
+
+    def _endless(self) -> RulesError:
+        return RulesError(f"{self.sheet.source.name}: a random match has not ended after {MAX_MATCH_STEPS:,} steps")
