@@ -9,7 +9,6 @@ from agent.decision import Decision, Method, Valuation
 from agent.hidden.expectimax import Expectimax
 from agent.hidden.ismcts import InformationSetSearch
 from agent.hidden.sampling import SampledSearch
-from agent.hidden.transparency import HiddenMoveError
 from agent.hidden.whole_game import WholeGameCFR
 from agent.memo import memo
 from agent.position import Information, Position
@@ -17,6 +16,7 @@ from agent.search.beam import BeamSearch
 from agent.search.evaluator import Playouts
 from agent.search.exhaustive.search import ExhaustiveSearch
 from agent.search.mcts.search import TreeSearch
+from agent.transparency import HiddenMoveError
 from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError
 from ggp.errors import DeadEndError, EndlessError, TooLargeError

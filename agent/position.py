@@ -6,8 +6,8 @@ from enum import Enum, auto
 
 import numpy as np
 
-from agent.hidden.belief import Belief, BeliefTracker
-from agent.hidden.transparency import check_step, seems_transparent
+from agent.belief import Belief, BeliefTracker
+from agent.transparency import check_step, seems_transparent
 from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError
 from ggp.history import Step

@@ -5,12 +5,12 @@ import time
 
 from agent.hidden.ismcts import InformationSetSearch
 from agent.hidden.sampling import SampledSearch
-from agent.hidden.transparency import seems_transparent
 from agent.hidden.whole_game import find_profile
 from agent.position import Observer, known_position
 from agent.search.evaluator import Playouts
 from agent.search.exhaustive.search import ExhaustiveSearch
 from agent.search.mcts.search import TreeSearch
+from agent.transparency import seems_transparent
 from ggp.budget import Budget
 from ggp.errors import TooLargeError
 from ggp.game import Game
@@ -48,7 +48,9 @@ def warm_up(game: Game | None) -> None:
             find_profile(start, _budget(), 1 << 24)
     if "known" in needs:
         start.engine.win_precision()
-        list(ExhaustiveSearch(1 << 24).decide(known_position(start, 0, tiny.interpreter.initial), _budget(), None))
+        search, position = ExhaustiveSearch(1 << 24), known_position(start, 0, tiny.interpreter.initial)
+        search.solve(position, _budget())
+        list(search.decide(position, _budget(), None))
         tree().rehearse(start, _budget())
     _done.update(needs)
 

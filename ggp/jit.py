@@ -47,7 +47,7 @@ class _Announcer(event.Listener):  # type: ignore[misc]
         ours = compilation.data["dispatcher"].py_func.__module__.startswith(("ggp.", "agent."))
         if ours and not self.announced:
             self.announced = True
-            log.info("compiling kernels for this machine; this is done once and can take half a minute")
+            log.info("compiling kernels for this machine; this is done once and can take a minute")
 
     def on_end(self, compilation: Any) -> None:
         pass

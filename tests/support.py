@@ -20,6 +20,7 @@ from ggp.state import facts_of
 from ggp.tracker import Tracker
 
 ROOT = Path(__file__).resolve().parents[1]
+CASES = ROOT / "tests/cases"
 SHARED = ROOT.parent / "shared"
 # Their rules leave variables unbound, so refusing them is right.
 UNSAFE = {"bigMoney", "dominion", "sushi_go", "BattleshipsFog"}

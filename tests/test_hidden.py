@@ -10,10 +10,10 @@ import pytest
 from support import batch_at, budget, lower, play, published, run, shared
 
 import ggp
-from agent import solving
-from agent.hidden import belief, whole_game
+from agent import belief, solving
+from agent.belief import BeliefTracker
+from agent.hidden import whole_game
 from agent.hidden.baseline import Determinizer
-from agent.hidden.belief import BeliefTracker
 from agent.player import Agent
 from agent.position import Observer
 from agent.strategy_text import strategy_lines

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agent.hidden.belief import Belief
+from agent.belief import Belief
 from agent.hidden.outcomes import belief_key, list_outcomes
 from agent.search.exhaustive.graph import Graph
 from agent.search.exhaustive.values import GraphValues

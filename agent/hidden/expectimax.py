@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from agent.belief import Belief
 from agent.decision import Decision, Method, Valuation
-from agent.hidden.belief import Belief
 from agent.hidden.outcomes import Outcomes, belief_key, list_outcomes
 from agent.memo import memo
 from agent.position import Position

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from agent.belief import Belief, merged
 from agent.guesser import Guesser
-from agent.hidden.belief import Belief, merged
 from agent.keys import distinct, hashes
 from agent.moves import joint_counts, joint_moves, owners, restricted
 from ggp.arrays import Array

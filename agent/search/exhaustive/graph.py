@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agent.hidden.transparency import HiddenMoveError, reveals
 from agent.keys import Numbering, hashes
 from agent.moves import dead_ends, joint_counts, joint_moves
+from agent.transparency import HiddenMoveError, reveals
 from ggp.arrays import Array
 from ggp.batch import Batch
 from ggp.budget import Budget

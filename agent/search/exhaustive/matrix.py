@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ggp.arrays import Array
-from ggp.jit import helper, kernel
+from ggp.jit import helper
 
 TOLERANCE = 1e-8
 CHECKED_EVERY = 16  # rounds
@@ -65,7 +65,7 @@ def worst_cases(matrix: Matrix, role: int) -> int:
     return best
 
 
-@kernel
+@helper
 def expect(matrix: Matrix, role: int, strategy: Array) -> tuple[float, float]:
     """Fills `gains` with the payoffs of the role's moves against the others' strategies. Gives their mean and best."""
     weights, size, place = matrix.weights, 1, 0
@@ -106,7 +106,7 @@ def _match_regrets(matrix: Matrix, role: int, round_: int) -> None:
     likeliest[top] = 1.0
 
 
-@kernel
+@helper
 def solve_matrix(matrix: Matrix, rounds: int, tilt: float) -> float:
     """Leaves a strategy in `best`, and returns the sum of what the roles could gain by leaving it."""
     counts, moves = matrix.counts, 0

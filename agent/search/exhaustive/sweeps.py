@@ -135,8 +135,8 @@ def _is_losing(graph: Graph, table: Table, state: int, role: int) -> bool:
     return bool(is_behind and (len(table.rivals) > 0 or own <= 0))
 
 
-@kernel
-def rank_moves(graph: Graph, table: Table, matrix: Matrix, state: int, role: int, ranks: Array) -> None:
+@helper
+def _rank_moves(graph: Graph, table: Table, matrix: Matrix, state: int, role: int, ranks: Array) -> None:
     """Moves that lose value get minus infinity. The others rank by how soon they win, or by how late they lose."""
     _, _, size = _enter(graph, matrix, state)
     _gather(graph, state, table.tempo, SPEED, matrix.cells, role)
@@ -155,9 +155,8 @@ def rank_moves(graph: Graph, table: Table, matrix: Matrix, state: int, role: int
                     ranks[move] = -np.inf
 
 
-@kernel
-def strategy_at(graph: Graph, table: Table, matrix: Matrix, state: int) -> None:
-    """Leaves the strategy of all players in `matrix.best`."""
+@helper
+def _choose(graph: Graph, table: Table, matrix: Matrix, state: int) -> None:
     _, movers, _ = _enter(graph, matrix, state)
     first, ranks = 0, matrix.work[0]
     for role in range(len(matrix.counts)):
@@ -168,7 +167,7 @@ def strategy_at(graph: Graph, table: Table, matrix: Matrix, state: int) -> None:
         if count == 1:
             matrix.best[first] = 1.0
         elif movers == 1 or (len(table.rivals) and not is_mixed):
-            rank_moves(graph, table, matrix, state, role, ranks)
+            _rank_moves(graph, table, matrix, state, role, ranks)
             top = 0
             for move in range(count):
                 top, matrix.best[first + move] = move if ranks[move] > ranks[top] else top, 0.0
@@ -176,9 +175,15 @@ def strategy_at(graph: Graph, table: Table, matrix: Matrix, state: int) -> None:
         first += count
 
 
+@kernel
+def strategy_at(graph: Graph, table: Table, matrix: Matrix, state: int) -> None:
+    """Leaves the strategy of all players in `matrix.best`, and on a turn the ranks of its moves in `matrix.work[0]`."""
+    _choose(graph, table, matrix, state)
+
+
 @helper
 def _hasten(graph: Graph, table: Table, matrix: Matrix, state: int) -> bool:
-    strategy_at(graph, table, matrix, state)
+    _choose(graph, table, matrix, state)
     has_changed = False
     for column in (SPEED, ENDING):
         _gather(graph, state, table.tempo, column, matrix.cells, 0)

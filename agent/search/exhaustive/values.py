@@ -5,7 +5,7 @@ import numpy as np
 from agent.search.exhaustive.components import components
 from agent.search.exhaustive.graph import Graph
 from agent.search.exhaustive.matrix import new_matrix
-from agent.search.exhaustive.sweeps import ENDING, MIXED, UNSETTLED, Table, rank_moves, strategy_at, sweep
+from agent.search.exhaustive.sweeps import ENDING, MIXED, UNSETTLED, Table, strategy_at, sweep
 from ggp.arrays import Array
 from ggp.budget import Budget
 from ggp.guarantee import UNBOUNDED
@@ -93,7 +93,8 @@ class GraphValues:
         counts, values = self._graph.counts[state], self._table.values[state]
         if (counts[self._players] > 1).sum() != 1 or counts[role] == 1 or role == self._graph.chance:
             return np.zeros(0, np.int64)
-        ranks = np.zeros(counts[role])
-        rank_moves(self._graph, self._table, new_matrix(counts[None]), state, role, ranks)
+        matrix = new_matrix(counts[None])
+        strategy_at(self._graph, self._table, matrix, state)
+        ranks = matrix.work[0, : counts[role]]
         is_draw = self.is_opposed and not self.has_cycle and np.ptp(values[self._players]) < 1e-6
         return np.flatnonzero(np.isfinite(ranks) if is_draw else ranks == ranks.max())
