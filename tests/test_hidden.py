@@ -11,9 +11,9 @@ from support import batch_at, budget, lower, play, published, run, shared
 
 import ggp
 from agent import belief, solving
+from agent.baseline import Determinizer
 from agent.belief import BeliefTracker
 from agent.hidden import whole_game
-from agent.hidden.baseline import Determinizer
 from agent.player import Agent
 from agent.position import Observer
 from agent.strategy_text import strategy_lines

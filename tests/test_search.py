@@ -134,10 +134,13 @@ def test_simultaneous_moves_are_mixed():
 
 def test_chance_is_averaged(engine):
     game = ggp.loads(GAMBLE, engine)
-    [exhaustive] = ExhaustiveSearch(1 << 26).decide(position_of(game), budget(), None)
-    for decision in (searched(game, 10_000).decision(0), exhaustive):
-        assert by_text(game, decision.values) == pytest.approx({"keep": 40, "roll": 30})
-        assert by_text(game, decision.policy) == {"keep": 1}
+    position = position_of(game)
+    start = position.states
+    keep, roll = (start.engine.move_id(0, move) for move in ("keep", "roll"))
+    for method in (TreeSearch(start, Playouts(start), 1, 1 << 26), ExhaustiveSearch(1 << 26)):
+        *_, decision = method.decide(position, budget(10_000), None)
+        assert decision.values == pytest.approx({keep: 40, roll: 30})
+        assert decision.policy == {keep: 1}
 
 
 def test_a_small_tree_is_pruned_and_keeps_what_it_knew_of_the_root():

@@ -7,7 +7,7 @@ import numpy as np
 
 from agent.belief import Belief
 from agent.hidden.outcomes import belief_key, list_outcomes
-from agent.search.exhaustive.graph import Graph
+from agent.search.exhaustive.graph import StateGraph
 from agent.search.exhaustive.values import GraphValues
 from ggp.budget import Budget
 from ggp.errors import TooLargeError
@@ -53,7 +53,9 @@ def value_beliefs(root: Belief, role: int, room: int, max_nodes: int, budget: Bu
     children, odds = map(np.array, zip(*(edge for own in edges for edge in own), strict=True))
     starts = np.cumsum([0, *map(len, edges)])
     table = np.column_stack([goals, np.zeros(len(goals))])
-    found = GraphValues(Graph(table, np.array(counts, np.int32), starts, children.astype(np.int32), odds, 1), budget)
+    found = GraphValues(
+        StateGraph(table, np.array(counts, np.int32), starts, children.astype(np.int32), odds, 1), budget
+    )
     result = {}
     for key, node in nodes.items():
         budget.check()

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agent.search.exhaustive.graph import Graph
+from agent.search.exhaustive.graph import StateGraph
 from ggp.arrays import Array
 from ggp.budget import Budget
 from ggp.jit import kernel
@@ -26,7 +26,7 @@ class Components(NamedTuple):
 
 
 @kernel
-def _walk(graph: Graph, found: Components, work: Array, cursors: Array, sizes: Array) -> None:
+def _walk(graph: StateGraph, found: Components, work: Array, cursors: Array, sizes: Array) -> None:
     """Goes on for a while. `sizes` counts the path, the stack, the states that were seen and those that are placed."""
     ranks, lowest, path, stack = work[0], work[1], work[2], work[3]
     height, stacked, seen, placed = sizes[0], sizes[1], sizes[2], sizes[3]
@@ -59,7 +59,7 @@ def _walk(graph: Graph, found: Components, work: Array, cursors: Array, sizes: A
     sizes[0], sizes[1], sizes[2], sizes[3] = height, stacked, seen, placed
 
 
-def components(graph: Graph, budget: Budget) -> Components:
+def components(graph: StateGraph, budget: Budget) -> Components:
     count = len(graph.counts)
     found = Components(np.zeros(count, np.int32), np.full(count, INSIDE, np.int8))
     work, cursors, sizes = np.zeros((4, count), np.int32), graph.starts.copy(), np.array([1, 0, 0, 0])

@@ -19,7 +19,7 @@ from ggp.trials import line_in_words
 PASSES_AT_ONCE = 1_000  # times the engine's width
 
 
-class Graph(NamedTuple):
+class StateGraph(NamedTuple):
     """State 0 is the root. A state's edges are its joint moves, with the last role's move changing fastest."""
 
     goals: Array  # [state, role], zero unless the match has ended
@@ -79,14 +79,14 @@ class Exploration:
         new: Array = following.rows[firsts]
         return new
 
-    def graph(self) -> Graph:
+    def graph(self) -> StateGraph:
         """States that were reached but not yet expanded have no edges."""
         sheet = self._root.sheet
         shape = len(self.numbering) - self._expanded, len(sheet.roles)
         rest = np.zeros(shape), np.zeros(shape, np.int32), np.zeros(0, np.int32)
         goals, counts, children = map(np.concatenate, zip(*self._parts, rest, strict=True))
         starts = np.append(0, counts.prod(axis=1, dtype=np.int64).cumsum())
-        return Graph(goals, counts, starts, children, np.zeros(0), -1 if sheet.chance is None else sheet.chance)
+        return StateGraph(goals, counts, starts, children, np.zeros(0), -1 if sheet.chance is None else sheet.chance)
 
     def dead_end_error(self) -> DeadEndError:
         """Names the role that is stuck, and a shortest line of moves that leads there."""

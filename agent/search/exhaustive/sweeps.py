@@ -11,7 +11,7 @@ import numpy as np
 
 from agent.search.aids import TILT
 from agent.search.exhaustive.components import CYCLE, INSIDE, Components
-from agent.search.exhaustive.graph import Graph
+from agent.search.exhaustive.graph import StateGraph
 from agent.search.exhaustive.matrix import CHECKED_EVERY, Matrix, expect, extent, solve_matrix, worst_cases
 from ggp.arrays import Array
 from ggp.jit import helper, kernel
@@ -35,7 +35,7 @@ class Table(NamedTuple):
 
 
 @helper
-def _enter(graph: Graph, matrix: Matrix, state: int) -> tuple[int, int, int]:
+def _enter(graph: StateGraph, matrix: Matrix, state: int) -> tuple[int, int, int]:
     """Sets the matrix's shape. Gives the last player with a choice, how many have one, and their joint moves."""
     mover, movers, size = 0, 0, 1
     for role in range(len(matrix.counts)):
@@ -46,7 +46,7 @@ def _enter(graph: Graph, matrix: Matrix, state: int) -> tuple[int, int, int]:
 
 
 @helper
-def _gather(graph: Graph, state: int, source: Array, column: int, cells: Array, row: int) -> None:
+def _gather(graph: StateGraph, state: int, source: Array, column: int, cells: Array, row: int) -> None:
     """Fills a row of cells with a column of the children's figures, averaged over chance's moves."""
     first, last = graph.starts[state], graph.starts[state + 1]
     throws = graph.counts[state, graph.chance] if graph.chance >= 0 else 1
@@ -70,7 +70,7 @@ def _rounds(table: Table, size: int) -> int:
 
 
 @helper
-def _secure(graph: Graph, table: Table, matrix: Matrix, state: int) -> bool:
+def _secure(graph: StateGraph, table: Table, matrix: Matrix, state: int) -> bool:
     """A strategy is replaced only by a better one. So on a cycle it makes progress, and does not just wait."""
     _, movers, size = _enter(graph, matrix, state)
     has_changed = False
@@ -98,7 +98,7 @@ def _secure(graph: Graph, table: Table, matrix: Matrix, state: int) -> bool:
 
 
 @helper
-def _maximise(graph: Graph, table: Table, matrix: Matrix, state: int) -> bool:
+def _maximise(graph: StateGraph, table: Table, matrix: Matrix, state: int) -> bool:
     mover, movers, size = _enter(graph, matrix, state)
     roles, cells = len(matrix.counts), matrix.cells
     for role in range(roles):
@@ -128,7 +128,7 @@ def _maximise(graph: Graph, table: Table, matrix: Matrix, state: int) -> bool:
 
 
 @helper
-def _is_losing(graph: Graph, table: Table, state: int, role: int) -> bool:
+def _is_losing(graph: StateGraph, table: Table, state: int, role: int) -> bool:
     own, is_behind = table.values[state, role], False
     for other in range(table.values.shape[1]):
         is_behind |= other != graph.chance and table.values[state, other] > own + 1e-6
@@ -136,7 +136,7 @@ def _is_losing(graph: Graph, table: Table, state: int, role: int) -> bool:
 
 
 @helper
-def _rank_moves(graph: Graph, table: Table, matrix: Matrix, state: int, role: int, ranks: Array) -> None:
+def _rank_moves(graph: StateGraph, table: Table, matrix: Matrix, state: int, role: int, ranks: Array) -> None:
     """Moves that lose value get minus infinity. The others rank by how soon they win, or by how late they lose."""
     _, _, size = _enter(graph, matrix, state)
     _gather(graph, state, table.tempo, SPEED, matrix.cells, role)
@@ -156,7 +156,7 @@ def _rank_moves(graph: Graph, table: Table, matrix: Matrix, state: int, role: in
 
 
 @helper
-def _choose(graph: Graph, table: Table, matrix: Matrix, state: int) -> None:
+def _choose(graph: StateGraph, table: Table, matrix: Matrix, state: int) -> None:
     _, movers, _ = _enter(graph, matrix, state)
     first, ranks = 0, matrix.work[0]
     for role in range(len(matrix.counts)):
@@ -176,13 +176,13 @@ def _choose(graph: Graph, table: Table, matrix: Matrix, state: int) -> None:
 
 
 @kernel
-def strategy_at(graph: Graph, table: Table, matrix: Matrix, state: int) -> None:
+def strategy_at(graph: StateGraph, table: Table, matrix: Matrix, state: int) -> None:
     """Leaves the strategy of all players in `matrix.best`, and on a turn the ranks of its moves in `matrix.work[0]`."""
     _choose(graph, table, matrix, state)
 
 
 @helper
-def _hasten(graph: Graph, table: Table, matrix: Matrix, state: int) -> bool:
+def _hasten(graph: StateGraph, table: Table, matrix: Matrix, state: int) -> bool:
     _choose(graph, table, matrix, state)
     has_changed = False
     for column in (SPEED, ENDING):
@@ -194,7 +194,7 @@ def _hasten(graph: Graph, table: Table, matrix: Matrix, state: int) -> bool:
 
 
 @kernel
-def sweep(graph: Graph, found: Components, table: Table, matrix: Matrix, for_tempo: bool, cursor: Array) -> int:
+def sweep(graph: StateGraph, found: Components, table: Table, matrix: Matrix, for_tempo: bool, cursor: Array) -> int:
     """Goes on for a while, and returns the work done.
 
     `cursor` holds the next place in the order, the first of its component, and whether this sweep changed anything.

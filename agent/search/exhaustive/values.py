@@ -3,7 +3,7 @@
 import numpy as np
 
 from agent.search.exhaustive.components import components
-from agent.search.exhaustive.graph import Graph
+from agent.search.exhaustive.graph import StateGraph
 from agent.search.exhaustive.matrix import new_matrix
 from agent.search.exhaustive.sweeps import ENDING, MIXED, UNSETTLED, Table, strategy_at, sweep
 from ggp.arrays import Array
@@ -19,7 +19,7 @@ MAX_GAP_ON_CYCLES = 0.01  # a wider gap between what two rivals can secure is pu
 class GraphValues:
     """Raises OutOfBudgetError."""
 
-    def __init__(self, graph: Graph, budget: Budget) -> None:
+    def __init__(self, graph: StateGraph, budget: Budget) -> None:
         self._graph, found = graph, components(graph, budget)
         self.has_cycle = found.has_cycle
         self._players = [role for role in range(graph.counts.shape[1]) if role != graph.chance]

@@ -47,6 +47,7 @@ def prove(tree: Tree, parameters: SearchParameters, node: int) -> None:
         proven = tree.edges[number].proven
         is_open, length = is_open | (proven == 0), max(length, proven)
         is_won |= proven != 0 and tree.outcomes[number, record.mover] >= parameters.best[record.mover]
+    is_won &= parameters.best[record.mover] > parameters.worst  # a role that can only lose looks for the longest loss
     if is_open and (record.mover == parameters.chance or not is_won):
         return
     if record.mover != parameters.chance:

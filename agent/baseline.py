@@ -1,0 +1,30 @@
+"""A benchmark opponent that only samples states and searches each as if it were known.
+
+It never pays for information and never bluffs. Use it as `agent.baseline:Determinizer`.
+"""
+
+from collections.abc import Iterator
+
+from agent.decision import Method
+from agent.methods import Planner
+from agent.player import Agent
+from agent.position import Information, Position
+from agent.warm_up import warm_up
+from ggp.budget import Budget
+from ggp.game import Game
+
+
+class _SamplingPlanner(Planner):
+    def _methods(self, position: Position, budget: Budget, *, for_proof: bool) -> Iterator[Method]:
+        if position.information is Information.PERFECT:
+            yield from super()._methods(position, budget, for_proof=for_proof)
+        else:
+            yield self._sampled
+
+
+class Determinizer(Agent):
+    _planner_class = _SamplingPlanner
+
+    @classmethod
+    def _warm_up(cls, game: Game | None) -> None:
+        warm_up(None)
