@@ -77,13 +77,13 @@ class BeliefTracker:
         self._clues = Clues(start.sheet, role)
         self._budget = UNLIMITED  # of the whole call that is under way; its parts only plan by their shares
 
-    def follow(self, history: Sequence[Step], budget: Budget) -> bool:
-        """Whether it caught up. If not, the next call goes on from where this one stopped."""
-        self._budget = budget
+    def follow(self, history: Sequence[Step], budget: Budget, until: int | None = None) -> bool:
+        """Whether it reached the end, or the step `until`. If not, the next call goes on from where it stopped."""
+        self._budget, length = budget, until or len(history)
         with contextlib.suppress(OutOfBudgetError):
-            while len(self.readings) < len(history):
-                self._take(history, budget.share(1 / (len(history) - len(self.readings))))
-        return len(self.readings) == len(history)
+            while len(self.readings) < length:
+                self._take(history, budget.share(1 / (length - len(self.readings))))
+        return len(self.readings) == length
 
     def _take(self, history: Sequence[Step], budget: Budget) -> None:
         readings, prior, step = self.readings, self.belief, history[len(self.readings)]

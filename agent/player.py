@@ -1,6 +1,5 @@
 """The agent as a player: gets the circuit made, follows the match, and hands each position to the planner."""
 
-import contextlib
 import functools
 import logging
 import threading
@@ -109,7 +108,7 @@ class Agent(Player):
     def _follow(self, turn: Turn | None, budget: Budget) -> "Position | None":
         from agent.position import known_position
 
-        history = turn.history if turn else ()
+        history = turn.steps if turn else ()
         if self._observer is not None:
             self._position = self._observer.position(history, budget)
         else:
@@ -123,7 +122,7 @@ class Agent(Player):
         if self._role == self.seat.game.sheet.chance:
             return self.seat.rng.choice(turn.legal)
         budget = self._budget(turn.seconds_left)
-        if turn.history:
+        if turn.steps:
             self._note_dialect(turn)
         if self._planner is None:
             self._wait_for_circuit(budget.share(0.3))
@@ -143,9 +142,9 @@ class Agent(Player):
 
     def _note_dialect(self, turn: Turn) -> None:
         """A manager may show the moves where it was not expected to, or the other way round."""
-        new, seen = turn.history[self._steps_seen :], self._steps_seen
+        new, seen = turn.steps[self._steps_seen :], self._steps_seen
         sees_moves = all(step.moves is not None for step in new) and (self._sees_moves or not seen)
-        self._steps_seen = len(turn.history)
+        self._steps_seen = len(turn.steps)
         if sees_moves != self._sees_moves:
             self._sees_moves, self._planner = sees_moves, None
 
@@ -160,5 +159,4 @@ class Agent(Player):
     def _warm_up(cls, game: Game | None) -> None:
         from agent.warm_up import warm_up
 
-        with contextlib.suppress(CircuitError):
-            warm_up(game)
+        warm_up(game)

@@ -53,7 +53,7 @@ class Observer:
         tracker = self._tracker
         while self._is_transparent and len(tracker.readings) < len(history):
             self._check_next_step(budget)
-            if not tracker.follow(history[: len(tracker.readings) + 1], budget):
+            if not tracker.follow(history, budget, len(tracker.readings) + 1):
                 return None
             self._is_transparent &= len(tracker.belief) == 1
         if not tracker.follow(history, budget):

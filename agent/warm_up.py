@@ -12,7 +12,7 @@ from agent.search.exhaustive.search import ExhaustiveSearch
 from agent.search.mcts.search import TreeSearch
 from agent.transparency import seems_transparent
 from ggp.budget import Budget
-from ggp.errors import TooLargeError
+from ggp.errors import CircuitError, TooLargeError
 from ggp.game import Game
 from ggp.gdl.checks import read_sheet
 
@@ -34,7 +34,8 @@ def warm_up(game: Game | None) -> None:
     if needs <= _done:
         return
     tiny = Game(read_sheet(TINY_GAME))
-    tiny.compile()
+    with contextlib.suppress(CircuitError):
+        tiny.compile()
     start = tiny.start(0)
 
     def tree() -> TreeSearch:

@@ -1,11 +1,14 @@
-"""The rule sheets that ship with the package."""
+"""Finds rule sheets: those that ship with the package, and those in the game folders of ggp-base."""
 
 import difflib
+import json
 import os
+import re
 from pathlib import Path
 
 from ggp.errors import RulesError
-from ggp.text import excerpt
+from ggp.files import decode
+from ggp.text import excerpt, printable
 
 _PACKAGE = Path(__file__).resolve().parent
 # Inside the package in a wheel, beside it in a checkout.
@@ -35,3 +38,28 @@ def locate(game: str | os.PathLike[str]) -> Path:
     close = difflib.get_close_matches(str(game)[:100], games, n=1)
     hint = f"did you mean '{close[0]}'?" if close else "`ggp games` lists the bundled ones"
     raise RulesError(f"'{excerpt(str(game), 200)}' is neither a file nor a bundled game; {hint}")
+
+
+def rules_in_folder(folder: Path) -> tuple[Path, str]:
+    """The rule sheet of a game folder of ggp-base, and the game's name.
+
+    Its versions are the folders v1, v2 and so on, and each holds only the files that changed. The last one is taken,
+    unless the path names one.
+    """
+    folder = Path(os.path.abspath(folder))
+    is_version = re.fullmatch(r"v\d{1,6}", folder.name) and (folder.parent / "METADATA").is_file()
+    top, last = (folder.parent, int(folder.name[1:])) if is_version else (folder, 10**6)
+    numbers = [int(path.name[1:]) for path in top.glob("v*") if re.fullmatch(r"v\d{1,6}", path.name)]
+    versions = [*(top / f"v{number}" for number in sorted(numbers, reverse=True) if number <= last), top]
+
+    def latest(name: str) -> Path:
+        for version in versions:
+            if (version / name).is_file():
+                return version / name
+        raise RulesError(printable(f"{folder} is a folder, and holds no {excerpt(name)}; name the rule sheet itself"))
+
+    metadata = latest("METADATA")
+    try:
+        return latest(Path(json.loads(decode(metadata.read_bytes()))["rulesheet"]).name), top.name
+    except (OSError, ValueError, LookupError, TypeError, RecursionError) as error:
+        raise RulesError(printable(f"{metadata} names no rulesheet: {type(error).__name__}: {error}")) from None

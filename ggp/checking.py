@@ -29,8 +29,10 @@ def check(game: str | Path, seconds: float, seed: int) -> list[Finding]:
 def _trials(sheet: Sheet, seconds: float, seed: int) -> list[Finding]:
     try:
         return call(partial(_play_trials, sheet, seconds, seed), seconds + GRACE_SECONDS, MAX_BYTES)
+    except InvalidRulesError as error:
+        return error.findings
     except ChildError:
-        message = "trial matches were given up, since one step takes too much time or memory; is a recursion unbounded?"
+        message = "trial matches were given up, since one step takes too much time or memory"
         return [sheet.source.finding(0, "warning", message)]
 
 

@@ -20,6 +20,7 @@ from typing import IO, Any, Generic, NoReturn, TypeVar
 import psutil
 from msgspec import Struct
 
+from ggp import janitor
 from ggp.errors import ChildError, GGPError
 from ggp.text import printable
 
@@ -42,6 +43,54 @@ _ENVIRONMENT = {
 }
 
 
+def _start_python(arguments: list[str], **streams: Any) -> "subprocess.Popen[bytes]":
+    """Apart from the terminal, since Ctrl-C is the parent's to handle."""
+    program, environment, flags = sys.executable, os.environ | _ENVIRONMENT, 0
+    if sys.platform == "win32":
+        # A virtual environment's python.exe only starts the real one, whose memory is the one to watch.
+        program, environment["__PYVENV_LAUNCHER__"] = sys._base_executable, sys.executable
+        flags = subprocess.CREATE_NEW_PROCESS_GROUP
+    command = [program, *arguments]
+    return subprocess.Popen(
+        command, stdin=subprocess.PIPE, env=environment, start_new_session=True, creationflags=flags, **streams
+    )
+
+
+class _Janitor:
+    """Keeps a janitor process told of this process's children."""
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._watched: set[int] = set()
+        self._lock = threading.RLock()
+
+    def watch(self, pid: int) -> None:
+        with self._lock:
+            self._watched.add(pid)
+            if self._process is None or self._process.poll() is not None:
+                silence = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+                self._process = _start_python(["-I", "-S", janitor.__file__], bufsize=0, **silence)
+            self._tell("".join(f"+{pid}\n" for pid in self._watched))
+
+    def forget(self, pid: int) -> bool:
+        """Whether it was still watched. Afterwards its number may be another process's."""
+        with self._lock:
+            is_watched = pid in self._watched
+            self._watched.discard(pid)
+            self._tell(f"-{pid}\n")
+        return is_watched
+
+    def _tell(self, lines: str) -> None:
+        if self._process is not None and self._process.stdin is not None:
+            with contextlib.suppress(OSError):
+                self._process.stdin.write(lines.encode())
+
+
+_janitor = _Janitor()
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=lambda: _Janitor.__init__(_janitor))  # a copy has no children yet
+
+
 class _Logged(Struct):
     level: int
     text: str
@@ -57,14 +106,9 @@ class Child(Generic[Request, Reply]):
         self, service: "Callable[[Parent[Request, Reply]], None]", on_reply: Callable[[Reply | None], None]
     ) -> None:
         self._on_reply = on_reply
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _BOOTSTRAP],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | _ENVIRONMENT,
-            start_new_session=True,  # Ctrl-C is the parent's to handle
-        )
+        self._process = _start_python(["-P", "-c", _BOOTSTRAP], stdout=subprocess.PIPE)
         self.pid = self._process.pid
+        _janitor.watch(self.pid)
         self._outbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._outbox.put(pickle.dumps([os.path.abspath(entry) for entry in sys.path]) + pickle.dumps(service))
         threading.Thread(target=self._read, args=(self._process.stdout,), daemon=True).start()
@@ -106,7 +150,8 @@ class Child(Generic[Request, Reply]):
             return 0
 
     def kill(self) -> None:
-        self._process.kill()
+        if _janitor.forget(self.pid):
+            janitor.kill_family(self.pid)
         self._outbox.put(None)
 
 
@@ -120,6 +165,7 @@ class Parent(logging.Handler, Generic[Request, Reply]):
         self._inbox, self._outbox = inbox, os.fdopen(os.dup(1), "wb")
         # The standard streams lead elsewhere, so that a stray `print` or `input` cannot touch the messages.
         os.dup2(2, 1)
+        sys.stdout = sys.stderr
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         self._sending = threading.Lock()
         self._requests: queue.SimpleQueue[Request] = queue.SimpleQueue()

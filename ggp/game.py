@@ -4,6 +4,7 @@ import logging
 import os
 import threading
 from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ggp.batch import Batch, whole_number
-from ggp.bundled import locate
+from ggp.bundled import locate, rules_in_folder
 from ggp.errors import CircuitError, GGPError, MoveError, RulesError
 from ggp.gdl.checks import read_sheet
 from ggp.gdl.findings import InvalidRulesError
@@ -47,7 +48,7 @@ class Game:
         self.sheet = sheet
         self.interpreter = Interpreter(sheet)
         self.machine: Machine | None = None  # the circuit, once `compile` has made it
-        self.name = Path(sheet.source.name).stem
+        self.name = sheet.title or Path(sheet.source.name).stem
         self.roles: tuple[str, ...] = tuple(map(sheet.text, sheet.roles))
         self.initial_state = State(self.interpreter.initial)
         self._engine: Engine = self.interpreter
@@ -208,7 +209,8 @@ def goal_fault(sheet: Sheet, role: int, goals: Collection[Term]) -> str | None:
 
 def read_game(name: str | os.PathLike[str]) -> Sheet:
     path = locate(name)
-    return read_sheet(read_text(path), str(path))
+    path, title = rules_in_folder(path) if path.is_dir() else (path, None)
+    return replace(read_sheet(read_text(path), str(path)), title=title)
 
 
 def make_game(sheet: Sheet, engine: str) -> Game:

@@ -5,10 +5,12 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from ggp.game import Game
 from ggp.history import Step
 from ggp.records.entries import MoveReport
+from ggp.records.journal import as_json_data
 from ggp.state import State
 from ggp.tracker import Tracker
 
@@ -44,19 +46,32 @@ class Seat(_Clocked):
 class Turn(_Clocked):
     """One request for a move."""
 
-    history: Sequence[Step]  # all that this role was told, a step at a time
+    steps: Sequence[Step] = field(repr=False)  # the history with no copy made; later turns may add to it
     _tracker: Tracker = field(repr=False)
     _report: Callable[[MoveReport], None] = field(repr=False, default=lambda _report: None)
+    _length: int = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "_length", len(self.steps))
+
+    @cached_property
+    def history(self) -> Sequence[Step]:
+        """All that this role was told, a step at a time."""
+        return tuple(self.steps[: self._length])
+
+    @property
+    def _told(self) -> Sequence[Step]:
+        return self.steps if len(self.steps) == self._length else self.history
 
     @property
     def state(self) -> State:
         """The current state. Where information is hidden, one of the states that fit the history."""
-        return State(self._tracker.follow(self.history, self.seconds_left)[0])
+        return State(self._tracker.follow(self._told, self.seconds_left)[0])
 
     @property
     def legal(self) -> tuple[str, ...]:
         """The legal moves. Where the history cannot tell, those that are most likely to be legal."""
-        return self._tracker.likely_moves(self.history, self.seconds_left)
+        return self._tracker.likely_moves(self._told, self.seconds_left)
 
     def propose(
         self,
@@ -72,7 +87,7 @@ class Turn(_Clocked):
         top = sorted((values or {}).items(), key=lambda item: -item[1])[:5]
         moves = [{"move": str(name), "value": float(worth)} for name, worth in top]
         fields = {"move": str(move), "value": None if value is None else float(value), "top": moves}
-        self._report(MoveReport.from_flat({**notes, **fields}))
+        self._report(MoveReport.from_flat(as_json_data({**notes, **fields})))
 
 
 class Player(ABC):

@@ -1,48 +1,14 @@
-"""The `mastermind` command."""
+"""Starts the `mastermind` command."""
 
-import click
-
-from agent.cli import mastermind_options as options
-from agent.cli.mastermind_check import check
-from agent.cli.mastermind_solve import solve
-from agent.cli.mastermind_stats import stats
-from agent.cli.running import run
-from agent.mastermind import console
-from agent.mastermind.codes import MastermindError
-from agent.mastermind.session import GuessingSession
-from agent.mastermind.strategies import default_name, make_strategy
-
-
-@click.group(
-    invoke_without_command=True,
-    commands=[stats, solve, check],
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-@options.size
-@options.strategy
-@options.seed
-@click.option("--secret", help="Let the computer score its own guesses against this number.")
-@click.option("--explain", is_flag=True, help="Show how many codes remain, and which scores contradict each other.")
-@click.version_option(package_name="ggp-agent")
-@click.pass_context
-def mastermind(context: click.Context, /, secret: str | None, explain: bool, **given: options.Value) -> None:
-    """Pick a number, and score the computer's guesses.
-
-    A score is 10 for each digit in its place, plus 1 for each other digit that is present, each digit of your
-    number counted once. Type `undo` to take the last score back.
-    """
-    if context.invoked_subcommand is not None:
-        context.default_map = {context.invoked_subcommand: given}
-        return
-    space, rng = options.space_of(given), options.rng_of(given)
-    code = None if secret is None else space.parse_code(secret)
-    strategy = make_strategy(str(given["strategy"] or default_name(space)), space, rng)
-    print(console.opening_line(space), flush=True)
-    console.play(space, GuessingSession(space, strategy, rng), code, explain)
+from agent.cli.interrupts import handling_interrupts
 
 
 def main() -> None:
-    run(mastermind, "mastermind", MastermindError)
+    with handling_interrupts():  # before the imports, which take long enough to be interrupted
+        from agent.cli.mastermind_commands import mastermind
+        from agent.cli.running import run
+
+        run(mastermind, "mastermind")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from agent.cli import mastermind_options as options
-from agent.mastermind.codes import MastermindError, Space
+from agent.mastermind.codes import Space
 
 
 @click.command()
@@ -15,11 +15,12 @@ from agent.mastermind.codes import MastermindError, Space
 @options.as_json
 def solve(max_guesses: int | None, output: Path | None, as_json: bool, **given: options.Value) -> None:
     """Search afresh for a strategy with the least total number of guesses."""
-    from agent.mastermind.solver import Solver  # numba is slow to import
+    from agent.mastermind.solver import Solver  # these are slow to import
+    from ggp.files import check_output, replace_file
 
     space, report = options.space_of(given), options.progress_printer()
-    if output is not None and (output.exists() or not output.parent.is_dir()):
-        raise MastermindError(f"{output} exists already" if output.exists() else f"{output.parent} is not a folder")
+    if output is not None:
+        check_output(output)
     Solver(Space(2, 2)).strategy()  # compiles or loads the kernel, which is not part of the search
     started = time.monotonic()
     solver = Solver(
@@ -39,5 +40,4 @@ def solve(max_guesses: int | None, output: Path | None, as_json: bool, **given: 
         )
         click.echo(f"proved optimal in {seconds:.2f} s")
     if output is not None:
-        with output.open("x") as file:
-            file.write(json.dumps(found, separators=(",", ":")) + "\n")
+        replace_file(output, json.dumps(found, separators=(",", ":")).encode() + b"\n")

@@ -1,9 +1,9 @@
-import asyncio
 from pathlib import Path
 
 import click
 
 from agent.cli import options
+from agent.cli.interrupts import run_async
 from agent.cli.series import Series
 from ggp.errors import UsageError
 from ggp.hosting.assignment import Resources
@@ -71,7 +71,7 @@ def match(
     if dialect:
         _check_dialect(settings, specs)
     series = Series(settings, specs, people_have_clock=play_clock is not None, as_json=as_json)
-    asyncio.run(series.play(games, record, web_port if web else None))
+    run_async(series.play(games, record, web_port if web else None))
 
 
 def _check_dialect(settings: MatchSettings, specs: list[str]) -> None:

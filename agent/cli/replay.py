@@ -3,11 +3,12 @@ from pathlib import Path
 import click
 
 from agent.cli import options
+from ggp.errors import RecordError
+from ggp.files import check_output, replace_file
 from ggp.match.commentary import Commentary
-from ggp.records.files import read_records
-from ggp.records.verification import verified_game
+from ggp.records.verification import verified_matches
 from ggp.text import counted
-from ggp.web.page import export
+from ggp.web import page
 
 
 @click.command()
@@ -18,14 +19,20 @@ from ggp.web.page import export
     metavar="OUT",
     help="Write the match page to this file instead.",
 )
+@click.option("--game", "rules", metavar="GAME", help="The rules, for a match that ggp-base saved as JSON.")
 @options.as_json
-def replay(file: Path, html: Path | None, as_json: bool) -> None:
-    """Check a record against its rules, and show it."""
-    matches = [(verified_game(record), record) for record in read_records(file)]
+def replay(file: Path, html: Path | None, rules: str | None, as_json: bool) -> int:
+    """Check a record against its rules, and show it. Exits with 1 if any of its matches is false."""
     if html is not None:
-        export(matches, html)
-        click.echo(f"wrote {counted(len(matches), 'match', 'matches')} to {html}", err=True)
-    for game, record in matches:
+        check_output(html, page.SIGNATURE)
+    sound, status = [], 0
+    for found in verified_matches(file, options.load_game(rules) if rules else None):
+        if isinstance(found, RecordError):
+            click.echo(f"error: {found}", err=True)
+            status = 1
+            continue
+        game, record = found
+        sound.append(found)
         if as_json:
             faults = [fault for step in record.steps for fault in step.faults]
             options.emit({"goals": record.end and record.end.goals, "steps": len(record.steps), "faults": faults})
@@ -34,8 +41,9 @@ def replay(file: Path, html: Path | None, as_json: bool) -> None:
             for entry in record.entries():
                 commentary.observe(entry)
         if record.end is None:
-            options.log.warning(
-                "the record of line %d stops after %s",
-                record.lines[0],
-                counted(len(record.steps), "step"),
-            )
+            steps = counted(len(record.steps), "step")
+            options.log.warning("the record of line %d stops after %s", record.lines[0], steps)
+    if html is not None and sound:
+        replace_file(html, page.export(sound).encode())
+        click.echo(f"wrote {counted(len(sound), 'match', 'matches')} to {html}", err=True)
+    return status

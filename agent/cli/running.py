@@ -3,28 +3,35 @@
 import io
 import logging
 import os
-import signal
 import sys
 from typing import NoReturn
 
 import click
 
+from agent.cli.interrupts import was_interrupted
+
 
 class _Formatter(logging.Formatter):
+    shows_times = False
+
     def format(self, record: logging.LogRecord) -> str:
-        return ("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage()
+        time = self.formatTime(record, "%Y-%m-%d %H:%M:%S ") if self.shows_times else ""
+        return time + ("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage()
 
 
-def run(command: click.Command, name: str, *errors: type[Exception]) -> NoReturn:
+def show_times() -> None:
+    """For a command that runs for days."""
+    _Formatter.shows_times = True
+
+
+def run(command: click.Command, name: str) -> NoReturn:
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace" if stream is sys.stdin else "backslashreplace")
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell starts background jobs with it ignored
     handler = logging.StreamHandler()
     handler.setFormatter(_Formatter())
     logging.getLogger("ggp").addHandler(handler)
     logging.getLogger("ggp").setLevel(logging.INFO)
-    expected: tuple[type[Exception], ...] = (*errors, OSError, MemoryError)
     try:
         status = command.main(prog_name=name, standalone_mode=False)
         sys.stdout.flush()
@@ -36,7 +43,12 @@ def run(command: click.Command, name: str, *errors: type[Exception]) -> NoReturn
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 1
-    except expected as error:
+    except Exception as error:
+        from agent.mastermind.codes import MastermindError  # only now, since each command needs just one of them
+        from ggp.errors import GGPError
+
+        if was_interrupted() or not isinstance(error, GGPError | MastermindError | OSError | MemoryError):
+            raise
         text = str(error) or "out of memory"
         click.echo(text if ": error: " in text else f"error: {text}", err=True)
         status = 1

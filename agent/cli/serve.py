@@ -1,11 +1,13 @@
-import asyncio
+import re
 from pathlib import Path
 
 import click
 
 from agent.cli import options
+from agent.cli.interrupts import run_async
+from agent.cli.running import show_times
 from agent.player import SPEC
-from ggp.hosting.assignment import BACKUP, Resources, player_class
+from ggp.hosting.assignment import BACKUP, Resources, check_player
 from ggp.protocol import server
 from ggp.protocol.messages import Dialect
 
@@ -14,6 +16,7 @@ from ggp.protocol.messages import Dialect
 @click.option("--host", default="127.0.0.1", show_default=True, help="The protocol has no authentication.")
 @click.option("--port", type=click.IntRange(0, 65535), default=9147, show_default=True, help="0 takes any free port.")
 @click.option("--player", default="auto", metavar="SPEC", help="auto (the agent, the default), random or module:Class.")
+@click.option("--name", default=server.NAME, show_default=True, help="What the server answers to INFO.")
 @click.option("--threads", type=options.THREADS, help="For each match; matches share the cores by default.")
 @options.memory
 @options.playouts
@@ -41,11 +44,12 @@ from ggp.protocol.messages import Dialect
 )
 @click.option("--dialect", type=click.Choice(["auto", *(d.value for d in Dialect)]), default="auto", show_default=True)
 @click.option("--allow-origin", "origins", multiple=True, metavar="ORIGIN", help="Take requests from these web pages.")
-@options.record
+@click.option("--record", type=click.Path(path_type=Path), help="Add the matches to this record.")
 def serve(
     host: str,
     port: int,
     player: str,
+    name: str,
     threads: int | None,
     memory: int,
     playouts: int | None,
@@ -61,9 +65,12 @@ def serve(
     spec = {"auto": SPEC, "random": BACKUP}.get(player, player)
     if ":" not in spec or "//" in spec:
         raise click.BadParameter("a server plays as auto, random or module:Class", param_hint="--player")
-    player_class(spec)
+    if not re.fullmatch(r"[^\s();?][^\s();]*", name) or not name.isprintable():
+        raise click.BadParameter("it must be one word, with no brackets or semicolon", param_hint="--name")
+    check_player(spec)
+    show_times()
     forced = None if dialect == "auto" else Dialect(dialect)
     settings = server.ServerSettings(
-        spec, Resources(threads or 0, memory, playouts), margin, max_matches, expire, forced, origins, seed
+        spec, Resources(threads or 0, memory, playouts), margin, max_matches, expire, forced, origins, seed, name
     )
-    asyncio.run(server.serve(settings, host, port, record))
+    run_async(server.serve(settings, host, port, record))

@@ -12,6 +12,7 @@ from rich.text import Text
 from agent.cli import options
 from agent.player import SPEC
 from ggp.errors import UsageError
+from ggp.files import check_output, replace_file
 from ggp.hosting.assignment import Resources
 from ggp.match import standings
 from ggp.match.tournament import Tournament, named_players
@@ -33,6 +34,7 @@ from ggp.text import printable
 )
 @click.option("--results", type=click.Path(path_type=Path), help="Save results here as they come; resume if it exists.")
 @click.option("--csv", "table", type=click.Path(path_type=Path), help="Write the standings as CSV.")
+@click.option("--record", type=click.Path(path_type=Path), help="Add the matches to this record.")
 @options.seed
 @options.start_clock
 @click.option("--play-clock", type=options.Seconds(), default=2, show_default=True, help="Time for a move.")
@@ -48,6 +50,7 @@ def tournament(
     rounds: int,
     results: Path | None,
     table: Path | None,
+    record: Path | None,
     seed: int | None,
     start_clock: float,
     play_clock: float,
@@ -59,17 +62,18 @@ def tournament(
     as_json: bool,
 ) -> None:
     """Play every game with every seating of the players, and rate them."""
-    if table and results and table.resolve() == results.resolve():
-        raise click.UsageError("--csv and --results must name different files")
+    outputs = [path.resolve() for path in (results, table, record) if path]
+    if len(set(outputs)) < len(outputs):
+        raise click.UsageError("--csv, --record and --results must name different files")
     if table is not None:
-        standings.check_csv_target(table)
+        check_output(table, standings.CSV_SIGNATURE)
     if results is None:
         options.log.info("results are not saved; with --results FILE a stopped run can resume")
     try:
         loaded, resources = list(map(options.load_game, games)), Resources(threads, memory, playouts)
         plan = Tournament(loaded, named_players(players), rounds, seed, (start_clock, play_clock), resources, SPEC)
         with _progress() as progress:
-            played = plan.run(results, jobs, cluster, progress)
+            played = plan.run(results, record, jobs, cluster, progress)
     except UsageError as error:
         raise click.UsageError(str(error)) from None
     rows, per_game = standings.standings(played), standings.by_game(played)
@@ -82,7 +86,7 @@ def tournament(
     if not as_json:
         _print_table(rows, list(per_game) if len(per_game) > 1 else [])
     if table is not None:
-        standings.write_csv(table, played)
+        replace_file(table, standings.as_csv(played))
 
 
 @contextlib.contextmanager

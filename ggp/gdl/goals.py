@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from ggp.gdl import rules as gdl
+from ggp.gdl.places import Place, filled
 from ggp.gdl.rules import Rule
-from ggp.gdl.terms import Signature, Term, arguments, is_variable, signature, subterms
+from ggp.gdl.terms import Term, is_variable
 from ggp.graphs import reachable
 
-Place = tuple[Signature, int]  # one argument of a relation or a function
 LARGEST = 1e15  # whole numbers up to here are exact as floats
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.ASCII)
 
@@ -38,9 +38,6 @@ def goal_range(rules: list[Rule]) -> tuple[float, float]:
     """No score is lower or higher. Found without grounding, by following values from one argument place to another."""
     sources: defaultdict[Place, set[Place]] = defaultdict(set)
     constants: defaultdict[Place, set[Term]] = defaultdict(set)
-
-    def filled(atom: Term) -> list[tuple[Place, Term]]:
-        return [((signature(t), n), part) for t in subterms(atom) for n, part in enumerate(arguments(t))]
 
     for rule in rules + gdl.FEEDBACK:
         bound = {part: place for literal in rule.body if literal.binds for place, part in filled(literal.atom)}

@@ -26,6 +26,7 @@ class Sheet:
     # Set when argument patterns cannot rule out recursion through negation; the ground rules then decide.
     suspect_negation: Finding | None
     chance: int | None  # the number of the role that moves at random
+    title: str | None = None  # the game's name, if it is not its file's
 
     @cached_property
     def has_percepts(self) -> bool:

@@ -4,14 +4,17 @@ import importlib
 import os
 import sys
 from dataclasses import dataclass
+from functools import partial
 
 import psutil
 
-from ggp.errors import GGPError
+from ggp.children import call
+from ggp.errors import ChildError, GGPError
 from ggp.player import DEFAULT_MEMORY, Player
 from ggp.text import excerpt
 
 BACKUP = "ggp.player:RandomPlayer"
+MAX_IMPORT_SECONDS = 300.0
 
 
 def available_cores() -> int:
@@ -40,6 +43,21 @@ class Assignment:
     may_be_scrambled: bool = False  # the manager may have renamed `sees`
 
 
+def check_player(spec: str) -> None:
+    """Raises GGPError unless the class loads. Other people's code runs in a child, where its output does no harm."""
+    if spec.partition(".")[0] in ("ggp", "agent"):
+        player_class(spec)
+        return
+    try:
+        call(partial(_try_player, spec), MAX_IMPORT_SECONDS, sys.maxsize)
+    except ChildError as error:
+        raise GGPError(f"cannot load the player {excerpt(spec)}: {error}") from None
+
+
+def _try_player(spec: str) -> None:
+    player_class(spec)
+
+
 def player_class(spec: str) -> type[Player]:
     """Imports `module:Class`, looking in the current folder too."""
     module_name, _, class_name = spec.partition(":")
@@ -47,7 +65,7 @@ def player_class(spec: str) -> type[Player]:
         sys.path.append(os.getcwd())
     try:
         found = getattr(importlib.import_module(module_name.removesuffix(".py")), class_name)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise GGPError(f"cannot load the player {excerpt(spec)}: {type(error).__name__}: {error}") from None
     if not (isinstance(found, type) and issubclass(found, Player)):
         raise GGPError(f"the player {excerpt(spec)} is not a subclass of ggp.Player")

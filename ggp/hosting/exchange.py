@@ -1,5 +1,6 @@
 """What passes between a host and its workers. Any request ends the thinking that is under way."""
 
+from collections.abc import Sequence
 from typing import TypeAlias
 
 from msgspec import Struct
@@ -7,7 +8,7 @@ from msgspec import Struct
 from ggp.gdl.terms import Signature
 from ggp.history import Step
 from ggp.hosting.assignment import Assignment
-from ggp.records.entries import MoveReport
+from ggp.records.entries import Goals, MoveReport
 
 
 class WarmUp(Struct):
@@ -27,7 +28,7 @@ class Begin(Struct):
 
 class Question(Struct):
     number: int  # replies repeat it, so that late ones can be told apart
-    history: tuple[Step, ...]
+    steps: Sequence[Step]  # those that the worker has not been told yet
     deadline: float
 
 
@@ -41,6 +42,8 @@ class AskLegal(Question):
 
 class Leave(Struct):
     """Ends the match. The reply is Idle."""
+
+    last_steps: Sequence[Step] | None = None  # given if the goals are wanted
 
 
 WorkerRequest: TypeAlias = WarmUp | Begin | AskMove | AskLegal | Leave
@@ -85,7 +88,7 @@ class LegalMoves(Struct):
 
 
 class Idle(Struct):
-    pass
+    goals: Goals | None = None  # if they were wanted, and can be told
 
 
 class Failed(Struct):
@@ -94,6 +97,7 @@ class Failed(Struct):
     request: type[WorkerRequest]
     number: int | None
     cause: str
+    trace: tuple[str, ...] = ()  # the lines of a traceback, with the frames of the player's own code
 
 
 WorkerReply: TypeAlias = Warm | Invalid | Outline | Ready | Proposal | LegalMoves | Idle | Failed

@@ -1,12 +1,14 @@
 """Holds one seat of one match, and answers in time whatever its player does."""
 
 import asyncio
+import contextlib
 import logging
 import random
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from ggp.errors import RulesError
 from ggp.history import Step
@@ -17,6 +19,7 @@ from ggp.hosting.exchange import (
     Begin,
     Failed,
     Invalid,
+    Leave,
     LegalMoves,
     Outline,
     Proposal,
@@ -24,12 +27,12 @@ from ggp.hosting.exchange import (
     WorkerReply,
 )
 from ggp.hosting.pool import MAX_WARM_UP_SECONDS, Handle, Pool
-from ggp.records.entries import MoveReport
-from ggp.text import excerpt
+from ggp.records.entries import Goals, MoveReport
+from ggp.text import excerpt, printable
 
 log = logging.getLogger("ggp")
 HANG_SECONDS = 2.0  # past its deadline, a silent worker is replaced at the next request
-POLL_SECONDS = 0.25
+POLL_SECONDS = 0.1
 CHECK_SECONDS = 1.0  # a move waits this long at most for the backup to confirm that it is legal
 MAX_REPLACEMENTS = 3  # more than one, since an idle worker may have died with the one that it replaces
 BASE_BYTES = 512 << 20  # allowed on top of the player's memory before its worker is killed
@@ -38,7 +41,6 @@ BASE_BYTES = 512 << 20  # allowed on top of the player's memory before its worke
 @dataclass
 class _Request:
     number: int
-    history: tuple[Step, ...]
     deadline: float  # for the workers
     report: MoveReport | None = None
     is_final: bool = False
@@ -57,6 +59,17 @@ class _Post:
     handle: Handle | None = None
     is_ready: bool = False
     due: float | None = None  # when its oldest open answer was
+    told: int = 0  # the steps that its worker knows
+
+
+class Answer(NamedTuple):
+    report: MoveReport | None  # None if there is no move at all
+    failure: str = ""  # why the move is not the player's own; empty if it was merely late
+    is_backup: bool = False
+
+    def fault(self) -> tuple[str, str]:
+        """The kind and the detail of the fault, for a move that is not the player's own."""
+        return ("error", self.failure) if self.failure else ("late", "the player had no move in time")
 
 
 class Host:
@@ -67,7 +80,11 @@ class Host:
         self._player = _Post(spec, AskMove)
         self._backup = _Post(BACKUP, AskLegal) if backup else None
         self._posts = [post for post in (self._backup, self._player) if post]
-        self._request = _Request(0, (), 0.0, is_final=True)
+        self._request = _Request(0, 0.0, is_final=True)
+        self._history: list[Step] = []
+        self._knows_moves = True  # of all roles, in every step
+        self._traces: set[tuple[str, ...]] = set()  # each is logged once
+        self._watcher: asyncio.Task[None] | None = None
         self._changed = asyncio.Event()
         self._invalid: str | None = None
         self._is_closed = False
@@ -95,9 +112,11 @@ class Host:
     async def wait_for_outline(self, deadline: float) -> None:
         await self._wait(lambda: self.outline is not None, deadline)
 
-    async def play(self, history: Sequence[Step], deadline: float, last_chance: float) -> MoveReport | str:
-        """The best move there is by the deadline, or the first by `last_chance`; else the failure, if any."""
-        request = self._request = _Request(self._request.number + 1, tuple(history), _earlier(deadline))
+    async def play(self, history: Sequence[Step], deadline: float, last_chance: float) -> Answer:
+        """The best move there is by the deadline, or the first by `last_chance`. The history may only ever grow."""
+        self._knows_moves &= all(step.moves for step in history[len(self._history) :])
+        self._history += history[len(self._history) :]
+        request = self._request = _Request(self._request.number + 1, _earlier(deadline))
         self._changed.set()
         for post in self._posts:
             patience = HANG_SECONDS if post.is_ready else MAX_WARM_UP_SECONDS
@@ -112,47 +131,65 @@ class Host:
             return self._backup is None or request.legal is not None
 
         await self._wait(lambda: is_over() or request.is_final, deadline)
-        if request.report is not None and all(step.moves for step in history):
+        if request.report is not None and self._knows_moves:
             await self._wait(lambda: is_over() or has_legal(), min(deadline, time.monotonic() + CHECK_SECONDS))
         elif request.report is None:
             await self._wait(lambda: is_over() or has_legal() or request.report is not None, last_chance)
         request.is_final = True
         return self._answer(request)
 
-    def _answer(self, request: _Request) -> MoveReport | str:
-        report = request.report
-        if not request.legal or (report and (not request.legal_is_certain or report.move in request.legal)):
-            return report or request.failure
-        cause = f"{excerpt(report.move)} is illegal" if report else request.failure or "the player had none"
-        return MoveReport(self._rng.choice(request.legal), method=f"backup move: {cause}")
+    def _answer(self, request: _Request) -> Answer:
+        report, legal = request.report, request.legal
+        if not legal or (report and (not request.legal_is_certain or report.move in legal)):
+            return Answer(report, "" if report else request.failure)
+        failure = f"{excerpt(report.move)} is illegal" if report else request.failure
+        if len(legal) == 1 and request.legal_is_certain and not failure:
+            return Answer(MoveReport(legal[0], method="only move"))
+        method = f"backup move: {failure or 'the player had none'}"
+        return Answer(MoveReport(self._rng.choice(legal), method=method), failure, is_backup=True)
 
-    def close(self) -> list[asyncio.Task[None]]:
-        """Ends all waiting. The tasks finish when the workers are free again."""
+    def close(self, history: Sequence[Step] | None = None) -> list[asyncio.Task[Goals | None]]:
+        """Ends all waiting. The tasks finish when the workers are free again.
+
+        Given the whole history, the backup's task gives the goals if they can be told.
+        """
         self._is_closed = True
         self._changed.set()
-        handles = [post.handle for post in self._posts if post.handle]
+        if self._watcher is not None:
+            self._watcher.cancel()
+        released = []
         for post in self._posts:
-            post.handle = None
-        return [self._pool.give_back(handle) for handle in handles]
+            if post.handle is not None:
+                leave = Leave(history[post.told :]) if history and post is self._backup else None
+                released.append(self._pool.give_back(post.handle, leave))
+                post.handle = None
+        return released
 
     async def _wait(self, is_done: Callable[[], bool], deadline: float) -> None:
         while not (is_done() or self._is_closed or self._invalid) and (left := deadline - time.monotonic()) > 0:
             self._changed.clear()
-            try:
-                async with asyncio.timeout(min(left, POLL_SECONDS)):
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(left):
                     await self._changed.wait()
-            except TimeoutError:
-                for post in self._posts:
-                    if post.handle and post.handle.child.memory() > self._assignment.resources.memory + BASE_BYTES:
-                        self._dismiss(post, "ran out of memory")
-                        self._replace(post)
+
+    async def _watch_memory(self) -> None:
+        """For the whole match, since players also think between requests."""
+        while True:
+            await asyncio.sleep(POLL_SECONDS)
+            for post in self._posts:
+                if post.handle and post.handle.child.memory() > self._assignment.resources.memory + BASE_BYTES:
+                    self._dismiss(post, "ran out of memory")
+                    self._replace(post)
 
     def _fill(self, post: _Post, deadline: float) -> None:
+        if post.handle is not None and not post.handle.child.alive:
+            self._dismiss(post, "died while it warmed up")
+        self._watcher = self._watcher or asyncio.create_task(self._watch_memory())
         handle = post.handle = post.handle or self._pool.take(post.spec, self._assignment.rules)
         handle.listener = lambda reply: self._receive(post, reply)
         assignment = replace(self._assignment, seed=self._assignment.seed + self._request.number)
         handle.child.send(Begin(post.spec, assignment, deadline))
-        post.is_ready, post.due = False, deadline
+        post.is_ready, post.due, post.told = False, deadline, 0
 
     def _ask(self, post: _Post) -> None:
         if self._is_closed:
@@ -161,13 +198,14 @@ class Host:
             self._fill(post, time.monotonic())
         assert post.handle is not None
         request = self._request
-        post.handle.child.send(post.question(request.number, request.history, request.deadline))
-        post.due = post.due or request.deadline
+        post.handle.child.send(post.question(request.number, self._history[post.told :], request.deadline))
+        post.due, post.told = post.due or request.deadline, len(self._history)
 
     def _dismiss(self, post: _Post, why: str) -> None:
         assert post.handle is not None
         log.warning("%s: the %s %s; replacing it", self.label, "worker" if post is self._player else "backup", why)
-        post.handle.listener = lambda _reply: None
+        if post is self._player and not self._request.is_final:
+            self._request.failure = f"its worker {why}"
         post.handle.child.kill()
         self._pool.give_back(post.handle)
         post.handle = None
@@ -179,6 +217,8 @@ class Host:
             self._ask(post)
         else:
             post.is_ready = True
+            self._request.is_final |= post is self._player
+        self._changed.set()
 
     def _receive(self, post: _Post, reply: WorkerReply | None) -> None:
         request = self._request
@@ -192,8 +232,11 @@ class Host:
                 self.outline = reply
             case Ready():
                 post.is_ready, post.due = True, None if request.is_final else request.deadline
-            case Failed(_, number, cause):
+            case Failed(_, number, cause, trace):
                 log.warning("%s: the player failed: %s", self.label, excerpt(cause, 400))
+                for line in () if trace in self._traces else trace:
+                    log.info("%s", printable(line))
+                self._traces.add(trace)
                 post.is_ready, post.due = True, None
                 if post is self._player and number == request.number:
                     request.is_final, request.failure = True, f"the player failed: {excerpt(cause, 400)}"

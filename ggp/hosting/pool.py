@@ -10,6 +10,7 @@ from ggp.children import Child
 from ggp.hosting import worker
 from ggp.hosting.assignment import Assignment
 from ggp.hosting.exchange import Failed, Idle, Leave, Warm, WarmUp, WorkerReply, WorkerRequest
+from ggp.records.entries import Goals
 
 Listener = Callable[[WorkerReply | None], None]
 STOP_SECONDS = 3.0  # a worker that takes longer to leave a match is killed
@@ -40,26 +41,26 @@ class Handle:
             self._on_death(self)
         self.listener(reply)
 
-    async def ask(self, request: WorkerRequest, answer: type[WorkerReply], seconds: float) -> bool:
-        """Whether the answer came in time."""
-        result: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
+    async def ask(self, request: WorkerRequest, answer: type[WorkerReply], seconds: float) -> WorkerReply | None:
+        """The answer or a Failed. None if the worker is gone, or too slow."""
+        result: asyncio.Future[WorkerReply | None] = asyncio.get_running_loop().create_future()
 
         def listen(reply: WorkerReply | None) -> None:
             has_failed = reply is None or (isinstance(reply, Failed) and reply.request is type(request))
             if not result.done() and (has_failed or isinstance(reply, answer)):
-                result.set_result(not has_failed)
+                result.set_result(reply)
 
         self.listener = listen
         self.child.send(request)
-        await asyncio.wait([result], timeout=seconds)
-        return result.done() and result.result()
+        await asyncio.wait([result], timeout=seconds if self.child.alive else 0)
+        return result.result() if result.done() else None
 
 
 class Pool:
     def __init__(self) -> None:
         self._all: set[Handle] = set()
         self._idle: list[Handle] = []
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks: set[asyncio.Task[Goals | None]] = set()
         self._spares: set[str] = set()
         self._replaced: set[str] = set()
 
@@ -87,27 +88,28 @@ class Pool:
         """From now on, has a warm worker ready whenever no match uses one."""
         self._spares.add(spec)
         if not any(handle.spec == spec and handle.child.alive for handle in self._all):
-            self._in_background(self._release(self.take(spec), warm=True))
+            self._in_background(self._release(self.take(spec), Leave(), warm=True))
 
-    def give_back(self, handle: Handle) -> asyncio.Task[None]:
+    def give_back(self, handle: Handle, leave: Leave | None = None) -> asyncio.Task[Goals | None]:
         handle.listener = lambda _reply: None
-        return self._in_background(self._release(handle, warm=False))
+        return self._in_background(self._release(handle, leave or Leave(), warm=False))
 
-    def _in_background(self, work: Any) -> asyncio.Task[None]:
-        task: asyncio.Task[None] = asyncio.create_task(work)
+    def _in_background(self, work: Any) -> asyncio.Task[Goals | None]:
+        task: asyncio.Task[Goals | None] = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         return task
 
-    async def _release(self, handle: Handle, warm: bool) -> None:
+    async def _release(self, handle: Handle, leave: Leave, warm: bool) -> Goals | None:
         if warm:
             await self.warm_up(handle, None)
-        if handle.child.alive and await handle.ask(Leave(), Idle, STOP_SECONDS):
+        if isinstance(reply := await handle.ask(leave, Idle, STOP_SECONDS), Idle):
             handle.idle_since = time.monotonic()
             self._idle.append(handle)
         else:
             self._retire(handle)
         asyncio.get_running_loop().call_later(LINGER_SECONDS, self._trim)
+        return reply.goals if isinstance(reply, Idle) else None
 
     def _retire(self, handle: Handle) -> None:
         handle.child.kill()

@@ -6,7 +6,9 @@ import gc
 import random
 import time
 import traceback
+from collections.abc import Sequence
 from functools import lru_cache
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -18,6 +20,7 @@ from ggp.gdl.checks import read_sheet
 from ggp.gdl.sheet import Sheet
 from ggp.gdl.syntax.kif import parse_term
 from ggp.gdl.terms import allow_deep_recursion, is_variable, signature
+from ggp.history import Step
 from ggp.hosting.assignment import Assignment, player_class
 from ggp.hosting.exchange import (
     AskLegal,
@@ -39,11 +42,12 @@ from ggp.hosting.exchange import (
 )
 from ggp.hosting.unscramble import scrambled_chance, scrambled_sees, with_sees_restored
 from ggp.player import Player, Seat, Turn
-from ggp.records.entries import MoveReport
+from ggp.records.entries import Goals, MoveReport
 from ggp.text import excerpt
 from ggp.tracker import Tracker
 
 SCRAMBLED = "the manager seems to have scrambled 'sees'"
+MAX_FRAMES = 20
 PONDER_CLOCKS = 3  # a silent manager is pondered at for this many play clocks
 
 
@@ -83,14 +87,27 @@ def _outline(game: Game, role: int, warnings: tuple[str, ...]) -> Outline:
     return Outline(game.roles, role, game.sheet.has_percepts and not is_guess, shapes, warnings)
 
 
+def _describe(error: BaseException) -> tuple[str, tuple[str, ...]]:
+    """The error in one line, and its traceback. Our own frames are left out, unless there are no others."""
+    frames, ours = traceback.extract_tb(error.__traceback__), Path(__file__).parents[1]
+    shown = [frame for frame in frames if ours not in Path(frame.filename).parents] or frames
+    [*_, message] = traceback.format_exception_only(error)
+    trace = "".join(traceback.format_list(shown[-MAX_FRAMES:])).splitlines()
+    return f"{message.strip()} ({shown[-1].filename}, line {shown[-1].lineno})", tuple(trace)
+
+
 class Worker:
     def __init__(self, parent: Parent[WorkerRequest, WorkerReply]) -> None:
         self._parent = parent
         self._match: tuple[type[Player], Seat, Tracker] | None = None
         self._player: Player | None = None
+        self._history: list[Step] = []
+        self._knows_moves = True  # of all roles, in every step
 
     def handle(self, request: WorkerRequest) -> None:
         try:
+            if isinstance(request, Question):
+                self._take(request.steps)
             match request:
                 case WarmUp():
                     self._warm_up(request)
@@ -101,12 +118,15 @@ class Worker:
                 case AskLegal():
                     self._list_legal(request)
                 case Leave():
-                    self._leave()
-        except Exception as error:
+                    self._leave(request)
+        except BaseException as error:  # a player may call sys.exit
             self._player = None  # its state is in doubt, so a new one catches up from the history
-            place = traceback.extract_tb(error.__traceback__)[-1]
-            cause = f"{type(error).__name__}: {error} ({place.filename}, line {place.lineno})"
-            self._parent.send(Failed(type(request), request.number if isinstance(request, Question) else None, cause))
+            number = request.number if isinstance(request, Question) else None
+            self._parent.send(Failed(type(request), number, *_describe(error)))
+
+    def _take(self, steps: Sequence[Step]) -> None:
+        self._history += steps
+        self._knows_moves &= all(step.moves for step in steps)
 
     def _warm_up(self, request: WarmUp) -> None:
         assignment = request.assignment
@@ -115,7 +135,7 @@ class Worker:
         self._parent.send(Warm())
 
     def _begin(self, request: Begin) -> None:
-        assignment = request.assignment
+        assignment, self._history, self._knows_moves = request.assignment, [], True
         try:
             game, warnings = _load(assignment)
             role = game.sheet.role_number(assignment.role)
@@ -167,27 +187,35 @@ class Worker:
             self._parent.send(Proposal(question.number, latest, is_final=False))
 
         player = self._started_player()
-        turn = Turn(question.history, tracker, propose, deadline=question.deadline, _is_wanted=self._parent.is_quiet)
+        turn = Turn(self._history, tracker, propose, deadline=question.deadline, _is_wanted=self._parent.is_quiet)
         move = spelt(player.play(turn))
         self._parent.send(Proposal(question.number, latest if latest.move == move else MoveReport(move), is_final=True))
         self._ponder(player)
 
     def _list_legal(self, question: AskLegal) -> None:
         if self._match is not None:
-            moves = Turn(question.history, self._match[2], deadline=question.deadline).legal
-            self._parent.send(LegalMoves(question.number, moves, all(step.moves for step in question.history)))
+            moves = Turn(self._history, self._match[2], deadline=question.deadline).legal
+            self._parent.send(LegalMoves(question.number, moves, self._knows_moves))
 
     def _ponder(self, player: Player) -> None:
         until = time.monotonic() + PONDER_CLOCKS * player.seat.play_clock
         player.ponder(lambda: max(0.0, until - time.monotonic()) if self._parent.is_quiet() else 0.0)
 
-    def _leave(self) -> None:
+    def _goals(self, last_steps: Sequence[Step]) -> Goals | None:
+        self._take(last_steps)
+        if self._match is None or not self._knows_moves:
+            return None
+        game, state = self._match[1].game, Turn(self._history, self._match[2], deadline=time.monotonic() + 1).state
+        return {role: game.goal(state, role) for role in game.roles} if game.is_terminal(state) else None
+
+    def _leave(self, request: Leave) -> None:
+        goals = None if request.last_steps is None else self._goals(request.last_steps)
         player, self._player, self._match = self._player, None, None
         if player is not None:
             player.stop()
         del player
         gc.collect()
-        self._parent.send(Idle())
+        self._parent.send(Idle(goals))
 
 
 def serve(parent: Parent[WorkerRequest, WorkerReply]) -> None:

@@ -35,7 +35,7 @@ class Commentary:
         self._is_hidden = not start.shows_moves
         players = ", ".join(f"{role}: {spec}" for role, spec in start.players.items())
         is_private = self._is_hidden and self._people  # the seed would give chance away
-        yield f"{start.game} ({players})" + ("" if is_private else f", seed {start.seed}")
+        yield f"{start.game} ({players})" + ("" if is_private or start.seed is None else f", seed {start.seed}")
 
     def _step(self, step: StepEntry) -> Iterator[str]:
         self._replayer.advance(step.moves)

@@ -2,6 +2,8 @@
 
 import asyncio
 import contextlib
+import functools
+import logging
 import math
 import random
 import time
@@ -14,7 +16,7 @@ from urllib.parse import urlsplit
 from ggp.errors import GGPError, ProtocolError, UsageError
 from ggp.game import Game
 from ggp.history import Step
-from ggp.hosting.assignment import Assignment, Resources, player_class
+from ggp.hosting.assignment import Assignment, Resources, check_player
 from ggp.hosting.host import Host
 from ggp.hosting.pool import Pool
 from ggp.protocol import messages
@@ -22,7 +24,9 @@ from ggp.protocol.messages import Dialect
 from ggp.records.entries import MoveReport
 from ggp.text import excerpt
 
+log = logging.getLogger("ggp")
 FAREWELL_SECONDS = 1.0
+GDL1_HINT = "if it knows no GDL-II, as ggp-base's players do not, pass --dialect gdl1, which shows it all moves"
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,10 @@ class NoMoveError(GGPError):
 
 class Entrant(ABC):
     has_clock = True
+
+    def clock(self, seconds: float) -> float:
+        """What a clock of the match comes to for this entrant."""
+        return seconds
 
     async def prepare(self) -> None:  # noqa: B027
         """Before any clock runs."""
@@ -94,9 +102,9 @@ class HostedEntrant(Entrant):
 
     async def play(self, history: Sequence[Step], legal: Sequence[str], deadline: float) -> MoveReport:
         answer = await self._host.play(history, _with_margin(deadline), deadline)
-        if isinstance(answer, str):
-            raise NoMoveError(answer) if answer else TimeoutError
-        return answer
+        if answer.report is None or answer.is_backup:
+            raise NoMoveError(answer.failure) if answer.failure else TimeoutError
+        return answer.report
 
     async def stop(self, history: Sequence[Step], is_finished: bool) -> None:
         released = self._host.close()
@@ -113,6 +121,10 @@ class RemoteEntrant(Entrant):
         self._settings, self._role, self._url = settings, role, url
         self._dialect = settings.dialect or (Dialect.GDL1 if settings.shows_moves else Dialect.LONG)
         self._match = f"match.{uuid.uuid4().hex[:12]}"
+        self._has_moved = False  # in answer to percepts
+
+    def clock(self, seconds: float) -> float:
+        return max(seconds, 1.0)
 
     async def _send(self, message: str) -> str:
         from ggp.protocol.client import send  # aiohttp is slow to import, and most matches are local
@@ -122,20 +134,36 @@ class RemoteEntrant(Entrant):
 
     async def start(self, deadline: float) -> None:
         settings = self._settings
-        # Most players take whole seconds only; rounding down keeps them within our clocks.
-        clocks = [math.floor(clock) or clock for clock in (settings.start_clock, settings.play_clock)]
+        clocks = [math.floor(self.clock(clock)) for clock in (settings.start_clock, settings.play_clock)]
+        if min(settings.start_clock, settings.play_clock) < 1:
+            _warn_once("the protocol has whole seconds only, so a remote player gets 1 s at least")
         rules = settings.game.sheet.kif()
         reply = await self._send(messages.write_start(self._match, settings.game.roles[self._role], rules, *clocks))
         if reply.lower() == "busy":
             raise ProtocolError("it is busy")
 
     async def play(self, history: Sequence[Step], legal: Sequence[str], deadline: float) -> MoveReport:
-        return MoveReport(await self._send(messages.write_update("PLAY", self._match, history, self._dialect)))
+        reply = ""
+        try:
+            reply = await self._send(messages.write_update("PLAY", self._match, history, self._dialect))
+        finally:
+            self._has_moved |= reply.lower() not in ("", "nil", "busy") and bool(history)
+            if self._dialect != Dialect.GDL1 and not self._has_moved and reply.lower() in ("", "nil", "busy"):
+                _warn_once(f"{excerpt(self._url)} gave no move; {GDL1_HINT}")
+        return MoveReport(reply)
 
     async def stop(self, history: Sequence[Step], is_finished: bool) -> None:
+        """A player that did not understand STOP would stay busy for ever, so it is sent ABORT too."""
         stop = messages.write_update("STOP", self._match, history, self._dialect)
-        with contextlib.suppress(ProtocolError, TimeoutError):
-            await asyncio.wait_for(self._send(stop if is_finished else f"(ABORT {self._match})"), FAREWELL_SECONDS)
+        for farewell in [stop] * is_finished + [f"(ABORT {self._match})"]:
+            with contextlib.suppress(ProtocolError, TimeoutError):
+                if (await asyncio.wait_for(self._send(farewell), FAREWELL_SECONDS)).lower() == "done":
+                    return
+
+
+@functools.lru_cache(maxsize=100)
+def _warn_once(message: str) -> None:
+    log.warning("%s", message)
 
 
 def is_url(spec: str) -> bool:
@@ -155,7 +183,7 @@ def check_spec(spec: str) -> None:
     elif spec.rpartition(":")[2].isdecimal() and ":" in spec:
         raise UsageError(f"an address needs its scheme: http://{excerpt(spec)}")
     elif ":" in spec:
-        player_class(spec)
+        check_player(spec)
     elif spec not in ("auto", "random"):
         raise UsageError(f"unknown player '{excerpt(spec)}'; use auto, random, human, http://HOST:PORT or module:Class")
 

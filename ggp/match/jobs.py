@@ -17,10 +17,10 @@ from ggp.hosting.assignment import Resources
 from ggp.hosting.pool import Pool
 from ggp.match.entrants import MatchSettings, make_entrant
 from ggp.match.referee import Referee
-from ggp.records.entries import MatchResult
+from ggp.records.entries import Entry, MatchResult
 from ggp.text import excerpt
 
-Outcome = tuple["Job", MatchResult | GGPError]
+Outcome = tuple["Job", "Played | GGPError"]
 CONNECT_SECONDS = 10
 _per_thread = threading.local()
 
@@ -36,6 +36,13 @@ class Job:
     seed: int
     clocks: tuple[float, float]
     resources: Resources
+    is_recorded: bool
+
+
+@dataclass(frozen=True)
+class Played:
+    result: MatchResult
+    entries: list[Entry]  # of its record, if one is kept
 
 
 @lru_cache(maxsize=8)
@@ -43,7 +50,7 @@ def _game(rules: str, name: str) -> Game:
     return Game(read_sheet(rules, name))
 
 
-def play(job: Job) -> MatchResult | GGPError:
+def play(job: Job) -> Played | GGPError:
     """Each thread keeps its event loop and its workers for its next match."""
     if not hasattr(_per_thread, "loop"):
         _per_thread.loop, _per_thread.pool = asyncio.new_event_loop(), Pool()
@@ -52,13 +59,15 @@ def play(job: Job) -> MatchResult | GGPError:
         entrants = [
             make_entrant(spec, settings, role, _per_thread.pool, job.agent) for role, spec in enumerate(job.specs)
         ]
-        result: MatchResult = _per_thread.loop.run_until_complete(Referee(settings, entrants, job.specs, []).run())
+        entries: list[Entry] = []
+        names = [seat or spec for seat, spec in zip(job.seats, job.specs, strict=True)]
+        referee = Referee(settings, entrants, names, [entries.append] * job.is_recorded)
+        return Played(_per_thread.loop.run_until_complete(referee.run()), entries)
     except GGPError as error:
         return error
-    return result
 
 
-def _serve(parent: Parent[Job, MatchResult | GGPError]) -> None:
+def _serve(parent: Parent[Job, Played | GGPError]) -> None:
     while True:
         parent.send(play(parent.receive()))
 
@@ -69,7 +78,7 @@ def on_pool(jobs: Sequence[Job], processes: int) -> Generator[Outcome, None, Non
     waiting = list(reversed(jobs))
     running: dict[int, Job] = {}
     with contextlib.ExitStack() as stack:
-        children: list[Child[Job, MatchResult | GGPError]] = []
+        children: list[Child[Job, Played | GGPError]] = []
 
         def hand_out(number: int) -> None:
             if waiting:

@@ -65,7 +65,7 @@ class Referee:
             observer(entry)
 
     async def _start(self, role: int) -> None:
-        clock = self._settings.start_clock
+        clock = self._entrants[role].clock(self._settings.start_clock)
         try:
             await asyncio.wait_for(self._entrants[role].start(time.monotonic() + clock), clock)
         except (TimeoutError, GGPError) as error:
@@ -103,8 +103,9 @@ class Referee:
 
     async def _ask(self, step: int, role: int, legal: tuple[str, ...]) -> tuple[MoveReport, Fault | None]:
         """What the entrant said, and its fault if that does not count."""
-        entrant, clock = self._entrants[role], self._settings.play_clock
-        asking = entrant.play(tuple(self._histories[role]), legal, time.monotonic() + clock)
+        entrant = self._entrants[role]
+        clock = entrant.clock(self._settings.play_clock)
+        asking = entrant.play(self._histories[role], legal, time.monotonic() + clock)
         move = ""
         try:
             report = await asyncio.wait_for(asking, clock if entrant.has_clock else None)

@@ -1,18 +1,18 @@
 """Mean goals with intervals, and ratings, from a tournament's results."""
 
 import csv
+import io
 import itertools
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
-from ggp.errors import RecordError
 from ggp.records.results import TournamentResult
 
 Row = dict[str, Any]
 COLUMNS = ("game", "player", "matches", "mean", "low", "high", "rating", "faults")
+CSV_SIGNATURE = r"\W+".join(COLUMNS)  # a spreadsheet may have saved it with other separators
 Z = 1.96
 AVERAGE_RATING = 1500
 
@@ -91,17 +91,9 @@ def _inert(cell: object) -> object:
     )
 
 
-def check_csv_target(path: Path) -> None:
-    """An earlier table may be replaced, and nothing else."""
-    if not path.parent.is_dir():
-        raise RecordError(f"cannot write {path}: there is no such folder")
-    if path.exists() and not (path.is_file() and ",".join(COLUMNS).encode() in path.read_bytes()[:100]):
-        raise RecordError(f"{path} exists already, and is not a table of standings")
-
-
-def write_csv(path: Path, results: Sequence[TournamentResult]) -> None:
-    tables = [("(all)", standings(results)), *by_game(results).items()]
-    with path.open("w", newline="", encoding="utf-8-sig", errors="replace") as file:
-        writer = csv.writer(file)
-        writer.writerow(COLUMNS)
-        writer.writerows(map(_inert, (game, *row.values())) for game, rows in tables for row in rows)
+def as_csv(results: Sequence[TournamentResult]) -> bytes:
+    tables, text = [("(all)", standings(results)), *by_game(results).items()], io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(COLUMNS)
+    writer.writerows(map(_inert, (game, *row.values())) for game, rows in tables for row in rows)
+    return text.getvalue().encode("utf-8-sig", "replace")

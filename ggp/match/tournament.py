@@ -11,13 +11,15 @@ from pathlib import Path
 
 import msgspec
 
-from ggp.errors import GGPError, RecordError, UsageError
+from ggp.errors import GGPError, RecordError, RulesError, UsageError
 from ggp.game import Game
+from ggp.gdl.checks import read_sheet
 from ggp.hosting.assignment import Resources, available_cores
 from ggp.match import jobs
 from ggp.match.entrants import check_spec, is_url
 from ggp.match.jobs import Job
 from ggp.match.lineup import thinkers
+from ggp.records.files import Recorder
 from ggp.records.journal import Journal
 from ggp.records.results import TournamentHeader, TournamentResult, header_line, read_results
 from ggp.text import counted, excerpt
@@ -69,7 +71,7 @@ class Tournament:
             if len(set(way)) == min(seats, len(names)):
                 yield way if chance is None else (*way[:chance], None, *way[chance:])
 
-    def _schedule(self, seed: int) -> list[Job]:
+    def _schedule(self, seed: int, is_recorded: bool) -> list[Job]:
         """The lineups of one round share a seed, so that chance treats them alike."""
         rules = self._rules()
         lineups = [(game.name, seats) for game in self.games for seats in self._lineups(game)]
@@ -86,14 +88,20 @@ class Tournament:
                 int.from_bytes(hashlib.sha256(ascii((seed, name, number)).encode()).digest()[:6]),
                 self.clocks,
                 self.resources,
+                is_recorded,
             )
             for number in range(1, self.rounds + 1)
             for name, seats in lineups
         ]
 
-    def _earlier(self, path: Path) -> tuple[int, list[TournamentResult]]:
-        header, results = read_results(path)
+    def _earlier(self, path: Path, text: str) -> tuple[int | None, list[TournamentResult]]:
+        """The seed and the results that a file holds."""
+        header, results = read_results(path, text)
+        if header is None:
+            return None, []
         wanted = self._header(header.seed if self.seed is None else self.seed)
+        if header.games.keys() == wanted.games.keys():  # the rules may have been saved anew, or their comments edited
+            header.games |= {game.name: game.rules for game in self.games if _are_alike(game, header.games[game.name])}
         if changed := [name for name in header.__struct_fields__ if getattr(header, name) != getattr(wanted, name)]:
             raise RecordError(
                 f"{path} holds a tournament with other {', '.join(changed)}; repeat those, or name a new file"
@@ -111,49 +119,53 @@ class Tournament:
     def run(
         self,
         path: Path | None,
+        record: Path | None,
         processes: int | None,
         cluster: str | None,
         progress: Callable[[int, int], None],
     ) -> list[TournamentResult]:
         """The results of all scheduled matches, in the schedule's order."""
-        resumes = path is not None and path.exists() and path.stat().st_size > 0
-        seed, earlier = (
-            self._earlier(path) if path and resumes else (secrets.randbits(48) if self.seed is None else self.seed, [])
-        )
         roles = {game.name: game.roles for game in self.games}
 
         def seats(job: Job) -> dict[str, str]:
             return {role: seat for role, seat in zip(roles[job.game], job.seats, strict=True) if seat is not None}
 
-        schedule = {_identity(job.game, job.round, seats(job)): job for job in self._schedule(seed)}
-        played = {_identity(result.game, result.round, result.seats): result for result in earlier}
-        results = {identity: result for identity, result in played.items() if identity in schedule}
-        waiting = [job for identity, job in schedule.items() if identity not in results]
-        if resumes:
-            log.info(
-                "resuming %s: %s played, %d to go",
-                path,
-                counted(len(results), "match", "matches"),
-                len(waiting),
-            )
-        busiest = max((thinkers(job.specs) for job in waiting), default=1) * self.resources.threads
         with contextlib.ExitStack() as stack:
-            journal = stack.enter_context(contextlib.closing(Journal(path, resume=True))) if path else None
-            if journal and not resumes:
+            journal = stack.enter_context(contextlib.closing(Journal(path))) if path else None
+            kept_seed, earlier = self._earlier(path, journal.earlier) if path and journal else (None, [])
+            recorder = stack.enter_context(contextlib.closing(Recorder(record, resume=True))) if record else None
+            seed = next(seed for seed in (kept_seed, self.seed, secrets.randbits(48)) if seed is not None)
+            schedule = {_identity(job.game, job.round, seats(job)): job for job in self._schedule(seed, bool(record))}
+            played = {_identity(result.game, result.round, result.seats): result for result in earlier}
+            results = {identity: result for identity, result in played.items() if identity in schedule}
+            waiting = [job for identity, job in schedule.items() if identity not in results]
+            if kept_seed is not None:
+                done = counted(len(results), "match", "matches")
+                log.info("resuming %s: %s played, %d to go", path, done, len(waiting))
+            elif journal:
                 journal.append(header_line(self._header(seed)))
             progress(len(results), len(schedule))
+            busiest = max((thinkers(job.specs) for job in waiting), default=1) * self.resources.threads
             processes = processes or max(1, available_cores() // max(1, busiest))
             outcomes = jobs.on_cluster(waiting, cluster) if cluster and waiting else jobs.on_pool(waiting, processes)
             for job, outcome in stack.enter_context(contextlib.closing(outcomes)):
                 if isinstance(outcome, GGPError):
                     raise outcome
-                result = results[_identity(job.game, job.round, seats(job))] = TournamentResult(
-                    game=job.game, round=job.round, seats=seats(job), seed=job.seed, **msgspec.structs.asdict(outcome)
-                )
+                if recorder:
+                    recorder.add_match(outcome.entries)
+                fields = msgspec.structs.asdict(outcome.result)
+                result = TournamentResult(game=job.game, round=job.round, seats=seats(job), seed=job.seed, **fields)
+                results[_identity(job.game, job.round, seats(job))] = result
                 if journal:
                     journal.append(msgspec.to_builtins(result))
                 progress(len(results), len(schedule))
         return [results[identity] for identity in schedule]
+
+
+def _are_alike(game: Game, rules: str) -> bool:
+    with contextlib.suppress(RulesError):
+        return rules == game.rules or read_sheet(rules).digest == game.sheet.digest
+    return False
 
 
 def _identity(game: str, round_: int, seats: dict[str, str]) -> tuple[object, ...]:

@@ -3,7 +3,7 @@
 import aiohttp
 
 from ggp.errors import ProtocolError
-from ggp.gdl.syntax.reading import decode
+from ggp.protocol.messages import CODEC
 from ggp.text import excerpt
 
 MAX_REPLY_BYTES = 1 << 16
@@ -18,7 +18,7 @@ async def send(url: str, message: str, sender: str, receiver: str) -> str:
             aiohttp.ClientSession(version=aiohttp.HttpVersion10, timeout=no_limit, auto_decompress=False) as session,
             session.post(
                 url,
-                data=message.encode(),
+                data=message.encode(*CODEC),
                 headers=headers,
                 allow_redirects=False,
                 skip_auto_headers=["Accept-Encoding"],
@@ -32,5 +32,5 @@ async def send(url: str, message: str, sender: str, receiver: str) -> str:
     except (aiohttp.ClientError, OSError, ValueError) as error:
         raise ProtocolError(f"no usable reply from {excerpt(url)}: {excerpt(str(error), 160)}") from None
     if response.status >= 300 and not body.startswith(b"("):
-        raise ProtocolError(f"it answered with status {response.status}: {excerpt(decode(body), 160)}")
-    return decode(body).strip()
+        raise ProtocolError(f"it answered with status {response.status}: {excerpt(body.decode(*CODEC), 160)}")
+    return body.decode(*CODEC).strip()

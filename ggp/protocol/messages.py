@@ -12,6 +12,7 @@ from ggp.gdl.terms import fold
 from ggp.history import Step
 from ggp.text import excerpt
 
+CODEC = "utf-8", "surrogateescape"  # whatever bytes a symbol comes in, it goes back in the same
 MAX_CLOCK = 1e6
 MAX_TURN = 100_000
 MAX_STEP_CHARACTERS = 200_000  # parsing more would hold up the other matches
@@ -141,8 +142,8 @@ def _terms(text: str) -> tuple[str, ...] | None:
     return None if fold(text) == "nil" else tuple(map(_term, split(text)))
 
 
-def write_start(match: str, role: str, rules: str, start_clock: float, play_clock: float) -> str:
-    return f"(START {match} {role} ({rules}) {start_clock:g} {play_clock:g})"
+def write_start(match: str, role: str, rules: str, start_clock: int, play_clock: int) -> str:
+    return f"(START {match} {role} ({rules}) {start_clock} {play_clock})"
 
 
 def write_update(keyword: str, match: str, history: Sequence[Step], dialect: Dialect) -> str:

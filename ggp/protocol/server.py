@@ -15,12 +15,11 @@ from pathlib import Path
 from aiohttp import web
 
 from ggp.errors import GGPError, ProtocolError
-from ggp.gdl.syntax.reading import decode
 from ggp.hosting.assignment import BACKUP, Assignment, Resources, available_cores
 from ggp.hosting.host import Host
 from ggp.hosting.pool import Pool
 from ggp.protocol import framing
-from ggp.protocol.messages import BASE_SENDER, Abort, Dialect, Probe, Start, Update, parse_message
+from ggp.protocol.messages import BASE_SENDER, CODEC, Abort, Dialect, Probe, Start, Update, parse_message
 from ggp.protocol.session import MatchSession
 from ggp.records.files import Recorder
 from ggp.text import excerpt, printable
@@ -40,6 +39,7 @@ class ServerSettings:
     dialect: Dialect | None = None
     origins: tuple[str, ...] = ()
     seed: int | None = None
+    name: str = NAME
 
 
 class UnknownMatchError(ProtocolError):
@@ -70,7 +70,7 @@ class PlayerServer:
         try:
             if request.method == "POST":
                 reply = await self._answer(request)
-                response = web.Response(body=reply.encode(errors="replace"), content_type="text/acl")
+                response = web.Response(body=reply.encode(*CODEC), content_type="text/acl")
             elif request.method == "OPTIONS" and headers:
                 response = web.Response(body=b"")
             else:
@@ -82,14 +82,14 @@ class PlayerServer:
 
     async def _answer(self, request: web.BaseRequest) -> str:
         arrival = float(request.headers[framing.ARRIVAL])
-        text = decode(await request.content.read())
+        text = (await request.content.read()).decode(*CODEC)
         message = await asyncio.to_thread(parse_message, text) if len(text) > LARGE_MESSAGE else parse_message(text)
         sender = request.headers.get("Sender", "")
         address = request.headers.get("Receiver", ""), request.headers.get("Host", ""), request.path
         is_full = len(self._sessions) >= self._settings.max_matches
         match message:
             case Probe("info"):
-                return f"((name {NAME}) (status {'busy' if is_full else 'available'}))"
+                return f"((name {self._settings.name}) (status {'busy' if is_full else 'available'}))"
             case Probe():
                 return "busy" if is_full else "ready"
             case Start():
@@ -201,7 +201,7 @@ def cannot_listen(host: str, port: int, error: OSError) -> GGPError:
 async def listening(settings: ServerSettings, host: str, port: int, record: Path | None = None) -> AsyncIterator[int]:
     """Serves while the context lasts, and gives the port."""
     async with contextlib.AsyncExitStack() as stack:
-        recorder = stack.enter_context(contextlib.closing(Recorder(record))) if record else None
+        recorder = stack.enter_context(contextlib.closing(Recorder(record, resume=True))) if record else None
         player = PlayerServer(settings, recorder)
         http = web.Server(player.handle, access_log=None)
         try:

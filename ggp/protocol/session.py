@@ -12,9 +12,9 @@ from ggp.gdl.terms import signature
 from ggp.history import Step
 from ggp.hosting.host import Host
 from ggp.protocol.messages import BASE_SENDER, DRESDEN_SENDER, Dialect, Start, Update
-from ggp.records.entries import EndEntry, Entry, Fault, MoveReport, StartEntry, StepEntry
+from ggp.records.entries import EndEntry, Entry, Fault, Goals, MoveReport, StartEntry, StepEntry
 from ggp.records.files import Recorder
-from ggp.text import excerpt
+from ggp.text import counted, excerpt
 
 log = logging.getLogger("ggp")
 MAX_MARGIN_SHARE = 0.3  # of a clock
@@ -34,6 +34,8 @@ class MatchSession:
         self._host, self._dialect, self._margin = host, dialect, margin
         self._history: list[Step] = []
         self._report = MoveReport()
+        self._fault: Fault | None = None  # the move that was sent was not the player's own
+        self._had_moves = self._had_percepts = False  # in some step
         self._reply: asyncio.Task[str] | None = None
         self._header: Callable[[bool], Entry] | None = None
 
@@ -62,13 +64,15 @@ class MatchSession:
         turn, previous = len(self._history), self.sent
         self.sent, self._report = None, MoveReport()
         answer = await self._host.play(self._history, deadline, (deadline + due) / 2)
-        if isinstance(answer, str):
+        report = answer.report or MoveReport(previous or "nil", method="a guess")
+        if answer.report is None:
             log.warning("%s: no legal move is known for turn %d", self.label, turn)
-            answer = MoveReport(previous or "nil", method="a guess")
         if turn == len(self._history):
-            self.sent, self._report = answer.move, answer
-        log.info("%s: turn %d: %s", self.label, turn, _summary(answer, due - time.monotonic()))
-        return answer.move
+            self.sent, self._report = report.move, report
+            if answer.is_backup or answer.report is None:
+                self._fault = Fault(turn + 1, self.start.role, *answer.fault(), report.move)
+        log.info("%s: turn %d: %s", self.label, turn, _summary(report, due - time.monotonic()))
+        return report.move
 
     def finish(self, update: Update | None, sender: str, reason: str) -> None:
         try:
@@ -77,8 +81,13 @@ class MatchSession:
                     self._take(update, sender)
             self._write(EndEntry(None, reason))
         finally:
-            self._host.close()
-            log.info("%s: %s", self.label, reason)
+            for release in self._host.close(self._history if update else None):
+                release.add_done_callback(self._log_goals)
+            log.info("%s: %s after %s", self.label, reason, counted(len(self._history), "step"))
+
+    def _log_goals(self, release: asyncio.Task[Goals | None]) -> None:
+        if not release.cancelled() and (goals := release.result()):
+            log.info("%s: goals: %s", self.label, excerpt(", ".join(f"{r} {goal}" for r, goal in goals.items()), 400))
 
     def _take(self, update: Update, sender: str) -> bool:
         """Extends the history, unless the message repeats an earlier one."""
@@ -107,7 +116,7 @@ class MatchSession:
         outline = self._host.outline
         if outline is None:
             return self._dialect in (None, Dialect.GDL1) and sender != DRESDEN_SENDER
-        if self._dialect not in (None, Dialect.GDL1) or any(step.percepts is not None for step in self._history):
+        if self._dialect not in (None, Dialect.GDL1) or self._had_percepts:
             return False
         expects_moves = self._dialect == Dialect.GDL1 or (not outline.has_percepts and sender != DRESDEN_SENDER)
         shapes = outline.move_shapes
@@ -123,7 +132,7 @@ class MatchSession:
                     f"expected one move for each of the {len(outline.roles)} roles, but got {len(items)}"
                 )
             return False
-        if expects_moves or sender == BASE_SENDER or any(step.moves for step in self._history):
+        if expects_moves or sender == BASE_SENDER or self._had_moves:
             return True
         if sender == DRESDEN_SENDER and outline.has_percepts:
             return False
@@ -133,12 +142,20 @@ class MatchSession:
 
     def _append(self, step: Step) -> None:
         self._history.append(step)
+        self._had_moves, self._had_percepts = (
+            self._had_moves or bool(step.moves),
+            self._had_percepts or step.percepts is not None,
+        )
         role, outline = self.start.role, self._host.outline
         own = step.move or step.sent
         moves = (
             dict(zip(outline.roles, step.moves, strict=True)) if outline and step.moves else {role: own} if own else {}
         )
-        faults = []
+        others = [f"{mover} {move}" for mover, move in moves.items() if mover.casefold() != role.casefold()]
+        if news := ", ".join(others) if step.moves else " ".join(step.news(role)):
+            verb = "others played" if step.moves else "saw"
+            log.info("%s: turn %d: %s %s", self.label, len(self._history) - 1, verb, excerpt(news, 400))
+        faults, self._fault = [self._fault] if self._fault else [], None
         if step.move and step.move.casefold() != (step.sent or "").casefold():
             detail = f"the manager replaced {excerpt(step.sent or 'a missing move')}"
             faults.append(Fault(len(self._history), role, "replaced", detail, step.move))

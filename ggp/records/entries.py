@@ -116,10 +116,9 @@ def as_json(entry: Entry) -> dict[str, Any]:
     return {**msgspec.to_builtins(msgspec.structs.replace(entry, thoughts={})), "thoughts": thoughts}
 
 
-def from_json(fields: dict[str, Any]) -> Entry:
+def from_json(fields: dict[str, Any], kind: Any) -> Any:
     """Raises msgspec.ValidationError."""
     thoughts = fields.get("thoughts")
     if isinstance(thoughts, dict) and all(isinstance(flat, dict) for flat in thoughts.values()):
         fields = fields | {"thoughts": {role: MoveReport.from_flat(flat) for role, flat in thoughts.items()}}
-    entry: Entry = msgspec.convert(fields, Entry)
-    return entry
+    return msgspec.convert(fields, kind)

@@ -2,23 +2,37 @@
 
 import functools
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import msgspec
+
 from ggp.errors import RecordError
 from ggp.records.entries import EndEntry, Entry, StartEntry, StepEntry, as_json, from_json
-from ggp.records.journal import Journal, naming_the_field, read_journal
+from ggp.records.journal import Journal
+from ggp.records.lines import JsonLine, json_lines
+from ggp.text import printable
 
 FORMAT, VERSION = "ggp-match", 1
 
 
 class Recorder:
-    """Writes any number of matches to one new file. Their entries may interleave."""
+    """Writes any number of matches to one file. Their entries may interleave.
 
-    def __init__(self, path: Path) -> None:
-        self._journal = Journal(path, resume=False)
-        self._numbers = itertools.count(1)
+    Unless it resumes, the file must be new or empty.
+    """
+
+    def __init__(self, path: Path, *, resume: bool = False) -> None:
+        self._journal = Journal(path)
+        try:
+            if self._journal.earlier.strip() and not resume:
+                raise RecordError(printable(f"{path} exists already; choose another name or remove it"))
+            self._numbers = itertools.count(1 + _last_number(json_lines(path, self._journal.earlier)))
+        except BaseException:
+            self._journal.close()
+            raise
+        self._journal.earlier = ""
 
     def new_match(self) -> Callable[[Entry], None]:
         number = functools.cache(lambda: next(self._numbers))  # a match that writes nothing takes none
@@ -29,8 +43,23 @@ class Recorder:
 
         return write
 
+    def add_match(self, entries: Iterable[Entry]) -> None:
+        write = self.new_match()
+        for entry in entries:
+            write(entry)
+
     def close(self) -> None:
         self._journal.close()
+
+
+def _last_number(lines: list[JsonLine]) -> int:
+    """Raises RecordError unless the lines are a record's."""
+    if lines and "format" not in lines[0].fields:
+        raise lines[0].error(f"not an entry of a {FORMAT} file")
+    for line in lines:
+        if "format" in line.fields:
+            line.check(FORMAT, VERSION)
+    return max((number for line in lines if isinstance(number := line.fields.get("match"), int)), default=0)
 
 
 @dataclass
@@ -47,23 +76,37 @@ class Record:
         return [self.start, *self.steps, *([self.end] if self.end else [])]
 
 
-def read_records(path: Path) -> list[Record]:
-    """Raises RecordError with the line. A last line that a crash cut short is skipped with a warning."""
-    records: dict[int, Record] = {}
-    for line, fields in read_journal(path, FORMAT, VERSION):
-        if not isinstance(number := fields.get("match"), int):
-            raise RecordError(f"{path}:{line}: the field 'match' is missing or malformed")
-        with naming_the_field(path, line):
-            entry = from_json(fields)
-        record = records.get(number)
-        if record is None and isinstance(entry, StartEntry):
-            records[number] = Record(path, entry, [line])
+def read_records(lines: list[JsonLine]) -> list[Record | RecordError]:
+    """The matches in the order of their starts. An error stands for each that cannot be read, and spoils no other."""
+    found: list[Record | RecordError] = []
+    places: dict[int, int] = {}  # by a match's number, which files that were joined may use again
+    for line in lines:
+        number, is_start = line.fields.get("match"), line.fields.get("type") == "start"
+        if not isinstance(number, int) or is_start or number not in places:
+            found.append(line.error(f"not an entry of a {FORMAT} file, or its match has no start"))
+            place = len(found) - 1
+            places |= {number: place} if isinstance(number, int) else {}
+        elif isinstance(found[place := places[number]], RecordError):
             continue
-        if record is None or record.end is not None or isinstance(entry, StartEntry):
-            raise RecordError(f"{path}:{line}: this '{fields['type']}' of match {number} is out of order")
-        record.lines.append(line)
-        if isinstance(entry, StepEntry):
-            record.steps.append(entry)
-        else:
-            record.end = entry
-    return list(records.values())
+        try:
+            line.check(FORMAT, VERSION)
+            if is_start and "format" in line.fields and isinstance(number, int):
+                found[place] = Record(line.path, from_json(line.fields, StartEntry), [line.number])
+            elif isinstance(record := found[place], Record):
+                _extend(record, line)
+        except msgspec.ValidationError as error:
+            found[place] = line.field_error(error)
+        except RecordError as error:
+            found[place] = error
+    return found
+
+
+def _extend(record: Record, line: JsonLine) -> None:
+    entry: StepEntry | EndEntry = from_json(line.fields, StepEntry | EndEntry)
+    if record.end is not None:
+        raise line.error("this entry comes after the end of its match")
+    record.lines.append(line.number)
+    if isinstance(entry, StepEntry):
+        record.steps.append(entry)
+    else:
+        record.end = entry

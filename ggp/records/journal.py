@@ -1,102 +1,66 @@
-"""Versioned JSON Lines files that stay readable whenever the writer is killed."""
+"""Writes JSON Lines so that every finished line is kept, whenever the writer is killed. It only ever appends."""
 
 import contextlib
 import json
-import logging
-import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import msgspec
+import filelock
 
 from ggp.errors import RecordError
-from ggp.gdl.syntax.reading import decode
-from ggp.text import excerpt
+from ggp.files import decode, is_device, writing
+from ggp.text import printable
 
-log = logging.getLogger("ggp")
+WIDE_ENCODINGS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
 
 
-def _finite(value: Any) -> Any:
-    """JSON has no NaN and no infinity."""
+def as_json_data(value: Any) -> Any:
+    """What is left of a value once it is stored. JSON has no NaN and no infinity, so those become None."""
     return json.loads(json.dumps(value, default=str), parse_constant=lambda _name: None)
 
 
 class Journal:
-    """Unless it resumes, it refuses a file that exists."""
+    """Holds a file against other writers until it is closed. `earlier` is the text that the file held.
 
-    def __init__(self, path: Path, *, resume: bool) -> None:
-        self._path = path
-        try:
-            self._file = path.open("a+b" if resume else "xb", buffering=0)
-            if resume:
-                self._drop_cut_line()
-        except FileExistsError:
-            raise RecordError(f"{path} exists already; choose another name or remove it") from None
-        except OSError as error:
-            raise RecordError(f"cannot write {path}: {error.strerror}") from None
+    Nothing is written before the first entry, so the caller can still refuse the file.
+    """
 
-    def _drop_cut_line(self) -> None:
-        self._file.seek(0)
-        data = self._file.readall()
-        tail = data.rpartition(b"\n")[2]
-        try:
-            if tail:
-                json.loads(tail)
-                self._file.write(b"\n")
-        except ValueError:
-            self._file.truncate(len(data) - len(tail))
+    def __init__(self, path: Path) -> None:
+        self._path, self._held = path, contextlib.ExitStack()
+        with writing(path), contextlib.ExitStack() as held:
+            if not is_device(path):
+                held.enter_context(_lock(path))
+            self._is_ours = not path.exists() and not path.is_symlink()
+            data = path.read_bytes() if path.is_file() else b""
+            self.earlier = decode(data)
+            if "\0" in self.earlier[:8] and self.earlier.strip("\0"):
+                raise RecordError(printable(f"{path} is damaged UTF-16 or no text at all; save it as UTF-8"))
+            self._file = held.enter_context(path.open("ab", buffering=0))
+            self._held = held.pop_all()
+        # A file that an editor has saved goes on in that editor's encoding.
+        last = self.earlier[-1:]
+        self._encoding = next((name for name in WIDE_ENCODINGS if last and data.endswith(last.encode(name))), "ascii")
+        self._is_mid_line = last not in ("", "\n", "\r")
 
     def append(self, entry: dict[str, Any]) -> None:
-        data = json.dumps(_finite(entry)).encode() + b"\n"
-        try:
+        data = ("\n" * self._is_mid_line + json.dumps(as_json_data(entry)) + "\n").encode(self._encoding)
+        self._is_ours, self._is_mid_line = False, True  # as it stays if the disk fills up
+        with writing(self._path):
             while data:
                 data = data[self._file.write(data) :]
-        except OSError as error:
-            raise RecordError(f"cannot write {self._path}: {error.strerror}") from None
+        self._is_mid_line = False
 
     def close(self) -> None:
-        """An empty file is removed, so that a run that failed at once can be tried again."""
-        is_empty = self._file.seek(0, 2) == 0
-        self._file.close()
-        if is_empty:
-            self._path.unlink(missing_ok=True)
+        with self._held:
+            self._file.close()
+            if self._is_ours:  # it was made here, and never written to
+                self._path.unlink(missing_ok=True)
 
 
-def read_journal(path: Path, format_name: str, version: int) -> list[tuple[int, dict[str, Any]]]:
-    """The entries with their line numbers. The first must name the format and a version up to `version`."""
+def _lock(path: Path) -> contextlib.AbstractContextManager[object]:
+    target = path.resolve()
+    target.parent.stat()  # filelock would make a missing folder
     try:
-        lines = decode(path.read_bytes()).replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    except OSError as error:
-        raise RecordError(f"cannot read {path}: {error.strerror}") from None
-    entries: list[tuple[int, dict[str, Any]]] = []
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
-        try:
-            entry = json.loads(line, parse_constant=lambda _name: None)
-        except (ValueError, RecursionError) as error:
-            if number == len(lines) and entries:
-                log.warning("%s:%d: the last line was cut short, and is skipped", path, number)
-                break
-            raise RecordError(f"{path}:{number}: not a line of JSON: {getattr(error, 'msg', error)}") from None
-        if not isinstance(entry, dict) or ((not entries or "format" in entry) and entry.get("format") != format_name):
-            raise RecordError(f"{path}:{number}: not an entry of a {format_name} file")
-        if "format" in entry and entry.get("version") not in range(1, version + 1):
-            found = entry.get("version")
-            raise RecordError(f"{path}:{number}: format version {found!r} is unknown here; upgrade ggp-agent")
-        entries.append((number, entry))
-    if not entries:
-        raise RecordError(f"{path} is empty")
-    return entries
-
-
-@contextlib.contextmanager
-def naming_the_field(path: Path, line: int) -> Iterator[None]:
-    """Turns a failure to give a line its type into a RecordError with the place."""
-    try:
-        yield
-    except msgspec.ValidationError as error:
-        name = re.search(r"(?:`\$\.|field `)(\w+)", str(error))
-        what = f"the field '{name[1]}'" if name else "a field"
-        raise RecordError(f"{path}:{line}: {what} is missing or malformed: {excerpt(str(error), 160)}") from None
+        return filelock.FileLock(target.with_name(f".{target.name}.lock"), thread_local=False).acquire(blocking=False)
+    except filelock.Timeout:
+        raise RecordError(printable(f"{path} is in use by another run; wait for it, or name another file")) from None

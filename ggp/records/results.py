@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from ggp.records.entries import Fault, Goals
-from ggp.records.journal import naming_the_field, read_journal
+from ggp.records.lines import json_lines
 
 FORMAT, VERSION = "ggp-tournament", 1
 
@@ -36,13 +36,18 @@ def header_line(header: TournamentHeader) -> dict[str, object]:
     return {"format": FORMAT, "version": VERSION, **msgspec.to_builtins(header)}
 
 
-def read_results(path: Path) -> tuple[TournamentHeader, dict[int, TournamentResult]]:
-    """The header, and the results by their lines. Raises RecordError."""
-    (line, fields), *rest = read_journal(path, FORMAT, VERSION)
-    with naming_the_field(path, line):
-        header = msgspec.convert(fields, TournamentHeader)
+def read_results(path: Path, text: str) -> tuple[TournamentHeader | None, dict[int, TournamentResult]]:
+    """The header, unless no line was ever finished, and the results by their lines. Raises RecordError."""
+    header: TournamentHeader | None = None
     results = {}
-    for line, fields in rest:
-        with naming_the_field(path, line):
-            results[line] = msgspec.convert(fields, TournamentResult)
+    for line in json_lines(path, text):
+        line.check(FORMAT, VERSION)
+        if "format" in line.fields:
+            earlier, header = header, line.typed(TournamentHeader)
+            if earlier not in (None, header):
+                raise line.error("another tournament starts here; give each a file of its own")
+        elif header is None:
+            raise line.error(f"not an entry of a {FORMAT} file, or its first line is missing")
+        else:
+            results[line.number] = line.typed(TournamentResult)
     return header, results

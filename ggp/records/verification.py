@@ -2,6 +2,9 @@
 
 import logging
 import random
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
 from typing import TypeVar
 
 from ggp.errors import GGPError, MoveError, RecordError
@@ -10,7 +13,9 @@ from ggp.gdl.checks import read_sheet
 from ggp.gdl.syntax.kif import parse_term
 from ggp.history import Step
 from ggp.records.entries import EndEntry, Entry, StartEntry, StepEntry
-from ggp.records.files import Record
+from ggp.records.files import FORMAT, VERSION, Record, read_records
+from ggp.records.ggp_base import base_record, is_base_match
+from ggp.records.lines import JsonLine, json_lines, read_stored
 from ggp.records.replayer import Replayer
 from ggp.state import State, facts_of
 from ggp.text import excerpt, printable
@@ -21,11 +26,32 @@ log = logging.getLogger("ggp")
 SEARCH_SECONDS = 4.0  # for a step that only one role's percepts describe
 
 
+def verified_matches(path: Path, game: Game | None = None) -> Iterator[tuple[Game, Record] | RecordError]:
+    """Each match in a file, or what is wrong with it. `game` is for matches that do not hold their rules."""
+    lines = json_lines(path, read_stored(path))
+    if not lines:
+        raise RecordError(printable(f"{path} holds no match"))
+    if not any(line.fields.get("format") == FORMAT or is_base_match(line) for line in lines):
+        lines[0].check(FORMAT, VERSION)
+        raise lines[0].error(f"not an entry of a {FORMAT} file")
+    for found in [*read_records([line for line in lines if not is_base_match(line)]), *filter(is_base_match, lines)]:
+        try:
+            record = base_record(found, game) if isinstance(found, JsonLine) else found
+            yield record if isinstance(record, RecordError) else (verified_game(record), record)
+        except RecordError as error:
+            yield error
+
+
+@lru_cache(maxsize=8)
+def _game(rules: str) -> Game:
+    return Game(read_sheet(rules, "the recorded rules"))
+
+
 def verified_game(record: Record) -> Game:
     """Raises RecordError at the first entry that the rules contradict. Respells the record as the rules do."""
     line = record.lines[0]
     try:
-        game = Game(read_sheet(record.start.rules, "the recorded rules"))
+        game = _game(record.start.rules)
         replayer = Replayer(game)
         for place, entry in enumerate(record.entries()):
             line = record.lines[place]

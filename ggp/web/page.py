@@ -8,14 +8,13 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from ggp.errors import RecordError
 from ggp.game import Game
 from ggp.records.files import Record
 from ggp.web.timeline import Timeline
 
 STATIC = Path(__file__).with_name("static")
 SCRIPTS = ("dom.js", "hints.js", "state.js", "charts.js", "moves.js", "app.js")
-SIGNATURE = b'<meta name="generator" content="ggp-agent">'
+SIGNATURE = '<meta name="generator" content="ggp-agent">'
 
 
 def _allowance(text: str) -> str:
@@ -35,17 +34,11 @@ def document(matches: list[dict[str, Any]] | None) -> str:
     )
 
 
-def export(matches: Sequence[tuple[Game, Record]], path: Path) -> None:
-    """Replaces an earlier export, and no other file."""
-    if path.exists() and not (path.is_file() and (not path.stat().st_size or SIGNATURE in path.read_bytes()[:400])):
-        raise RecordError(f"{path} exists already; choose another name or remove it")
+def export(matches: Sequence[tuple[Game, Record]]) -> str:
     timelines = []
     for game, record in matches:
         timeline = Timeline(game)
         for entry in record.entries():
             timeline.observe(entry)
         timelines.append(timeline.told_to(None))
-    try:
-        path.write_bytes(document(timelines).encode())
-    except OSError as error:
-        raise RecordError(f"cannot write {path}: {error.strerror}") from None
+    return document(timelines)

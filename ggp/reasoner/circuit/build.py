@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib.metadata
+import importlib.util
 import queue
 import tempfile
 import threading
@@ -23,6 +24,7 @@ from ggp.reasoner.engine import Facts
 MAX_SECONDS = 20.0
 MAX_SECONDS_IF_GROWING = 3.0  # terms that nest ever deeper either ground at once or never
 MAX_BYTES = 4 << 30
+MAX_BYTES_IF_GROWING = 512 << 20
 HEAD_START_SECONDS = 2.5
 
 
@@ -34,6 +36,8 @@ def build_circuit(
     sheet: Sheet, initial: Facts, memory: int = MAX_BYTES, stop: threading.Event | None = None
 ) -> Circuit:
     """Raises CircuitError past the caps, and InvalidRulesError for recursion through negation."""
+    if importlib.util.find_spec("clingo") is None:
+        raise CircuitError(f"no circuit for {sheet.source.name}: clingo is not installed")
     entry = cache_entry(sheet)
     if (circuit := entry.read()) is not None:
         return circuit
@@ -62,15 +66,15 @@ class _Race:
         self._running: dict[bool, Child[CircuitJob, CircuitReply]] = {}
 
     def run(self, memory: int, stop: threading.Event | None) -> Circuit:
-        started, limit, running = time.monotonic(), MAX_SECONDS, self._running
+        started, limit, room, running = time.monotonic(), MAX_SECONDS, memory, self._running
         while (elapsed := time.monotonic() - started) < limit:
             if stop is not None and stop.is_set():
                 raise CircuitError("it was no longer wanted")
             if self._waiting and (not running or elapsed > HEAD_START_SECONDS):
                 self._start(self._waiting.pop(0))
-            if sum(child.memory() for child in running.values()) > memory:
+            if sum(child.memory() for child in running.values()) > room:
                 largest = max(running, key=lambda attempt: running[attempt].memory())
-                self._give_up(largest, f"it needs more than {memory / (1 << 30):.1f} GB")
+                self._give_up(largest, f"it needs more than {room / (1 << 30):.1f} GB")
             try:
                 attempt, reply = self._replies.get(timeout=POLL_SECONDS)
             except queue.Empty:
@@ -85,9 +89,9 @@ class _Race:
                 case GGPError() | None:
                     self._give_up(attempt, str(reply or "the compiler's process died"))
                 case Milestone():
-                    limit = (
-                        min(MAX_SECONDS, MAX_SECONDS_IF_GROWING) if reply is Milestone.MAY_NEVER_END else MAX_SECONDS
-                    )
+                    limit, room = MAX_SECONDS, memory
+                    if reply is Milestone.MAY_NEVER_END:
+                        limit, room = min(limit, MAX_SECONDS_IF_GROWING), min(room, MAX_BYTES_IF_GROWING)
                     self._waiting.clear()
                     for other in running.keys() - {attempt}:
                         running.pop(other).kill()

@@ -3,7 +3,7 @@
 No text from the rules enters the source: symbols are passed in as numbered constants.
 In the generated code, `S` is the table of one state and `M` that of one joint move in it. Besides
 tabled answers, `S` holds the facts under FACTS and GROUPS, and `M` holds the moves under MOVES.
-A call without outputs answers a bool; otherwise a collection of values, or of tuples of them.
+`L` holds the limits. A call without outputs answers a bool; otherwise a collection of values, or of tuples of them.
 """
 
 import itertools
@@ -13,6 +13,7 @@ from typing import Any
 from ggp.gdl import rules as gdl
 from ggp.gdl.terms import Term, depth, is_variable, signature, substitute, variables
 from ggp.graphs import components
+from ggp.reasoner.interpreter.limits import MAX_ANSWERS, Limits
 from ggp.reasoner.interpreter.plans import Clause, Plan, Subgoal
 from ggp.reasoner.interpreter.tabling import Fixpoint, StaticTable
 
@@ -31,8 +32,8 @@ def _packed(items: Iterable[str]) -> str:
 class Module:
     """The compiled functions of all plans."""
 
-    def __init__(self, plans: list[Plan], fact_shapes: set[tuple[str, int]] | None) -> None:
-        self.names: dict[str, Any] = {"Fixpoint": Fixpoint, "StaticTable": StaticTable, "fill": substitute}
+    def __init__(self, plans: list[Plan], fact_shapes: set[tuple[str, int]] | None, limits: Limits) -> None:
+        self.names: dict[str, Any] = {"Fixpoint": Fixpoint, "StaticTable": StaticTable, "fill": substitute, "L": limits}
         self._constants: dict[Any, str] = {}
         self._fact_shapes = fact_shapes
         self._lines: list[str] = []
@@ -176,7 +177,20 @@ class _Join:
         if settled is not None and sum(kind == "for" for kind, _ in self._lines[settled:]) > 1:
             rest = self._lines[settled:]
             self._lines[settled:] = [("if", f"any({_generator('True', rest)})")]
-        return self.statements(f"out.add({_packed(map(self.value, clause.outputs))})")
+        recursion = "X" if plan in self._module.cycle_of else None
+        outputs = [
+            f"L.built({self.value(term)}, {clause.offset}, {recursion})"
+            if clause.may_grow and not isinstance(term, str) and variables(term)
+            else self.value(term)
+            for term in clause.outputs
+        ]
+        lines = self.statements(f"out.add({_packed(outputs)})")
+        # One loop cannot multiply answers, so they are counted only after each run of the innermost one.
+        loops = [line for line in lines if line.lstrip().startswith("for ")]
+        if len(loops) > 1 or (loops and recursion):
+            indent = loops[-1][: -len(loops[-1].lstrip())]
+            lines.append(f"{indent}if len(out) > {MAX_ANSWERS}: L.too_many({clause.offset})")
+        return lines
 
     def _step(self, plan: Plan, step: Subgoal) -> None:
         inputs = [self.value(term) for term in step.inputs]

@@ -10,6 +10,7 @@ from ggp.gdl.sheet import Sheet
 from ggp.gdl.terms import Term, allow_deep_recursion, is_variable, signature
 from ggp.reasoner.engine import Facts
 from ggp.reasoner.interpreter.codegen import FACTS, GROUPS, MOVES, Module
+from ggp.reasoner.interpreter.limits import Limits
 from ggp.reasoner.interpreter.plans import CallPlanner
 from ggp.reasoner.interpreter.tabling import Table
 
@@ -25,12 +26,17 @@ class Interpreter:
         ]
         made = [rule.head[1] for rule in sheet.rules if rule.relation in (gdl.INIT, gdl.NEXT)]
         shapes = None if any(map(is_variable, made)) else set(map(signature, made))
-        module = Module(list(planner.plans.values()), shapes)
+        module = Module(list(planner.plans.values()), shapes, Limits(sheet.source))
         initial, self._next, self._terminal = map(module.function, single)
         self._legal, self._goals, self._sees = ([module.function(plan) for plan in row] for row in per_role)
         self.initial: Facts = frozenset(initial(None, None))
         self._last_state = _state_table(self.initial)
         self._last_step: tuple[Table, tuple[Term, ...], Table] = ({}, (), {})
+        if planner.growing and not self.is_terminal(self.initial):
+            for role in range(
+                len(self.roles)
+            ):  # most rules that never finish show it here, before time is spent on them
+                self.legal(self.initial, role)
 
     def _state(self, facts: Facts) -> Table:
         table = self._last_state

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ggp.gdl import rules as gdl
+from ggp.gdl.places import growing_rules
 from ggp.gdl.rules import Literal, Rule
 from ggp.gdl.terms import Term, arguments, is_variable, signature, substitute, unify, variables
 from ggp.reasoner.join_order import JoinOrder
@@ -24,6 +25,8 @@ class Clause(NamedTuple):
     inputs: list[Term]
     steps: list[Subgoal]
     outputs: list[Term]
+    offset: int
+    may_grow: bool  # its outputs may get ever larger
 
 
 @dataclass(eq=False)
@@ -42,6 +45,7 @@ class Plan:
 class CallPlanner:
     def __init__(self, rules: list[Rule]) -> None:
         self._rules = gdl.by_relation(rules)
+        self.growing = growing_rules(rules)
         self._order = JoinOrder(rules)
         self._recursive = gdl.recursive_literals(rules)
         # Where every head has a variable, a known argument selects no rules and needs no plan of its own.
@@ -92,7 +96,15 @@ class CallPlanner:
             for literal in self._order.order(body, known, recursive)[0]:
                 steps.append(self._step(literal, known, recursive.get(literal)))
                 known.update(variables(literal.atom))
-            plan.clauses.append(Clause(inputs, steps, [substitute(name, bindings) for name in plan.outputs]))
+            plan.clauses.append(
+                Clause(
+                    inputs,
+                    steps,
+                    [substitute(name, bindings) for name in plan.outputs],
+                    rule.offset,
+                    rule in self.growing,
+                )
+            )
 
     def _step(self, literal: Literal, known: set[str], recursive_as: Term | None) -> Subgoal:
         relation = literal.relation

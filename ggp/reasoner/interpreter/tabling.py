@@ -34,13 +34,13 @@ class _TabledCall:
 class Fixpoint:
     """Solves mutually recursive calls: a goal runs again whenever one that it read gains answers."""
 
-    __slots__ = ("current", "done", "goals", "moves", "nesting", "stale", "state")
+    __slots__ = ("current", "done", "goals", "moves", "nesting", "stale", "state", "work")
 
     def __init__(self, done: Table, state: Table, moves: Table | None) -> None:
         self.done, self.state, self.moves = done, state, moves
         self.goals: dict[tuple[Any, ...], _TabledCall] = {}
         self.stale: dict[_TabledCall, None] = {}
-        self.nesting = 0
+        self.nesting = self.work = 0
 
     def solve(self, body: Body, key: tuple[Any, ...], nothing: Any) -> Any:
         root = self.goals[key] = self.current = _TabledCall(body, key, nothing)
