@@ -1,32 +1,39 @@
+ifeq ($(OS),Windows_NT)
+PYTHON ?= python
+BIN := .venv/Scripts
+else
 PYTHON ?= python3
 BIN := .venv/bin
-PYTEST := $(BIN)/pytest --numprocesses 2 --dist worksteal
+endif
+# The quotes let cmd.exe take a path with slashes.
+PIP := "$(BIN)/python" -m pip install --quiet --editable
+PYTEST := "$(BIN)/pytest" --numprocesses 2 --dist worksteal
 
 .PHONY: match test corpus lint clean
 
 match: .venv/installed
-	$(BIN)/ggp match
+	"$(BIN)/ggp" match
 
 test: .venv/test-installed
 	$(PYTEST)
 
 corpus: .venv/test-installed
-	$(PYTEST) -m 'corpus or slow'
+	$(PYTEST) -m "corpus or slow"
 
 lint: .venv/test-installed
-	$(BIN)/ruff check .
-	$(BIN)/ruff format --check .
-	$(BIN)/mypy
-	$(BIN)/lint-imports --no-cache
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
+	"$(BIN)/lint-imports" --no-cache
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable .
-	touch $@
+	$(PIP) .
+	echo done > $@
 
 .venv/test-installed: .venv/installed
-	$(BIN)/pip install --quiet --editable '.[test,lint]'
-	touch $@
+	$(PIP) ".[test,lint]"
+	echo done > $@
 
 clean:
-	rm -rf .venv
+	$(PYTHON) -c "import shutil; shutil.rmtree('.venv', ignore_errors=True)"

@@ -13,6 +13,7 @@ import numpy as np
 
 from ggp.batch import Batch, whole_number
 from ggp.bundled import locate, rules_in_folder
+from ggp.collecting import young_garbage_only
 from ggp.errors import CircuitError, GGPError, MoveError, RulesError
 from ggp.gdl.checks import read_sheet
 from ggp.gdl.findings import InvalidRulesError
@@ -46,7 +47,8 @@ class Game:
 
     def __init__(self, sheet: Sheet) -> None:
         self.sheet = sheet
-        self.interpreter = Interpreter(sheet)
+        with young_garbage_only():
+            self.interpreter = Interpreter(sheet)
         self.machine: Machine | None = None  # the circuit, once `compile` has made it
         self.name = sheet.title or Path(sheet.source.name).stem
         self.roles: tuple[str, ...] = tuple(map(sheet.text, sheet.roles))

@@ -1,7 +1,6 @@
 """From rule text to a sheet, or to every error in it."""
 
-import gc
-
+from ggp.collecting import young_garbage_only
 from ggp.gdl import rules as gdl
 from ggp.gdl.findings import Finding, InvalidRulesError, Source
 from ggp.gdl.flatten import MAX_RULES_PER_SENTENCE, TooManyRulesError, always_bound, flatten, unbound_tests
@@ -21,13 +20,8 @@ MAX_ROLES = 100
 
 def read_sheet(text: str, name: str = "<rules>") -> Sheet:
     """Raises InvalidRulesError, with all findings, if there is any error."""
-    was_collecting = gc.isenabled()
-    gc.disable()  # scanning the growing tree again and again would make large sheets slower than linear
-    try:
+    with young_garbage_only():
         return _Checker(make_source(text, name)).sheet()
-    finally:
-        if was_collecting:
-            gc.enable()
 
 
 class _Checker:

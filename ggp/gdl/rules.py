@@ -1,10 +1,22 @@
 """Rules in the plain form that both engines take: a head and a conjunction of literals."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ggp.gdl.terms import Bindings, Signature, Term, can_match, signature, substitute, variables
+from ggp.gdl.terms import (
+    Bindings,
+    Signature,
+    Term,
+    TermPath,
+    can_match,
+    is_variable,
+    signature,
+    substitute,
+    symbol_paths,
+    variables,
+)
 from ggp.graphs import components, reachable
 
 TRUE = ("true", 1)
@@ -19,6 +31,7 @@ SEES = ("sees", 2)
 TERMINAL = ("terminal", 0)
 QUERIES = (ROLE, INIT, NEXT, LEGAL, GOAL, SEES, TERMINAL)
 CHANCE_ROLE = "random"
+FEW_RULES = 32
 
 
 class Literal(NamedTuple):
@@ -69,6 +82,29 @@ def by_relation(rules: Iterable[Rule]) -> dict[Signature, list[Rule]]:
     return dict(grouped)
 
 
+class RuleIndex:
+    """The rules of one relation, by the symbols in their heads. Trying each for each call would be quadratic."""
+
+    def __init__(self, rules: list[Rule]) -> None:
+        self._rules = rules
+        self._at: dict[tuple[TermPath, str], list[int]] = defaultdict(list)  # "?" stands for any variable
+        for number, rule in enumerate(rules if len(rules) > FEW_RULES else ()):
+            for path, symbol in symbol_paths(rule.head):
+                self._at[path, "?" if is_variable(symbol) else symbol].append(number)
+
+    def candidates(self, atom: Term) -> list[Rule]:
+        """In their order, the rules whose heads match the atom, and maybe others."""
+        options = [
+            [self._at.get((path, symbol), []), *(self._at.get((path[:n], "?"), []) for n in range(len(path) + 1))]
+            for path, symbol in (symbol_paths(atom) if self._at else ())
+            if not is_variable(symbol)
+        ]
+        if not options:
+            return self._rules
+        fewest = min(options, key=lambda lists: sum(map(len, lists)))
+        return [self._rules[number] for number in sorted(itertools.chain(*fewest))]
+
+
 def dependencies(rules: Iterable[Rule]) -> defaultdict[Signature, set[Signature]]:
     uses: defaultdict[Signature, set[Signature]] = defaultdict(set)
     for rule in rules:
@@ -95,14 +131,16 @@ def recursive_literals(rules: list[Rule]) -> set[tuple[Rule, Literal]]:
             continue
         # A node is a rule or the atom of a literal; rules point to atoms, and atoms to the rules they match.
         edges: dict[Rule | tuple[Term], list[Rule | tuple[Term]]] = {}
-        inside = set(relations)
+        inside = {relation: RuleIndex(grouped[relation]) for relation in relations}
         members = [rule for relation in relations for rule in grouped[relation]]
         for rule in members:
             atoms = [literal.atom for literal in rule.body if literal.relation in inside]
             edges[rule] = [(atom,) for atom in atoms]
             for atom in atoms:
                 if (atom,) not in edges:
-                    edges[atom,] = [other for other in grouped[signature(atom)] if can_match(atom, other.head)]
+                    edges[atom,] = [
+                        other for other in inside[signature(atom)].candidates(atom) if can_match(atom, other.head)
+                    ]
         for cycle in map(set, components(edges, edges.__getitem__)):
             cyclic_rules = (node for node in cycle if isinstance(node, Rule))
             found.update((rule, lit) for rule in cyclic_rules for lit in rule.body if (lit.atom,) in cycle)

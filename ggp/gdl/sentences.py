@@ -1,11 +1,11 @@
 """Sentences as every syntax gives them: a head, and a body that may still hold disjunctions."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from ggp.gdl.rules import Literal
-from ggp.gdl.terms import Term, to_kif
+from ggp.gdl.terms import Term
 
 
 @dataclass
@@ -44,14 +44,3 @@ class Document:
     spelling: dict[str, str]  # each folded symbol, as it was first written
     oddities: dict[str, int]  # a message about something that was forgiven, and its first offset
     prose: list[int]  # the offsets of text that was skipped
-
-
-def as_kif(sentence: Sentence, spelling: Mapping[str, str]) -> str:
-    def term(condition: Condition) -> Term:
-        if isinstance(condition, Literal):
-            return condition.atom if condition.positive else ("not", condition.atom)
-        options = [term(option[0]) if len(option) == 1 else ("and", *map(term, option)) for option in condition.options]
-        return ("or", *options)
-
-    assert sentence.head is not None
-    return to_kif(("<=", sentence.head, *map(term, sentence.body)) if sentence.body else sentence.head, spelling)

@@ -9,7 +9,8 @@ from ggp.errors import MoveError
 from ggp.gdl import rules as gdl
 from ggp.gdl.findings import Finding, Source
 from ggp.gdl.rules import Rule
-from ggp.gdl.sentences import Sentence, as_kif
+from ggp.gdl.sentences import Sentence
+from ggp.gdl.strict import strict_kif
 from ggp.gdl.syntax.kif import parse_term
 from ggp.gdl.terms import Signature, Term, can_match, to_kif
 from ggp.text import excerpt, printable
@@ -77,5 +78,5 @@ class Sheet:
         return next(rule.offset for rule in self.rules if rule.head == ("role", role))
 
     def kif(self) -> str:
-        """The sentences without comments and prose, as a manager sends them."""
-        return " ".join(as_kif(sentence, self.spelling) for sentence in self.sentences)
+        """The rules as a manager sends them: strict KIF on one line."""
+        return " ".join(strict_kif(self.rules, self.sentences, self.spelling))

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 Term: TypeAlias = str | tuple[Any, ...]
 Signature: TypeAlias = tuple[str, int]
+TermPath: TypeAlias = tuple[int, ...]  # leads into a term, by the place of a part at each level
 Bindings: TypeAlias = dict[str, Term]
 
 
@@ -40,10 +41,23 @@ def subterms(term: Term) -> Iterator[Term]:
             stack.extend(current[:0:-1])
 
 
+def symbol_paths(term: Term, path: TermPath = ()) -> Iterator[tuple[TermPath, str]]:
+    if isinstance(term, str):
+        yield path, term
+    else:
+        for place, part in enumerate(term):
+            yield from symbol_paths(part, (*path, place))
+
+
 def variables(*terms: Term) -> list[str]:
     """Each variable once, in order of appearance."""
-    found = (sub for term in terms for sub in subterms(term) if isinstance(sub, str) and sub[0] == "?")
-    return list(dict.fromkeys(found))
+    found, stack = {}, list(terms[::-1])
+    while stack:
+        if not isinstance(term := stack.pop(), str):
+            stack += term[:0:-1]
+        elif term[0] == "?":
+            found[term] = True
+    return list(found)
 
 
 def depth(term: Term) -> int:

@@ -6,11 +6,12 @@ import itertools
 import logging
 import secrets
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
 
+from ggp import bundled
 from ggp.errors import GGPError, RecordError, RulesError, UsageError
 from ggp.game import Game
 from ggp.gdl.checks import read_sheet
@@ -99,9 +100,8 @@ class Tournament:
         header, results = read_results(path, text)
         if header is None:
             return None, []
+        self.games = [_as_kept(game, header.games.get(game.name, game.rules)) for game in self.games]
         wanted = self._header(header.seed if self.seed is None else self.seed)
-        if header.games.keys() == wanted.games.keys():  # the rules may have been saved anew, or their comments edited
-            header.games |= {game.name: game.rules for game in self.games if _are_alike(game, header.games[game.name])}
         if changed := [name for name in header.__struct_fields__ if getattr(header, name) != getattr(wanted, name)]:
             raise RecordError(
                 f"{path} holds a tournament with other {', '.join(changed)}; repeat those, or name a new file"
@@ -162,10 +162,14 @@ class Tournament:
         return [results[identity] for identity in schedule]
 
 
-def _are_alike(game: Game, rules: str) -> bool:
+def _as_kept(game: Game, rules: str) -> Game:
+    """A tournament goes on with the rules that it started with, if only their text has changed or they are bundled."""
     with contextlib.suppress(RulesError):
-        return rules == game.rules or read_sheet(rules).digest == game.sheet.digest
-    return False
+        if rules != game.rules:
+            sheet = read_sheet(rules, game.sheet.source.name)
+            if sheet.digest == game.sheet.digest or Path(sheet.source.name).parent == bundled.FOLDER:
+                return Game(replace(sheet, title=game.name))
+    return game
 
 
 def _identity(game: str, round_: int, seats: dict[str, str]) -> tuple[object, ...]:

@@ -9,6 +9,7 @@ from ggp.gdl.terms import Signature, Term, arguments, signature, variables
 
 Mask = tuple[bool, ...]  # for each argument, whether it is bound
 UNKNOWN_FAN_OUT = 6.0  # per free argument, where nothing better is known
+MAX_NESTING = 500  # further down a chain of rules, the guess stands
 
 
 class JoinOrder:
@@ -16,6 +17,7 @@ class JoinOrder:
         self._rules = gdl.by_relation(rules)
         self._fan_outs: dict[tuple[Signature, Mask], float] = {}
         self._initial = Counter(signature(r.head[1]) for r in self._rules.get(gdl.INIT, ()) if not r.body)
+        self._nesting = 0
         self._derived = {rule.relation for rule in rules if rule.body}
 
     def order(
@@ -60,7 +62,10 @@ class JoinOrder:
         if (relation, mask) not in self._fan_outs:
             # A recursive call meets this guess; one with inputs is most often a function of them.
             self._fan_outs[relation, mask] = 1.0 if any(mask) else UNKNOWN_FAN_OUT ** min(len(mask), 20)
-            self._fan_outs[relation, mask] = min(self._relation_fan_out(relation, mask), 1e30)
+            if self._nesting < MAX_NESTING:
+                self._nesting += 1
+                self._fan_outs[relation, mask] = min(self._relation_fan_out(relation, mask), 1e30)
+                self._nesting -= 1
         return self._fan_outs[relation, mask]
 
     def _fluent_fan_out(self, fluent: Term, known: set[str]) -> float:

@@ -13,8 +13,10 @@ from ggp.gdl.terms import Term, allow_deep_recursion, fold
 from ggp.text import excerpt
 
 MAX_DEPTH = 200
+SHALLOW_DEPTH = 5
 WORD = re.compile(r"[^\s()]+")
 BRACKET = re.compile(r"[()]")
+_TOKEN = re.compile(r"[()]|[^\s()]+")
 _RULE_START = re.compile(r"\(\s*<=[\s(]")
 
 
@@ -33,20 +35,34 @@ class Group:
 Node: TypeAlias = Word | Group
 
 
-def _flat_group(_text: str, offset: int, tokens: pp.ParseResults) -> Group:
-    return Group([Word(word[0], offset + word.start()) for word in WORD.finditer(tokens[0])], offset)
+def _shallow_group(_text: str, offset: int, tokens: pp.ParseResults) -> Node:
+    levels: list[list[Node]] = [[]]
+    for token in _TOKEN.finditer(tokens[0]):
+        if token[0] == "(":
+            levels[-1].append(group := Group([], offset + token.start()))
+            levels.append(group.items)
+        elif token[0] == ")":
+            levels.pop()
+        else:
+            levels[-1].append(Word(token[0], offset + token.start()))
+    return levels[0][0]
 
 
 def _grammar() -> pp.ParserElement:
     word = pp.Regex(WORD).set_parse_action(lambda _text, offset, tokens: Word(tokens[0], offset))
-    # Most groups hold words alone, and one match for each makes parsing three times as fast.
-    flat = pp.Regex(r"\([^()]*\)").set_parse_action(_flat_group)
+    # Most groups are shallow, and one match for each makes parsing ten times as fast.
+    pattern = r"\([^()]*+\)"
+    for _ in range(SHALLOW_DEPTH - 1):
+        pattern = rf"\((?:[^()]++|{pattern})*+\)"
+    shallow = pp.Regex(pattern).set_parse_action(_shallow_group)
     node = pp.Forward()
     nested = pp.Literal("(") + pp.ZeroOrMore(node) + pp.Suppress(")")
     nested.set_parse_action(lambda _text, offset, tokens: Group(list(tokens)[1:], offset))
-    node <<= flat | word | nested
+    node <<= shallow | word | nested
     document = pp.ZeroOrMore(node).parse_with_tabs()
-    document.parse_string("(a (b))")  # pyparsing probes each action on first use, which is not thread-safe
+    document.parse_string(
+        "(" * 9 + "a" + ")" * 9 + "a"
+    )  # pyparsing probes each action on first use, which is not thread-safe
     return document
 
 

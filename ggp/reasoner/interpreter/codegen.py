@@ -13,13 +13,15 @@ from typing import Any
 from ggp.gdl import rules as gdl
 from ggp.gdl.terms import Term, depth, is_variable, signature, substitute, variables
 from ggp.graphs import components
-from ggp.reasoner.interpreter.limits import MAX_ANSWERS, Limits
+from ggp.reasoner.interpreter.limits import MAX_ANSWERS, MAX_CHAIN, Limits
 from ggp.reasoner.interpreter.plans import Clause, Plan, Subgoal
 from ggp.reasoner.interpreter.tabling import Fixpoint, StaticTable
 
 FACTS, GROUPS, MOVES = -1, -2, -3
 MAX_LOOPS = 15  # Python allows twenty nested blocks; later joins go into a generator
 MAX_INLINE_DEPTH = 20
+# Python's compiler needs a hundred times the memory of the code that it makes, so it gets a little at a time.
+LINES_AT_ONCE, CLAUSES_AT_ONCE = 2_000, 500
 
 Line = tuple[str, str]  # ("for", "x in y") or ("if", "condition")
 
@@ -39,10 +41,15 @@ class Module:
         self._lines: list[str] = []
         self.table_of: dict[Plan, str] = {}  # "S", "M", or "T" for the static table
         self.cycle_of: dict[Plan, int] = {}
+        frames: dict[Plan, int] = {}  # that a call may need
         for number, members in enumerate(components(plans, Plan.callees)):
             needs = {self.table_of.get(callee, "T") for plan in members for callee in plan.callees()}
             needs.add({gdl.TRUE: "S", gdl.DOES: "M"}.get(signature(members[0].call), "T"))
             self.table_of.update(dict.fromkeys(members, min(needs)))
+            below = max((frames.get(callee, 0) for plan in members for callee in plan.callees()), default=0)
+            frames.update(dict.fromkeys(members, below + 1 + (min(needs) == "T")))
+            if below > 2 * MAX_CHAIN + 500:
+                limits.too_long(members[0].clauses[0].offset)
             if len(members) > 1 or members[0] in members[0].callees():
                 self.cycle_of.update(dict.fromkeys(members, number))
         for plan in plans:
@@ -59,6 +66,7 @@ class Module:
 
     def _run(self) -> None:
         exec(compile("\n".join(self._lines), "<compiled rules>", "exec"), self.names)
+        self._lines = []
 
     def constant(self, value: Any) -> str:
         if value not in self._constants:
@@ -109,6 +117,8 @@ class Module:
 
     def _function(self, header: str, body: list[str]) -> None:
         self._lines += [f"def {header}:", *(" " + line for line in body)]
+        if len(self._lines) > LINES_AT_ONCE:
+            self._run()
 
     def _body(self, plan: Plan, inputs: list[str]) -> list[str]:
         """Its lines end with `return @value`, so that the caller can table the value on the way out."""
@@ -117,8 +127,15 @@ class Module:
             lines = [f"out = set(index{plan.number}.get({key}, ()))" if plan.facts else "out = set()"]
         else:
             lines = [f"if {key} in index{plan.number}:", " return @True"] if plan.facts else []
-        for clause in plan.clauses:
-            lines += _Join(self).clause(plan, clause, inputs)
+        for first in range(0, len(plan.clauses), CLAUSES_AT_ONCE):
+            clauses = plan.clauses[first : first + CLAUSES_AT_ONCE]
+            part = [line for clause in clauses for line in _Join(self).clause(plan, clause, inputs)]
+            if first:
+                passed = ["X"] * (plan in self.cycle_of) + ["out"] * bool(plan.outputs) + ["S", "M", *inputs]
+                call = f"part{plan.number}_{first}({', '.join(passed)})"
+                self._function(call, [line.replace("@", "") for line in part])
+                part = [f"if {call}:", " return @True"] if not plan.outputs else [call]
+            lines += part
         return [*lines, "return @out" if plan.outputs else "return @False"]
 
     def _define_index(self, plan: Plan) -> None:

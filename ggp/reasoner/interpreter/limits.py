@@ -7,6 +7,7 @@ from ggp.gdl.terms import Term
 from ggp.reasoner.interpreter.tabling import Fixpoint
 
 MAX_ANSWERS = 1_000_000  # to one question about one state
+MAX_CHAIN = 5_000  # rules, each of which asks the next
 MAX_DEPTH = 20_000
 MAX_RECURSIVE_DEPTH = 1_000  # of a term that a recursion builds within one state
 MAX_SYMBOLS = 100_000  # in one term
@@ -23,6 +24,9 @@ class Limits:
 
     def too_many(self, offset: int) -> NoReturn:
         raise self._source.error(offset, f"this rule passes the limit of {MAX_ANSWERS:,} answers in one state")
+
+    def too_long(self, offset: int) -> NoReturn:
+        raise self._source.error(offset, f"this rule rests on a chain of rules that passes the limit of {MAX_CHAIN:,}")
 
     def built(self, term: Term, offset: int, recursion: Fixpoint | None) -> Term:
         """Checks a term before anything hashes it, which for one that doubles again and again would never end."""

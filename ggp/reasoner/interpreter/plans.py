@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ggp.gdl import rules as gdl
 from ggp.gdl.places import growing_rules
-from ggp.gdl.rules import Literal, Rule
+from ggp.gdl.rules import Literal, Rule, RuleIndex
 from ggp.gdl.terms import Term, arguments, is_variable, signature, substitute, unify, variables
 from ggp.reasoner.join_order import JoinOrder
 
@@ -29,7 +29,7 @@ class Clause(NamedTuple):
     may_grow: bool  # its outputs may get ever larger
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Plan:
     number: int
     call: Term
@@ -44,7 +44,7 @@ class Plan:
 
 class CallPlanner:
     def __init__(self, rules: list[Rule]) -> None:
-        self._rules = gdl.by_relation(rules)
+        self._rules = {relation: RuleIndex(own) for relation, own in gdl.by_relation(rules).items()}
         self.growing = growing_rules(rules)
         self._order = JoinOrder(rules)
         self._recursive = gdl.recursive_literals(rules)
@@ -75,7 +75,8 @@ class CallPlanner:
         return self.plans[call]
 
     def _fill(self, plan: Plan) -> None:
-        for rule in self._rules.get(signature(plan.call), ()):
+        index = self._rules.get(signature(plan.call))
+        for rule in index.candidates(plan.call) if index else ():
             if not rule.body:
                 plan.facts.append(rule.head)
                 continue
