@@ -1,7 +1,9 @@
 """Players that tests load as `players:Name`."""
 
+import math
 import os
 import signal
+import sys
 import time
 
 import ggp
@@ -68,3 +70,36 @@ class Red(ggp.Player):
 class Pink(ggp.Player):
     def play(self, turn):
         return "watch" if turn.history else "(set pink pink green green)"
+
+
+class HoardsWhileWaiting(First):
+    def ponder(self, seconds_left):
+        self.hoard = b"x" * (700 << 20)
+
+
+class HoldsTheGil(First):
+    def ponder(self, seconds_left):
+        sum(range(10**13))
+
+
+class Exits(ggp.Player):
+    def play(self, turn):
+        sys.exit(3)
+
+
+class Asks(ggp.Player):
+    def play(self, turn):
+        return input("my move? ")
+
+
+class DiesWarmingUp(First):
+    @classmethod
+    def _warm_up(cls, game):
+        os._exit(1)
+
+
+class Boundless(ggp.Player):
+    def play(self, turn):
+        move = turn.legal[0]
+        turn.propose(move, math.inf, {move: math.nan}, error_bound=-math.inf, playouts=self, odd={1: {2, 3}})
+        return move

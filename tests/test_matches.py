@@ -65,7 +65,14 @@ def test_the_referee_survives_an_absent_player():
 
 
 @pytest.mark.parametrize(
-    ("player", "kinds"), [("First", set()), ("Illegal", {"illegal"}), ("Raises", {"error"}), ("Hangs", {"late"})]
+    ("player", "kinds"),
+    [
+        ("First", set()),
+        ("Illegal", {"illegal"}),
+        ("Hangs", {"late"}),
+        ("DiesWarmingUp", set()),
+        *((name, {"error"}) for name in ("Raises", "Exits", "Asks")),
+    ],
 )
 def test_faults_of_local_players(player, kinds):
     clock = 0.6 if player == "Hangs" else 30

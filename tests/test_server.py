@@ -17,7 +17,6 @@ import ggp
 from ggp.gdl.syntax.kif import parse_term
 from ggp.protocol.messages import Start, Update, parse_message
 from ggp.records import verification
-from ggp.records.files import read_records
 
 pytestmark = pytest.mark.usefixtures("kernels")
 TICTACTOE, MASTERMIND = rules_of("tictactoe"), rules_of("mastermind")
@@ -232,8 +231,9 @@ def test_rules_that_ground_without_end_cost_no_move():
 
 
 @pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 0), (signal.SIGKILL, -9)])
-def test_stopping_leaves_no_process_behind(stop, status):
-    with server("--player", "players:Patient") as process:
+@pytest.mark.parametrize("player", ["Patient", "HoldsTheGil"])
+def test_stopping_leaves_no_process_behind(stop, status, player):
+    with server("--player", f"players:{player}") as process:
         ask(process.port, f"(START m x ({TICTACTOE}) 10 10)")
         children = psutil.Process(process.pid).children(recursive=True)
         process.send_signal(stop)
@@ -269,7 +269,7 @@ def test_one_roles_view_is_refused_only_when_no_match_can_give_it(tmp_path, monk
     (tmp_path / "changed").write_text(re.sub(r'"\(card \w+\)"', '"(card ace)"', (tmp_path / "log.jsonl").read_text()))
     assert ":2: no match was found" in run("ggp", "replay", tmp_path / "changed", status=1).stderr
     monkeypatch.setattr(verification, "SEARCH_SECONDS", 0)
-    verification.verified_game(*read_records(tmp_path / "changed"))
+    assert isinstance(*verification.verified_matches(tmp_path / "changed"), tuple)
     assert ":2: too much is hidden" in caplog.text
 
 
@@ -279,3 +279,41 @@ def test_a_joint_move_that_lacks_a_role_is_refused(quick):
     assert (status, "one move for each" in body) == (400, True)
     assert ask(quick.port, "(PLAY lacking ((mark 2 2) wait))", sender="someone").startswith("(mark")
     ask(quick.port, "(ABORT lacking)")
+
+
+def test_a_server_that_runs_for_days_tells_what_happened_and_goes_on_in_its_record(tmp_path):
+    for _ in range(2):
+        with server("--player", "random", "--name", "Ada-2", "--record", tmp_path / "log") as process:
+            assert "(name Ada-2)" in ask(process.port, "(INFO)")
+            goal = manage(process.port, TICTACTOE, "x", "gdl1", at_random(0))
+            eventually(lambda goal=goal: f"m x: goals: x {goal}, o {100 - goal}" in "".join(process.log))
+    log = "".join(process.log)
+    assert re.search(r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d m x: turn 1: others played o \(mark \d \d\)$", log, re.M)
+    assert re.search(r"m x: finished after \d steps", log)
+    assert len(run_json("ggp", "replay", tmp_path / "log")) == 2
+
+
+def test_a_move_from_the_backup_is_a_fault_in_the_servers_record(tmp_path):
+    with server("--player", "players:Raises", "--record", tmp_path / "log") as process:
+        manage(process.port, TICTACTOE, "x", "gdl1", at_random(0))
+    [result] = run_json("ggp", "replay", tmp_path / "log")
+    assert [fault["kind"] for fault in result["faults"]] == ["error"] * result["steps"]
+
+
+def test_memory_is_watched_between_requests():
+    with server("--player", "players:HoardsWhileWaiting", "--memory", "64MB") as process:
+        ask(process.port, f"(START m x ({TICTACTOE}) 10 100)")
+        eventually(lambda: "ran out of memory" in "".join(process.log), 30)
+
+
+def test_symbols_go_back_in_the_bytes_that_they_came_in(quick):
+    rules = "(role me) (legal me café) (<= terminal (true end)) (goal me 1)"
+    for encoding in ("utf-8", "cp1252"):
+        for text, reply in (
+            (f"(START e me ({rules}) 9 9)", "ready"),
+            ("(PLAY e NIL)", "café"),
+            ("(ABORT e)", "aborted"),
+        ):
+            with socket.create_connection(("127.0.0.1", quick.port), timeout=60) as connection:
+                connection.sendall(request(text).decode().encode(encoding))
+                assert connection.makefile("rb").read().endswith(reply.encode(encoding))

@@ -32,6 +32,7 @@ def strict_kif(rules: list[Rule], sentences: list[Sentence], spelling: Mapping[s
     for keyword, arity in filter(names.__contains__, NOT_IN_BODIES):
         atom = (keyword, *(f"?x{place}" for place in range(arity)))
         written.append(("<=", atom, renamed(atom)))
+    spelling = {word: written for word, written in spelling.items() if word not in dict(KEYWORDS)}
     return [to_kif(term, spelling) for term in dict.fromkeys(written)]
 
 

@@ -143,10 +143,9 @@ class Host:
         if not legal or (report and (not request.legal_is_certain or report.move in legal)):
             return Answer(report, "" if report else request.failure)
         failure = f"{excerpt(report.move)} is illegal" if report else request.failure
-        if len(legal) == 1 and request.legal_is_certain and not failure:
-            return Answer(MoveReport(legal[0], method="only move"))
         method = f"backup move: {failure or 'the player had none'}"
-        return Answer(MoveReport(self._rng.choice(legal), method=method), failure, is_backup=True)
+        was_forced = len(legal) == 1 and request.legal_is_certain and not failure  # then there was nothing to choose
+        return Answer(MoveReport(self._rng.choice(legal), method=method), failure, is_backup=not was_forced)
 
     def close(self, history: Sequence[Step] | None = None) -> list[asyncio.Task[Goals | None]]:
         """Ends all waiting. The tasks finish when the workers are free again.

@@ -205,8 +205,11 @@ class Worker:
         self._take(last_steps)
         if self._match is None or not self._knows_moves:
             return None
-        game, state = self._match[1].game, Turn(self._history, self._match[2], deadline=time.monotonic() + 1).state
-        return {role: game.goal(state, role) for role in game.roles} if game.is_terminal(state) else None
+        game, before = self._match[1].game, Turn(self._history[:-1], self._match[2], deadline=time.monotonic() + 1)
+        with contextlib.suppress(GGPError):
+            if game.is_terminal(state := game.next(before.state, self._history[-1].moves or ())):
+                return {role: game.goal(state, role) for role in game.roles}
+        return None
 
     def _leave(self, request: Leave) -> None:
         goals = None if request.last_steps is None else self._goals(request.last_steps)

@@ -9,10 +9,11 @@ from ggp.reasoner.interpreter.tabling import Fixpoint
 MAX_ANSWERS = 1_000_000  # to one question about one state
 MAX_CHAIN = 5_000  # rules, each of which asks the next
 MAX_DEPTH = 20_000
-MAX_RECURSIVE_DEPTH = 1_000  # of a term that a recursion builds within one state
+MAX_RECURSIVE_DEPTH = 300  # of a term that a recursion builds within one state
 MAX_SYMBOLS = 100_000  # in one term
 MAX_REMEMBERED = 500_000
-TERM_COST = 250  # making a term takes as long as hashing so many symbols
+MAX_BUILT = 300_000  # terms that one such recursion builds; a large one counts as several
+SYMBOLS_PER_TERM = 100
 
 
 class Limits:
@@ -38,9 +39,9 @@ class Limits:
             )
             raise self._source.error(offset, f"this rule builds ever larger terms: one {excess}")
         if recursion is not None:
-            recursion.work += TERM_COST + symbols
-            if recursion.work > (TERM_COST + MAX_RECURSIVE_DEPTH // 4) * MAX_ANSWERS:
-                self.too_many(offset)
+            recursion.work += 1 + symbols // SYMBOLS_PER_TERM
+            if recursion.work > MAX_BUILT:
+                raise self._source.error(offset, f"this rule builds over {MAX_BUILT:,} terms in one state")
         return term
 
     def _measure(self, term: Term) -> tuple[int, int]:
