@@ -16,6 +16,7 @@ from agent.moves import joint_counts, joint_moves, owners, random_joint_moves, r
 from ggp.arrays import Array
 from ggp.batch import Batch
 from ggp.budget import UNLIMITED, Budget, OutOfBudgetError
+from ggp.errors import MoveError
 from ggp.gdl.syntax.kif import parse_term
 from ggp.history import Step
 from ggp.reasoner.batches import View
@@ -62,10 +63,13 @@ def _joined(parts: list[tuple[Batch, Array]], is_exact: bool) -> Belief:
 
 
 class BeliefTracker:
-    """Exact while that fits in memory and time, then a weighted sample."""
+    """Exact while that fits in memory and time, then a weighted sample.
 
-    def __init__(self, start: Batch, role: int, memory: int) -> None:
-        self._engine, self._role = start.engine, role
+    A step that cannot have happened is doubted, so that play goes on. If it `is_trusting`, it raises MoveError.
+    """
+
+    def __init__(self, start: Batch, role: int, memory: int, *, is_trusting: bool = False) -> None:
+        self._engine, self._role, self._is_trusting = start.engine, role, is_trusting
         self._max_states = max(1_000, min(MAX_STATES, memory // (40 * start.engine.words + 200)))
         self._pace = start.engine.measured_pace / 10  # steps a second, with all else that an update does
         self._enough = 8 + start.engine.width * 4 // 7  # a smaller sample is refilled
@@ -94,6 +98,10 @@ class BeliefTracker:
             belief = self._advance(prior, reading, self._affordable(budget.share(0.4)))
             if not belief.is_exact and believes_percepts:
                 belief = self._refilled(belief, [*readings, reading], budget.share(0.6))
+            if self._is_trusting and not len(belief):
+                if not belief.is_exact:
+                    raise OutOfBudgetError
+                raise MoveError(f"step {len(readings) + 1} of the history cannot happen, or it ends the match")
             if (
                 not len(belief)
                 and believes_percepts

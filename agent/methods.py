@@ -59,6 +59,13 @@ class Planner:
             yield self._whole_game
         yield InformationSetSearch(self._threads, self._memory // 3, lambda: self._sampled)
 
+    def renew(self) -> None:
+        """Before a position that does not follow from the last. Methods that have failed get another try."""
+        self._exhaustive.renew()
+        self._whole_game.renew()
+        self._is_proven = False
+        self.__dict__.pop("_beam", None)
+
     def _is_known(self, position: Position, budget: Budget) -> bool:
         """Whether all players can be taken to know the state, now and later."""
         if position.information is Information.TRANSPARENT:

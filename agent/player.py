@@ -1,5 +1,6 @@
 """The agent as a player: gets the circuit made, follows the match, and hands each position to the planner."""
 
+import dataclasses
 import functools
 import logging
 import threading
@@ -50,11 +51,18 @@ def _propose(turn: Turn, position: "Position", decision: "Decision", counts_stat
 
 
 class Agent(Player):
+    """The player `auto`. Subclass it, or keep one in your own player and hand it your turns."""
+
     _planner_class: "type[Planner] | None" = None  # in place of the usual one
     # These three are made together with the planner.
     _machine: object
     _start: "Batch"
     _observer: "Observer | None"
+    _stopped: threading.Event | None = None  # made by `start`
+    _uses_circuit = False  # it sees to that itself
+
+    def __init_subclass__(cls) -> None:
+        cls._uses_circuit = not cls.__module__.startswith("agent.")
 
     def start(self) -> None:
         self._role = self.seat.game.sheet.role_number(self.seat.role)
@@ -77,9 +85,9 @@ class Agent(Player):
 
     def _compile(self) -> None:
         try:
-            self.seat.game.compile(self.seat.memory * 3 // 4, self._stopped).go_native(self._stopped)
+            self.seat.game.circuit.make(self.seat.memory * 3 // 4, self._stopped).go_native(self._stopped)
         except CircuitError as error:
-            if not self._stopped.is_set():
+            if not (self._stopped and self._stopped.is_set()):
                 log.info("%s; using the interpreter", error)
 
     def _wait_for_circuit(self, budget: Budget) -> None:
@@ -119,6 +127,9 @@ class Agent(Player):
     def play(self, turn: Turn) -> str:
         from agent.decision import Decision
 
+        if self._stopped is None:  # another player has called it, or a subclass has a `start` of its own
+            self.seat = dataclasses.replace(turn._seat or self.seat, deadline=0.0)
+            Agent.start(self)
         if self._role == self.seat.game.sheet.chance:
             return self.seat.rng.choice(turn.legal)
         budget = self._budget(turn.seconds_left)
@@ -149,11 +160,12 @@ class Agent(Player):
             self._sees_moves, self._planner = sees_moves, None
 
     def ponder(self, seconds_left: Callable[[], float]) -> None:
-        if self._planner is not None and self._position is not None and self.seat.playouts is None:
+        if self._stopped and self._planner is not None and self._position is not None and self.seat.playouts is None:
             self._planner.ponder(self._position, Budget(seconds_left))
 
     def stop(self) -> None:
-        self._stopped.set()
+        if self._stopped is not None:
+            self._stopped.set()
 
     @classmethod
     def _warm_up(cls, game: Game | None) -> None:

@@ -43,8 +43,8 @@ def known_position(start: Batch, role: int, facts: Facts, history: Sequence[Step
 class Observer:
     """Follows a match by one role's percepts. `start` may be any state that all roles know."""
 
-    def __init__(self, start: Batch, role: int, memory: int) -> None:
-        self._role, self._tracker = role, BeliefTracker(start, role, memory)
+    def __init__(self, start: Batch, role: int, memory: int, *, is_trusting: bool = False) -> None:
+        self._role, self._tracker = role, BeliefTracker(start, role, memory, is_trusting=is_trusting)
         self._is_transparent = seems_transparent(start)
         self._is_checked = True  # every joint move of each step so far was tried
 

@@ -1,75 +1,84 @@
 """Solves a whole game."""
 
 import contextlib
-import threading
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from agent.analysis import borrowed_planner, start_compiling, tidy
 from agent.decision import Valuation
+from agent.histories import History, checked_history, player_number, position_after
 from agent.methods import Planner
-from agent.position import Observer, Position, known_position
 from agent.search.exhaustive.components import components
 from agent.search.exhaustive.graph import Exploration
-from agent.warm_up import warm_up
-from ggp.batch import Batch
-from ggp.budget import UNLIMITED, Budget, OutOfBudgetError
-from ggp.errors import CircuitError, DeadEndError, EndlessError, TooLargeError
-from ggp.game import Game
+from ggp.batch import Batch, whole_number
+from ggp.budget import UNLIMITED, Budget, OutOfBudgetError, checked_seconds
+from ggp.errors import DeadEndError, EndlessError, MoveError, TooLargeError
+from ggp.game import Game, checked_game
 from ggp.guarantee import Guarantee
 from ggp.history import Step
+from ggp.player import DEFAULT_MEMORY
 from ggp.state import State, facts_of
 
-CIRCUIT_SECONDS = 2.0  # the wait for the circuit before the clock starts; the interpreter then begins without it
+GOOD_ENOUGH = 1e-3  # goal points; a solution with a wider bound is worked out again
 SURVEY_SECONDS = 0.05  # at the engine's rated pace
 
 
-@dataclass
+@dataclass(frozen=True)
 class Solution:
-    method: str
-    values: dict[str, float]
+    """A game's value, and a strategy for each player."""
+
+    values: dict[str, float]  # by role
     guarantee: Guarantee
-    error_bound: float | None
+    error_bound: float | None  # in goal points, if the guarantee is "bounded"
     exploitability: float | None
-    _game: Game = field(repr=False)
+    method: str
+    game: Game = field(repr=False)
     _start: Batch = field(repr=False)
     _planner: Planner = field(repr=False)
     _memory: int = field(repr=False)
+    _seconds: float = field(repr=False)
+    _policies: dict[tuple[int, object], dict[str, float]] = field(repr=False, default_factory=dict)
 
-    def policy_at(self, role: int, history: Sequence[Step], state: State, budget: Budget) -> dict[str, float]:
-        """Each move's probability. The state is looked at only where the rules show every move."""
-        position = _position(self._game, self._start, role, history, state, self._memory, budget)
-        if len(position.moves) == 1:
-            return {self._start.move_text(position.moves[0]): 1.0}
-        decisions = list(self._planner.decide(position, budget))
-        if not decisions or (self.guarantee is not Guarantee.ESTIMATE and decisions[-1].is_provisional):
-            raise OutOfBudgetError
-        return {self._start.move_text(move): odds for move, odds in decisions[-1].policy.items()}
+    def policy(self, role: str, history: Sequence[Step] = ()) -> dict[str, float]:
+        """The probability of each move that the role makes after these steps."""
+        number = player_number(self.game, role)
+        return dict(self.policy_in_time(number, *checked_history(self.game, number, history, self.game.initial_state)))
+
+    def policy_in_time(self, role: int, history: History, state: State | None) -> dict[str, float]:
+        """Off the best line it may have to search again, for as long as solving was allowed."""
+        try:
+            return self.policy_at(role, history, state, Budget.until(time.monotonic() + max(self._seconds, 10)))
+        except OutOfBudgetError:
+            raise TooLargeError("the strategy does not cover this position, which is too large to solve") from None
+
+    def policy_at(self, role: int, history: Sequence[Step], state: State | None, budget: Budget) -> dict[str, float]:
+        """Raises OutOfBudgetError. It is kept, so that a choice among equal moves stays the same."""
+        key = role, tuple(history) if self.game.sheet.is_gdl2 else state
+        if key not in self._policies:
+            position = position_after(self.game, self._start, role, history, state, self._memory, budget)
+            policy = {position.moves[0]: 1.0}
+            if len(position.moves) > 1:
+                decisions = list(self._planner.decide(position, budget))
+                if not decisions or (self.guarantee is not Guarantee.ESTIMATE and decisions[-1].is_provisional):
+                    raise OutOfBudgetError
+                policy = decisions[-1].policy
+            self._policies[key] = {self._start.move_text(move): odds for move, odds in policy.items()}
+        return self._policies[key]
 
 
-def _position(
-    game: Game, start: Batch, role: int, history: Sequence[Step], state: State, memory: int, budget: Budget
-) -> Position:
-    if not game.sheet.is_gdl2:
-        return known_position(start, role, facts_of(state), history)
-    if (position := Observer(start, role, memory).position(history, budget)) is None:
-        raise OutOfBudgetError
-    return position
+def solve(game: Game, seconds: float = 30.0, threads: int = 1, memory: int = DEFAULT_MEMORY) -> Solution:
+    """Raises TooLargeError if the time or the memory does not suffice, and GGPError if the game has no value."""
+    game, seconds, threads = checked_game(game), checked_seconds(seconds), whole_number(threads, "threads", 1)
+    kept: Solution | None = game.kept.get("solution")
+    if kept is None or (kept.error_bound or 0) > GOOD_ENOUGH or kept.guarantee is Guarantee.ESTIMATE:
+        kept = game.kept["solution"] = _solve_on_any_engine(game, seconds, threads, memory)
+    return kept
 
 
-def solve(game: Game, seconds: float, threads: int, memory: int) -> Solution:
-    """Raises TooLargeError if the time or the memory does not suffice, EndlessError, or DeadEndError."""
-    stop = threading.Event()
-
-    def compile_circuit() -> None:
-        with contextlib.suppress(CircuitError):
-            game.compile(memory, stop).go_native(stop)
-
-    compiler, started = threading.Thread(target=compile_circuit, daemon=True), time.monotonic()
-    compiler.start()
+def _solve_on_any_engine(game: Game, seconds: float, threads: int, memory: int) -> Solution:
+    compiler = start_compiling(game, memory)
     try:
-        warm_up(game)
-        compiler.join(max(0.0, started + CIRCUIT_SECONDS - time.monotonic()))
         budget = Budget.until(time.monotonic() + seconds)
         try:
             if game.machine is None:
@@ -88,37 +97,26 @@ def solve(game: Game, seconds: float, threads: int, memory: int) -> Solution:
             raise TooLargeError(f"{game.name} is too large to solve in {seconds:g} s: {error}") from None
     except EndlessError:
         raise EndlessError(f"no value for {game.name}: its states can repeat, so a match need not end") from None
-    finally:
-        stop.set()
-        compiler.join()
 
 
 def _solve(game: Game, budget: Budget, threads: int, memory: int) -> Solution:
-    start = game.start(0)
-    planner, players = Planner(start, threads, memory), game.sheet.players
-    _survey(start, budget.share(0.1), memory)
-    try:
-        if game.is_terminal(game.initial_state):
-            goals = dict(enumerate(start.view().goals[0].tolist()))
-            found = Valuation("the game is over at its start", goals, 0.0, 0.0)
-        else:
-            position = _position(game, start, (players or [0])[0], (), game.initial_state, memory, UNLIMITED)
-            found = planner.solve(position, budget)
-    except DeadEndError:
-        _survey(start, Budget.until(time.monotonic() + max(budget.seconds_left(), 1.0)), memory, is_brief=False)
-        raise DeadEndError(f"{game.name}: in a state deep in the game, a role has no legal move") from None
-    guarantee = Guarantee.of(found.error_bound)
-    return Solution(
-        found.method,
-        {game.roles[role]: round(value, 6) + 0.0 for role, value in found.values.items()},
-        guarantee,
-        found.error_bound if guarantee is Guarantee.BOUNDED else None,
-        found.exploitability,
-        game,
-        start,
-        planner,
-        memory,
-    )
+    root, seconds = game.initial_state, budget.seconds_left()
+    with borrowed_planner(game, root, threads, memory) as (start, planner):
+        start = start.with_rows(start.engine.pack(facts_of(root)))
+        _survey(start, budget.share(0.1), memory)
+        try:
+            if game.is_terminal(root):
+                goals = dict(enumerate(start.view().goals[0].tolist()))
+                found = Valuation("the game is over at its start", goals, 0.0, 0.0)
+            else:
+                position = position_after(game, start, (game.sheet.players or [0])[0], (), root, memory, UNLIMITED)
+                found = planner.solve(position, budget)
+        except (DeadEndError, MoveError):
+            _survey(start, Budget.until(time.monotonic() + max(budget.seconds_left(), 1.0)), memory, is_brief=False)
+            raise DeadEndError(f"{game.name}: in a state deep in the game, a role has no legal move") from None
+    guarantee, values = Guarantee.of(found.error_bound), {game.roles[r]: tidy(v) for r, v in found.values.items()}
+    bound = found.error_bound if guarantee is Guarantee.BOUNDED else None
+    return Solution(values, guarantee, bound, found.exploitability, found.method, game, start, planner, memory, seconds)
 
 
 def _survey(start: Batch, budget: Budget, memory: int, *, is_brief: bool = True, looks_for_cycle: bool = False) -> bool:

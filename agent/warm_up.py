@@ -35,7 +35,7 @@ def warm_up(game: Game | None) -> None:
         return
     tiny = Game(read_sheet(TINY_GAME))
     with contextlib.suppress(CircuitError):
-        tiny.compile()
+        tiny.circuit.make()
     start = tiny.start(0)
 
     def tree() -> TreeSearch:

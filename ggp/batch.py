@@ -11,7 +11,7 @@ from ggp.arrays import Array
 from ggp.budget import UNLIMITED, Budget
 from ggp.errors import BatchIndexError, MoveError
 from ggp.reasoner.batches import BatchEngine, View
-from ggp.state import State
+from ggp.state import Origin, State, state_of
 from ggp.text import excerpt, printable
 
 if TYPE_CHECKING:  # importing it would load numba
@@ -38,10 +38,17 @@ class Batch:
     A call that raises changes nothing.
     """
 
-    def __init__(self, engine: BatchEngine, rows: Array, rng: np.random.Generator, origin: Array | None = None) -> None:
+    def __init__(
+        self,
+        engine: BatchEngine,
+        rows: Array,
+        rng: np.random.Generator,
+        start: Array | None = None,
+        game: Origin | None = None,
+    ) -> None:
         self.engine, self.rows, self.rng = engine, rows, rng
         self.sheet = engine.sheet
-        self._origin = origin  # the row that `reset` returns to
+        self._game, self._start = game, start  # the row that `reset` returns to
         self._known_options: Array | None = None
         self._seen: Array | None = None
 
@@ -60,7 +67,7 @@ class Batch:
         if places.ndim > 1:
             raise BatchIndexError(f"worlds are picked along one axis, not {places.ndim}")
         places = places.reshape(-1)
-        copy = Batch(self.engine, self.rows[places], self.rng.spawn(1)[0], self._origin)
+        copy = Batch(self.engine, self.rows[places], self.rng.spawn(1)[0], self._start, self._game)
         copy._seen = None if self._seen is None else self._seen[places]
         return copy
 
@@ -83,7 +90,7 @@ class Batch:
     def state(self, world: int) -> State:
         if isinstance(world, bool) or not hasattr(world, "__index__") or not -len(self) <= world < len(self):
             raise BatchIndexError(f"there is no world {excerpt(repr(world), 40)} in a batch of {len(self)}")
-        return State(self.engine.unpack(self.rows[world]))
+        return state_of(self.engine.unpack(self.rows[world]), self._game, is_reached=False)
 
     def facts(self) -> Array:
         """bool [world, fact]"""
@@ -137,11 +144,11 @@ class Batch:
             raise MoveError(
                 f"expected a mask of {len(self)} bools, not an array of {mask.dtype} of the shape {mask.shape}"
             )
-        assert self._origin is not None
+        assert self._start is not None
         worlds = np.flatnonzero(mask)
-        self.rows[worlds] = self._origin
+        self.rows[worlds] = self._start
         if self._known_options is not None:
-            self._known_options[worlds] = self._masks.options(self._origin)
+            self._known_options[worlds] = self._masks.options(self._start)
         if self._seen is not None:
             self._seen[worlds] = 0
 

@@ -1,8 +1,11 @@
 """How long to work: until a deadline, or for a count of work so that play can be repeated."""
 
 import math
+import numbers
 import time
 from collections.abc import Callable
+
+from ggp.errors import UsageError
 
 
 class OutOfBudgetError(Exception):
@@ -60,3 +63,9 @@ class Budget:
 
 
 UNLIMITED = Budget(lambda: math.inf)
+
+
+def checked_seconds(seconds: object, name: str = "seconds") -> float:
+    if isinstance(seconds, bool) or not isinstance(seconds, numbers.Real) or not 0 < float(seconds) <= 1e6:
+        raise UsageError(f"{name} must be a number above 0 and up to 1000000, not {repr(seconds)[:40]}")
+    return float(seconds)

@@ -2,32 +2,32 @@
 
 import logging
 import os
-import threading
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ggp import boards
 from ggp.batch import Batch, whole_number
 from ggp.bundled import locate, rules_in_folder
 from ggp.collecting import young_garbage_only
-from ggp.errors import CircuitError, GGPError, MoveError, RulesError
+from ggp.errors import CircuitError, GGPError, MoveError, RulesError, UsageError
 from ggp.gdl.checks import read_sheet
 from ggp.gdl.findings import InvalidRulesError
 from ggp.gdl.goals import goal_value, is_regular_goal, score
+from ggp.gdl.places import Vocabulary
 from ggp.gdl.sheet import Sheet
 from ggp.gdl.syntax.kif import parse_term
 from ggp.gdl.syntax.reading import read_text
 from ggp.gdl.terms import Term
-from ggp.reasoner.batches import BatchEngine
-from ggp.reasoner.circuit import build
 from ggp.reasoner.engine import Engine, Facts
 from ggp.reasoner.interpreter.batches import InterpreterBatches
 from ggp.reasoner.interpreter.engine import Interpreter
-from ggp.state import State, facts_of
+from ggp.reasoner.supply import CircuitSupply
+from ggp.state import State, facts_of, state_of
 from ggp.text import excerpt, printable
 
 if TYPE_CHECKING:  # the lanes are imported only when a circuit is made, since they load numba
@@ -36,6 +36,7 @@ if TYPE_CHECKING:  # the lanes are imported only when a circuit is made, since t
 
 log = logging.getLogger("ggp")
 ENGINES = ("auto", "interpreter", "circuit")
+PLAYOUTS_BETWEEN_LOOKS = 4
 
 
 class Game:
@@ -49,15 +50,15 @@ class Game:
         self.sheet = sheet
         with young_garbage_only():
             self.interpreter = Interpreter(sheet)
-        self.machine: Machine | None = None  # the circuit, once `compile` has made it
+        self.circuit = CircuitSupply(sheet, self.interpreter)
+        self.kept: dict[object, Any] = {}  # what the agent has worked out, for its next call
         self.name = sheet.title or Path(sheet.source.name).stem
         self.roles: tuple[str, ...] = tuple(map(sheet.text, sheet.roles))
-        self.initial_state = State(self.interpreter.initial)
-        self._engine: Engine = self.interpreter
+        self.initial_state = state_of(self.interpreter.initial, self, is_reached=True)
         self._warned: set[str] = set()
         if sheet.suspect_negation is not None:
             try:
-                self.compile()
+                self.circuit.make()
             except CircuitError:
                 raise InvalidRulesError([*sheet.findings, sheet.suspect_negation]) from None
 
@@ -69,39 +70,47 @@ class Game:
 
     @property
     def engine(self) -> str:
-        """The engine that answers: "interpreter" or "circuit"."""
-        return "interpreter" if self._engine is self.interpreter else "circuit"
+        """It is "circuit" once that is in use, and else "interpreter"."""
+        return "interpreter" if self.circuit.single is None else "circuit"
 
     @property
     def rules(self) -> str:
         return self.sheet.source.text
 
+    def state(self, facts: Iterable[str]) -> State:
+        """The state in which just these facts hold."""
+        return state_of(self._open(State(facts))[0], self, is_reached=False)
+
     def facts(self, state: State) -> tuple[str, ...]:
-        return self.sheet.texts(self._unwrap(state))
+        return self.sheet.texts(self._open(state)[0])
 
     def legal(self, state: State, role: str) -> tuple[str, ...]:
-        return self.sheet.texts(self._engine.legal(self._unwrap(state), self.sheet.role_number(role)))
+        facts, engine = self._open(state)
+        return self.sheet.texts(engine.legal(facts, self.sheet.role_number(role)))
 
     def next(self, state: State, moves: Sequence[str]) -> State:
         """The state after one legal move of each role, in role order."""
-        facts = self._unwrap(state)
-        return State(self._engine.next(facts, self._legal_terms(facts, moves)))
+        facts, engine = self._open(state)
+        following = engine.next(facts, self._legal_terms(engine, facts, moves))
+        return state_of(following, self, is_reached=state._is_reached)
 
     def sees(self, state: State, moves: Sequence[str], role: str) -> tuple[str, ...]:
         """What the role perceives when the moves are made in the state."""
-        facts = self._unwrap(state)
-        return self.sheet.texts(self._engine.sees(facts, self._legal_terms(facts, moves), self.sheet.role_number(role)))
+        facts, engine = self._open(state)
+        terms = self._legal_terms(engine, facts, moves)
+        return self.sheet.texts(engine.sees(facts, terms, self.sheet.role_number(role)))
 
     def is_terminal(self, state: State) -> bool:
-        return self._engine.is_terminal(self._unwrap(state))
+        facts, engine = self._open(state)
+        return engine.is_terminal(facts)
 
     def goal(self, state: State, role: str) -> float:
         """The highest goal that holds, or 0. It is an int, unless the rules break GDL and give a fraction.
 
         In a terminal state, anything but one whole number from 0 to 100 earns a warning.
         """
-        number = self.sheet.role_number(role)
-        goals = self._engine.goals(self._unwrap(state), number)
+        (facts, engine), number = self._open(state), self.sheet.role_number(role)
+        goals = engine.goals(facts, number)
         if number != self.sheet.chance and (fault := goal_fault(self.sheet, number, goals)) and self.is_terminal(state):
             message = f"{self.name}: {fault} in a terminal state; it scores {score(goals)}"
             if message not in self._warned:
@@ -109,76 +118,106 @@ class Game:
                 log.warning("%s", printable(message))
         return score(goals)
 
+    def playouts(self, state: State, count: int, seed: int | None = None) -> dict[str, float]:
+        """Each role's mean goal in `count` uniformly random matches from the state."""
+        count, rng = whole_number(count, "the count of playouts", 1), generator(seed)
+        facts, totals, done = self._open(state)[0], np.zeros(len(self.roles)), 0
+        slow = None
+        while done < count and (self.circuit.single is None or self._misfit(state)):  # the circuit may arrive meanwhile
+            slow = slow or InterpreterBatches(self.sheet, self.interpreter)
+            part = min(count - done, PLAYOUTS_BETWEEN_LOOKS)
+            totals, done = totals + part * slow.playouts(slow.pack(facts), part, rng)[0], done + part
+        if done < count:
+            lanes = self._masks
+            totals += (count - done) * lanes.playouts(lanes.pack(facts), count - done, rng)[0]
+        return dict(zip(self.roles, (totals / count).tolist(), strict=True))
+
     @property
     def all_facts(self) -> tuple[str, ...]:
         """Every fact that may ever hold. A fact's place here is its number in a batch."""
-        return self._mask_batches.all_facts
+        return self._masks.all_facts
 
     def all_moves(self, role: str) -> tuple[str, ...]:
-        return self._mask_batches.all_moves[self.sheet.role_number(role)]
+        return self._masks.all_moves[self.sheet.role_number(role)]
 
     def all_percepts(self, role: str) -> tuple[str, ...]:
-        return self._mask_batches.all_percepts[self.sheet.role_number(role)]
+        return self._masks.all_percepts[self.sheet.role_number(role)]
 
     def batch(self, count: int, state: State | None = None, seed: int | None = None) -> Batch:
         """Worlds that all start in `state`, or in the initial one. Raises CircuitError if there is no circuit."""
-        count, rng, engine = whole_number(count, "the count of worlds", 0), generator(seed), self._mask_batches
-        origin = engine.pack(self._unwrap(self.initial_state if state is None else state))
-        return Batch(engine, np.repeat(origin, count, axis=0), rng, origin)
+        count, rng, engine = whole_number(count, "the count of worlds", 0), generator(seed), self._masks
+        state = self.initial_state if state is None else state
+        facts = self._open(state)[0]
+        if misfit := self._misfit(state):
+            raise MoveError(printable(f"a batch needs a state that a match could reach, but {misfit}"))
+        try:
+            rows = np.repeat(start := engine.pack(facts), count, axis=0)
+        except (MemoryError, OverflowError, ValueError):
+            raise MoveError(f"a batch of {count:,} worlds does not fit in memory") from None
+        return Batch(engine, rows, rng, start, self)
+
+    def wait_for_circuit(self, seconds: float | None = None) -> bool:
+        """For a player's game, whose circuit is made in the background. Says whether it is in use."""
+        return self.circuit.wait(seconds)
 
     # The rest is not public.
 
-    def compile(self, memory: int = build.MAX_BYTES, stop: threading.Event | None = None) -> "Machine":
-        """Makes the circuit, or raises CircuitError. Single states stay on the engine that they are on."""
-        if self.machine is None:
-            warming = threading.Thread(target=_import_machine, daemon=True)
-            warming.start()
-            try:
-                circuit = build.build_circuit(self.sheet, self.interpreter.initial, memory, stop)
-            finally:
-                warming.join()
-            self.machine = _import_machine()(circuit, self.sheet)
-        return self.machine
+    @property
+    def machine(self) -> "Machine | None":
+        return self.circuit.machine
 
-    def use_circuit(self) -> None:
-        from ggp.reasoner.lanes.engine import CircuitEngine
-
-        self._engine = CircuitEngine(self.compile())
-
-    def start(self, seed: int | None = None) -> Batch:
-        """The initial state as a batch for search: on the lanes if the circuit is ready."""
-        engine = InterpreterBatches(self.sheet, self.interpreter) if self.machine is None else self._lane_batches
-        return Batch(engine, engine.pack(self.interpreter.initial), generator(seed))
+    def start(self, seed: int | None = None, state: State | None = None) -> Batch:
+        """One state as a batch for search: on the lanes if the circuit is made, and can hold it."""
+        state = self.initial_state if state is None else state
+        facts, is_slow = self._open(state)[0], self.machine is None or self._misfit(state)
+        engine = InterpreterBatches(self.sheet, self.interpreter) if is_slow else self.circuit.lanes
+        return Batch(engine, engine.pack(facts), generator(seed))
 
     @cached_property
-    def _lane_batches(self) -> BatchEngine:
-        from ggp.reasoner.lanes.batches import LaneBatches
+    def grid(self) -> boards.Grid | None:
+        return boards.find_grid(self.interpreter)
 
-        return LaneBatches(self.sheet, self.compile(), self.interpreter.initial)
+    def picture(self, state: State) -> list[str]:
+        return boards.draw(self.sheet, self.grid, self.facts(state))
+
+    @property
+    def _masks(self) -> "MaskBatches":
+        if not self.circuit.wait(None):
+            raise CircuitError(self.circuit.failure or f"{self.name} is on the interpreter, and this needs its circuit")
+        return self._native_masks
 
     @cached_property
-    def _mask_batches(self) -> "MaskBatches":
-        if self.machine is None:
-            raise CircuitError(f"{self.name} is on the interpreter, and this needs its circuit")
-        from ggp.reasoner.lanes.masks import MaskBatches
+    def _native_masks(self) -> "MaskBatches":
+        self.circuit.make().go_native()
+        return self.circuit.masks
 
-        self.machine.go_native()
-        return MaskBatches(self.sheet, self.machine, self.interpreter.initial)
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.sheet.rules)
 
-    def _unwrap(self, state: State) -> Facts:
+    def _misfit(self, state: State) -> str | None:
+        return None if state._is_reached or self.machine is None else self.machine.misfit(facts_of(state))
+
+    def _open(self, state: State) -> tuple[Facts, Engine]:
+        """The state's facts, and the engine for them. Raises MoveError unless it is a state of this game."""
         if not isinstance(state, State):
             raise MoveError(f"expected a state of this game, not {type(state).__name__}")
-        if self.machine is not None and not self.machine.wires.keys() >= facts_of(state):
-            raise MoveError("this state belongs to another game")
-        return facts_of(state)
+        facts, origin, engine = state._facts, state._origin, self.circuit.single
+        if origin is None:
+            for fact in facts:
+                if not self._vocabulary.allows(("true", fact)):
+                    raise MoveError(f"{excerpt(self.sheet.text(fact))} is no fact of {printable(self.name)}")
+        elif origin is not self and origin.sheet.digest != self.sheet.digest:
+            raise MoveError(printable(f"this state belongs to another game, {origin.name}"))
+        return facts, self.interpreter if engine is None or self._misfit(state) else engine
 
-    def _legal_terms(self, facts: Facts, moves: Sequence[str]) -> list[Term]:
+    def _legal_terms(self, engine: Engine, facts: Facts, moves: Sequence[str]) -> list[Term]:
         listed = [moves] if isinstance(moves, str) or not isinstance(moves, Iterable) else list(moves)
         if len(listed) != len(self.roles):
             raise MoveError(f"expected one move for each of {', '.join(self.roles)}, but got {len(listed)}")
         terms = [parse_term(str(move)) for move in listed]
         for number, term in enumerate(terms):
-            legal = self._engine.legal(facts, number)
+            legal = engine.legal(facts, number)
             if term not in legal:
                 options = excerpt(" ".join(self.sheet.texts(legal)), 200) or "none"
                 shown = excerpt(str(listed[number]))
@@ -186,17 +225,16 @@ class Game:
         return terms
 
 
+def checked_game(game: object) -> Game:
+    if not isinstance(game, Game):
+        raise UsageError(f"expected a game from ggp.load, not {excerpt(repr(game), 40)}")
+    return game
+
+
 def generator(seed: int | None) -> np.random.Generator:
     if seed is not None and not hasattr(seed, "__index__"):
         raise MoveError(f"a seed must be a whole number or None, not {excerpt(repr(seed), 40)}")
     return np.random.default_rng(None if seed is None else int(seed) % (1 << 128))
-
-
-def _import_machine() -> "type[Machine]":
-    """Importing numba takes half a second, which grounding in its child process can hide."""
-    from ggp.reasoner.lanes.machine import Machine
-
-    return Machine
 
 
 def goal_fault(sheet: Sheet, role: int, goals: Collection[Term]) -> str | None:
@@ -224,7 +262,7 @@ def make_game(sheet: Sheet, engine: str) -> Game:
     game = Game(sheet)
     if engine != "interpreter":
         try:
-            game.use_circuit()
+            game.circuit.use()
         except CircuitError as error:
             if engine == "circuit":
                 raise

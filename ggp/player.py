@@ -1,6 +1,7 @@
 """The interface between a player and whoever runs its match."""
 
 import random
+import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -11,7 +12,7 @@ from ggp.game import Game
 from ggp.history import Step
 from ggp.records.entries import MoveReport
 from ggp.records.journal import as_json_data
-from ggp.state import State
+from ggp.state import State, state_of
 from ggp.tracker import Tracker
 
 __all__ = ["Player", "RandomPlayer", "Seat", "Step", "Turn"]
@@ -49,6 +50,7 @@ class Turn(_Clocked):
     steps: Sequence[Step] = field(repr=False)  # the history with no copy made; later turns may add to it
     _tracker: Tracker = field(repr=False)
     _report: Callable[[MoveReport], None] = field(repr=False, default=lambda _report: None)
+    _seat: Seat | None = field(repr=False, default=None)
     _length: int = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -66,7 +68,7 @@ class Turn(_Clocked):
     @property
     def state(self) -> State:
         """The current state. Where information is hidden, one of the states that fit the history."""
-        return State(self._tracker.follow(self._told, self.seconds_left)[0])
+        return state_of(self._tracker.follow(self._told, self.seconds_left)[0], self._tracker.game, is_reached=True)
 
     @property
     def legal(self) -> tuple[str, ...]:
@@ -91,7 +93,7 @@ class Turn(_Clocked):
 
 
 class Player(ABC):
-    """Subclass this and write `play`. One instance plays one role of one match, in a process of its own."""
+    """Subclass this and write `play`. One instance plays one role of one match."""
 
     seat: Seat  # set before `start` is called
 
@@ -105,6 +107,8 @@ class Player(ABC):
     def ponder(self, seconds_left: Callable[[], float]) -> None:  # noqa: B027
         """Called after each answer, to think on until `seconds_left()` is zero."""
 
+    _uses_circuit = True  # whether the circuit of its game is made in the background
+
     @classmethod  # noqa: B027
     def _warm_up(cls, game: Game | None) -> None:
         """One-off work before any clock runs, for one game or for all."""
@@ -114,5 +118,26 @@ class Player(ABC):
 
 
 class RandomPlayer(Player):
+    _uses_circuit = False
+
     def play(self, turn: Turn) -> str:
         return self.seat.rng.choice(turn.legal)
+
+
+def take_seat(player: Player, seat: Seat, is_over: threading.Event) -> None:
+    """Starts a player. `is_over` must be set when the match ends."""
+    player.seat = seat
+    if player._uses_circuit:
+        seat.game.circuit.use_soon(seat.memory * 3 // 4, is_over)
+        if seat.playouts is not None:  # play must repeat, so the engine must not change in the middle
+            seat.game.wait_for_circuit(seat.seconds_left())
+    player.start()
+
+
+def player_seed(match_seed: int, role: int) -> int:
+    return random.Random(f"player {match_seed} {role}").getrandbits(62)
+
+
+def chance_source(match_seed: int, role: int) -> random.Random:
+    """For a role that moves at random. It is apart from any player's seed, so that no player can foresee it."""
+    return random.Random(f"referee {match_seed} {role}")

@@ -36,7 +36,7 @@ class _Evidence(NamedTuple):
 class Tracker:
     def __init__(self, game: Game, role: int, rng: random.Random) -> None:
         self._sheet, self._engine, self._role, self._rng = game.sheet, game.interpreter, role, rng
-        self._clues = Clues(game.sheet, role)
+        self.game, self._clues = game, Clues(game.sheet, role)
         self._layers: list[list[Facts]] = [[game.interpreter.initial]]
         self._readings: list[Step] = []
         self._last_step: int | None = None  # the match goes on after every other step

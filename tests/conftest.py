@@ -23,6 +23,12 @@ def kernels(private_cache):
     warm_up(None)
 
 
+@pytest.fixture(autouse=True)
+def single_states_stay_on_the_circuit(monkeypatch):
+    """Else a test of the circuit might, by its timing, test the interpreter."""
+    monkeypatch.setattr("ggp.reasoner.supply.quicker", lambda first, *_: first)
+
+
 @pytest.fixture(params=["interpreter", "circuit"])
 def engine(request):
     return request.param

@@ -6,6 +6,7 @@ import signal
 import sys
 import time
 
+import agent
 import ggp
 
 
@@ -103,3 +104,28 @@ class Boundless(ggp.Player):
         move = turn.legal[0]
         turn.propose(move, math.inf, {move: math.nan}, error_bound=-math.inf, playouts=self, odd={1: {2, 3}})
         return move
+
+
+class Batched(ggp.Player):
+    def play(self, turn):
+        game, role = self.seat.game, self.seat.role
+        mask = game.batch(2, turn.state).legal(role)[1]
+        assert (game.engine, "(role x)" in game.rules) == ("circuit", True)
+        return game.all_moves(role)[mask.argmax()]
+
+
+class Heir(agent.Agent):
+    def start(self):
+        self.moves = 0
+
+    def play(self, turn):
+        self.moves += 1
+        return super().play(turn)
+
+
+class Delegates(ggp.Player):
+    def start(self):
+        self.adviser = agent.Agent()
+
+    def play(self, turn):
+        return self.adviser.play(turn)

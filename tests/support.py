@@ -16,7 +16,6 @@ import pytest
 
 import ggp
 from ggp.budget import Budget
-from ggp.state import facts_of
 from ggp.tracker import Tracker
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -24,6 +23,12 @@ CASES = ROOT / "tests/cases"
 SHARED = ROOT.parent / "shared"
 # Their rules leave variables unbound, so refusing them is right.
 UNSAFE = {"bigMoney", "dominion", "sushi_go", "BattleshipsFog"}
+
+# These have too many ground rules, or states without bound.
+MAY_NOT_GROUND = {
+    *("alexChess", "amazons", "amazonsSuicide", "amazonsTorus", "chess"),
+    *("ruleDepthExponential", "slaughter", "sudoku", "SmallDominion2", "small_dominion", "twogenerals"),
+}
 
 
 def missing(reason):
@@ -52,8 +57,12 @@ def lower(terms):
     return sorted(term.lower() for term in terms)
 
 
+def read_trace(path):
+    return json.loads(gzip.decompress(path.with_suffix(".trace.json.gz").read_bytes()))
+
+
 def check_trace(game, path):
-    trace = json.loads(gzip.decompress(path.with_suffix(".trace.json.gz").read_bytes()))
+    trace = read_trace(path)
     assert [role.lower() for role in game.roles] == trace["roles"]
     for match in trace["matches"]:
         state = game.initial_state
@@ -126,12 +135,6 @@ def play(game, classes, seed=0, playouts=200_000, scripts=None, memory=1 << 30):
     for player in players.values():
         player.stop()
     return {role: game.goal(state, role) for role in game.roles}, line
-
-
-def batch_at(game, state=None, seed=0):
-    """One state, as the agent's searches hold it."""
-    start = game.start(seed)
-    return start if state is None else start.with_rows(start.engine.pack(facts_of(state)))
 
 
 def budget(work=None):

@@ -1,8 +1,11 @@
 """The examples in the manual run as written."""
 
 import doctest
+import json
 import re
 import shlex
+import subprocess
+import sys
 
 import pytest
 from support import ROOT, run
@@ -14,23 +17,29 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
-def test_the_library_examples():
+def test_the_library_examples(kernels):
     text = "\n".join(block for page in PAGES for block in blocks(page, "pycon"))
     result = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(text, {}, "docs", None, 0))
     assert (result.failed, result.attempted > 5) == (0, True)
 
 
-def test_the_walk_through_of_your_own_player(tmp_path):
-    page = ROOT / "docs/library.md"
-    (tmp_path / "greedy.py").write_text(blocks(page, "python")[0])
-    outputs = [
-        run("ggp", *shlex.split(line)[1:], cwd=tmp_path).stdout
-        for line in blocks(page, "sh")[0].splitlines()
-        if not line.startswith("ggp serve")
-    ]
-    assert "Goals: x" in outputs[0]
-    assert "fault by" not in outputs[0]
-    assert outputs[1].splitlines()[1].startswith("greedy:Greedy")
+LIBRARY = ROOT / "docs/library.md"
+
+
+def test_the_learner_learns_to_switch():
+    program = "import random; random.seed(0)\n" + blocks(LIBRARY, "python")[0]
+    assert float(subprocess.check_output([sys.executable, "-c", program])) == pytest.approx(66.7, abs=5)
+
+
+def test_the_walk_through_of_your_own_player(tmp_path, kernels):
+    (tmp_path / "montecarlo.py").write_text(program := blocks(LIBRARY, "python")[1])
+    match, tournament, _ = (shlex.split(line)[1:] for line in blocks(LIBRARY, "sh")[0].splitlines())
+    clocks = "--start-clock", 100, "--play-clock", 100
+    assert "Goals: red" in run("ggp", *match, *clocks, cwd=tmp_path).stdout
+    best = json.loads(run("ggp", *tournament, *clocks, "--json", cwd=tmp_path).stdout.splitlines()[0])
+    assert (best["player"], best["matches"], best["faults"]) == ("montecarlo:MonteCarlo", 100, 0)
+    assert best["mean"] >= 95
+    assert len(program.splitlines()) <= 15
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

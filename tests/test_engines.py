@@ -14,7 +14,7 @@ import pytest
 from generated import generated_game
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import UNSAFE, check_trace, names_in, published, run_json
+from support import MAY_NOT_GROUND, UNSAFE, check_trace, names_in, published, run_json
 
 import ggp
 from ggp.gdl.checks import read_sheet
@@ -27,11 +27,6 @@ from ggp.reasoner.lanes.streaming import stream
 COUNTER = (
     "(role me) (init (n z)) (legal me up) (<= (next (n (s ?x))) (true (n ?x))) (goal me 1) (<= terminal (true never))"
 )
-# These have too many ground rules, or states without bound.
-MAY_NOT_GROUND = {
-    *("alexChess", "amazons", "amazonsSuicide", "amazonsTorus", "chess"),
-    *("ruleDepthExponential", "slaughter", "sudoku", "SmallDominion2", "small_dominion", "twogenerals"),
-}
 
 
 @pytest.mark.parametrize("name", ["mastermind448", "montyhall", "ticTacToe", "connectFour", "breakthrough"])
@@ -70,6 +65,8 @@ def test_engines_agree_on_generated_games(seed):
     rng = random.Random(seed)
     text = generated_game(rng)
     games = [ggp.loads(text, "interpreter"), ggp.loads(text, "circuit"), on_demand(text)]
+    first, second = ((g.all_facts, g.all_moves("a"), g.all_percepts("a")) for g in games[1:])
+    assert first == second
     for _ in range(10):
         state = games[0].initial_state
         for _ in range(6):

@@ -7,7 +7,7 @@ import statistics
 
 import numpy as np
 import pytest
-from support import batch_at, budget, lower, play, published, run, shared
+from support import budget, lower, play, published, run, shared
 
 import ggp
 from agent import belief, solving
@@ -156,7 +156,7 @@ def test_a_sample_that_lost_the_truth_is_refilled():
         tracker.follow(history, budget(10**8))
         if len(history) == 1:
             tracker.belief = belief.Belief(tracker.belief.states[:2], np.full(2, 0.5), False)
-    assert batch_at(game, state).rows[0].tolist() in tracker.belief.states.rows.tolist()
+    assert game.start(0, state).rows[0].tolist() in tracker.belief.states.rows.tolist()
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import batch_at, budget, play, published, run, run_json
+from support import budget, play, published, run, run_json
 
 import ggp
 from agent.player import Agent
@@ -32,7 +32,7 @@ GAMBLE = """(role me) (role random) (init ask) (face 1) (face 2) (face 3)
 
 
 def searched(game, work, state=None, memory=1 << 26, evaluator=None):
-    root = batch_at(game, state)
+    root = game.start(0, state)
     tree = TreeSearch(root, evaluator or Playouts(root), 1, memory)
     tree.move_to(root, budget(work))
     tree.search(budget(work))
@@ -112,7 +112,7 @@ def test_all_proofs_made_on_several_threads_agree_with_exhaustive_search(seed):
             state = game.next(state, [rng.choice(game.legal(state, role)) for role in game.roles])
         if game.is_terminal(state):
             continue
-        root, exhaustive = batch_at(game, state, seed), ExhaustiveSearch(1 << 30)
+        root, exhaustive = game.start(seed, state), ExhaustiveSearch(1 << 30)
         search = TreeSearch(root, Playouts(root), 4, 1 << 26)
         assert search.solve(position_of(game, state), budget()).error_bound == 0
         exhaustive.solve(position_of(game, state), budget())

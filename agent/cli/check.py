@@ -2,6 +2,7 @@ import click
 
 from agent.cli import options
 from ggp import checking
+from ggp.bundled import locate
 from ggp.errors import RulesError
 from ggp.gdl.findings import Finding
 from ggp.text import counted, printable
@@ -23,7 +24,7 @@ def check(games: tuple[str, ...], seconds: float, seed: int, as_json: bool) -> i
     status = 0
     for game in games:
         try:
-            findings = checking.check(game, seconds, seed)
+            findings = checking.check(locate(game), seconds, seed)
         except RulesError as error:
             findings = [Finding(game, 1, 1, "error", str(error))]
         for finding in findings:

@@ -4,7 +4,7 @@ import importlib
 
 import click
 
-COMMANDS = ("match", "serve", "check", "games", "bench", "solve", "replay", "tournament")
+COMMANDS = ("match", "serve", "check", "games", "bench", "analyse", "solve", "replay", "tournament")
 
 
 class _LazyGroup(click.Group):

@@ -1,12 +1,15 @@
 import itertools
 import time
+from pathlib import Path
 
 import click
 
-from agent import solving
 from agent.cli import options
+from agent.solving import solve as solve_game
+from agent.strategy_file import FORMAT, strategy_json
 from agent.strategy_text import strategy_lines
 from ggp.budget import Budget
+from ggp.files import check_output, replace_file
 from ggp.hosting.assignment import available_cores
 from ggp.text import printable
 
@@ -19,11 +22,18 @@ from ggp.text import printable
 )
 @click.option("--threads", type=options.THREADS, help="All cores by default.")
 @options.memory
+@click.option("--output", type=click.Path(path_type=Path), help="Write the whole strategy to this file, as JSON.")
 @options.as_json
-def solve(game: str, seconds: float, lines: int, threads: int | None, memory: int, as_json: bool) -> None:
+def solve(
+    game: str, seconds: float, lines: int, threads: int | None, memory: int, output: Path | None, as_json: bool
+) -> None:
     """Find the value and a strategy of a small game, and say how far they can be trusted."""
+    if output is not None:
+        check_output(output, FORMAT)
     loaded = options.load_game(game)
-    solution = solving.solve(loaded, seconds, threads or available_cores(), memory)
+    solution = solve_game(loaded, seconds, threads or available_cores(), memory)
+    if output is not None:
+        replace_file(output, strategy_json(solution))
     listing = strategy_lines(loaded, solution, Budget.until(time.monotonic() + max(1.0, seconds / 4)))
     strategy = list(itertools.islice(listing, lines + 1))
     if as_json:

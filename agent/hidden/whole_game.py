@@ -87,6 +87,9 @@ class WholeGameCFR(Method):
         self._profile: Profile | None = None
         self._may_try = True
 
+    def renew(self) -> None:
+        self._may_try = True
+
     def _find(self, budget: Budget) -> Profile:
         if self._profile is None:
             known, root = (

@@ -1,15 +1,13 @@
 """Goals as numbers."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 
 from ggp.gdl import rules as gdl
-from ggp.gdl.places import Place, filled
+from ggp.gdl.places import Vocabulary
 from ggp.gdl.rules import Rule
-from ggp.gdl.terms import Term, is_variable
-from ggp.graphs import reachable
+from ggp.gdl.terms import Term
 
 LARGEST = 1e15  # whole numbers up to here are exact as floats
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.ASCII)
@@ -35,18 +33,6 @@ def score(goals: Iterable[Term]) -> float:
 
 
 def goal_range(rules: list[Rule]) -> tuple[float, float]:
-    """No score is lower or higher. Found without grounding, by following values from one argument place to another."""
-    sources: defaultdict[Place, set[Place]] = defaultdict(set)
-    constants: defaultdict[Place, set[Term]] = defaultdict(set)
-
-    for rule in rules + gdl.FEEDBACK:
-        bound = {part: place for literal in rule.body if literal.binds for place, part in filled(literal.atom)}
-        for place, part in filled(rule.head):
-            if is_variable(part):
-                sources[place].add(bound[part])
-            else:
-                constants[place].add(part)
-    values = [
-        goal_value(part) for place in reachable([(gdl.GOAL, 1)], sources.__getitem__) for part in constants[place]
-    ]
+    """No score is lower or higher."""
+    values = [0 if arity else goal_value(name) for name, arity in Vocabulary(rules).at((gdl.GOAL, 1))]
     return min([0, *values]), max([0, *values])

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ggp.gdl import rules as gdl
 from ggp.gdl.rules import Rule
 from ggp.gdl.terms import Signature, Term, arguments, is_variable, signature, subterms, variables
-from ggp.graphs import components
+from ggp.graphs import components, reachable
 
 Place = tuple[Signature, int]  # one argument of a relation or a function
 
@@ -16,6 +16,31 @@ def filled(atom: Term) -> Iterator[tuple[Place, Term]]:
     for term in subterms(atom):
         for number, part in enumerate(arguments(term)):
             yield (signature(term), number), part
+
+
+class Vocabulary:
+    """Which symbols may stand at each place. It errs on the side of too many."""
+
+    def __init__(self, rules: list[Rule]) -> None:
+        self._sources: defaultdict[Place, set[Place]] = defaultdict(set)
+        self._written: defaultdict[Place, set[Signature]] = defaultdict(set)
+        self._known: dict[Place, set[Signature]] = {}
+        for rule in rules + gdl.FEEDBACK:
+            bound = {part: place for literal in rule.body if literal.binds for place, part in filled(literal.atom)}
+            for place, part in filled(rule.head):
+                if is_variable(part):
+                    self._sources[place].add(bound[part])
+                else:
+                    self._written[place].add(signature(part))
+
+    def at(self, place: Place) -> set[Signature]:
+        if place not in self._known:
+            origins = reachable([place], self._sources.__getitem__)
+            self._known[place] = {shape for origin in origins for shape in self._written[origin]}
+        return self._known[place]
+
+    def allows(self, atom: Term) -> bool:
+        return all(signature(part) in self.at(place) for place, part in filled(atom))
 
 
 def growing_rules(rules: list[Rule]) -> set[Rule]:

@@ -1,9 +1,9 @@
 """A checked rule sheet: the rules that affect play, and every finding on the text."""
 
 import hashlib
-from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, fields
+from functools import cached_property, lru_cache, partial
 
 from ggp.errors import MoveError
 from ggp.gdl import rules as gdl
@@ -48,10 +48,18 @@ class Sheet:
         return [role for role in range(len(self.roles)) if role != self.chance]
 
     def text(self, term: Term) -> str:
-        return to_kif(term, self.spelling)
+        return self._text(term)
+
+    @cached_property
+    def _text(self) -> Callable[[Term], str]:
+        return lru_cache(1 << 16)(partial(to_kif, spelling=self.spelling))
+
+    def __getstate__(self) -> dict[str, object]:
+        """Without what was cached."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def texts(self, terms: Iterable[Term]) -> tuple[str, ...]:
-        return tuple(sorted(map(self.text, terms)))
+        return tuple(sorted(map(self._text, terms)))
 
     def role_name(self, role: int) -> str:
         return self.text(self.roles[role])

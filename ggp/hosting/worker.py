@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import gc
 import random
+import threading
 import time
 import traceback
 from collections.abc import Sequence
@@ -41,7 +42,7 @@ from ggp.hosting.exchange import (
     WorkerRequest,
 )
 from ggp.hosting.unscramble import scrambled_chance, scrambled_sees, with_sees_restored
-from ggp.player import Player, Seat, Turn
+from ggp.player import Player, Seat, Turn, take_seat
 from ggp.records.entries import Goals, MoveReport
 from ggp.text import excerpt
 from ggp.tracker import Tracker
@@ -101,6 +102,7 @@ class Worker:
         self._parent = parent
         self._match: tuple[type[Player], Seat, Tracker] | None = None
         self._player: Player | None = None
+        self._is_over = threading.Event()
         self._history: list[Step] = []
         self._knows_moves = True  # of all roles, in every step
 
@@ -164,8 +166,7 @@ class Worker:
         assert self._match is not None
         if self._player is None:
             player = self._match[0]()
-            player.seat = self._match[1]
-            player.start()
+            take_seat(player, self._match[1], self._is_over)
             self._player = player
         return self._player
 
@@ -187,7 +188,7 @@ class Worker:
             self._parent.send(Proposal(question.number, latest, is_final=False))
 
         player = self._started_player()
-        turn = Turn(self._history, tracker, propose, deadline=question.deadline, _is_wanted=self._parent.is_quiet)
+        turn = Turn(self._history, tracker, propose, seat, deadline=question.deadline, _is_wanted=self._parent.is_quiet)
         move = spelt(player.play(turn))
         self._parent.send(Proposal(question.number, latest if latest.move == move else MoveReport(move), is_final=True))
         self._ponder(player)
@@ -214,6 +215,8 @@ class Worker:
     def _leave(self, request: Leave) -> None:
         goals = None if request.last_steps is None else self._goals(request.last_steps)
         player, self._player, self._match = self._player, None, None
+        self._is_over.set()
+        self._is_over = threading.Event()
         if player is not None:
             player.stop()
         del player

@@ -5,7 +5,6 @@ import contextlib
 import functools
 import logging
 import math
-import random
 import time
 import uuid
 from abc import ABC, abstractmethod
@@ -19,6 +18,7 @@ from ggp.history import Step
 from ggp.hosting.assignment import Assignment, Resources, check_player
 from ggp.hosting.host import Host
 from ggp.hosting.pool import Pool
+from ggp.player import chance_source, player_seed
 from ggp.protocol import messages
 from ggp.protocol.messages import Dialect
 from ggp.records.entries import MoveReport
@@ -72,8 +72,7 @@ class Entrant(ABC):
 
 class RandomEntrant(Entrant):
     def __init__(self, settings: MatchSettings, role: int) -> None:
-        # Apart from any player's seed, so that no player can foresee these choices from its own generator.
-        self._rng = random.Random(f"referee {settings.seed} {role}")
+        self._rng = chance_source(settings.seed, role)
 
     async def play(self, history: Sequence[Step], legal: Sequence[str], deadline: float) -> MoveReport:
         return MoveReport(self._rng.choice(legal))
@@ -82,7 +81,7 @@ class RandomEntrant(Entrant):
 class HostedEntrant(Entrant):
     def __init__(self, settings: MatchSettings, role: int, spec: str, pool: Pool, *, backup: bool) -> None:
         game, sheet = settings.game, settings.game.sheet
-        seed = random.Random(f"player {settings.seed} {role}").getrandbits(62)
+        seed = player_seed(settings.seed, role)
         assignment = Assignment(
             sheet.source.text,
             sheet.source.name,

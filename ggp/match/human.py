@@ -14,7 +14,6 @@ from typing import TextIO
 from ggp.errors import GGPError
 from ggp.gdl.syntax.kif import WORD
 from ggp.history import Step
-from ggp.match import boards
 from ggp.match.entrants import Entrant, MatchSettings
 from ggp.records.entries import MoveReport
 from ggp.records.replayer import Replayer
@@ -27,6 +26,14 @@ def _words(text: str) -> list[str]:
     return WORD.findall(text.casefold().replace(",", " "))
 
 
+def spelt_moves(typed: str, legal: Sequence[str]) -> list[str]:
+    """The moves that the text spells out, with their name or by their arguments alone."""
+    wanted = _words(typed)
+    return [move for move in legal if _words(move) == wanted] or [
+        m for m in legal if wanted and _words(m)[1:] == wanted
+    ]
+
+
 def matching_moves(typed: str, legal: Sequence[str]) -> list[str]:
     """The move that was spelt out, by name or by its arguments alone; else those with the words in that order."""
     wanted = _words(typed)
@@ -35,10 +42,7 @@ def matching_moves(typed: str, legal: Sequence[str]) -> list[str]:
         words = iter(_words(move))
         return all(any(word.startswith(part) for word in words) for part in wanted)
 
-    for fits in (lambda move: _words(move) == wanted, lambda move: _words(move)[1:] == wanted, has_in_order):
-        if found := [move for move in legal if fits(move)]:
-            return found
-    return []
+    return spelt_moves(typed, legal) or list(filter(has_in_order, legal))
 
 
 @functools.cache
@@ -63,7 +67,6 @@ class TerminalEntrant(Entrant):
     def __init__(self, settings: MatchSettings, role: int, has_clock: bool, output: TextIO) -> None:
         self.has_clock = has_clock
         self._game, self._role, self._output = settings.game, settings.game.roles[role], output
-        self._grid = boards.find_grid(settings.game) if settings.shows_moves else None
         self._shows_moves = settings.shows_moves
         self._replayer = Replayer(settings.game)
 
@@ -75,7 +78,7 @@ class TerminalEntrant(Entrant):
             for step in history[self._replayer.steps :]:
                 self._replayer.advance(dict(zip(self._game.roles, step.moves or (), strict=True)))
             assert self._replayer.state is not None
-            *board, others = boards.draw(self._game, self._grid, self._game.facts(self._replayer.state))
+            *board, others = self._game.picture(self._replayer.state)
             for line in ["", *board, *textwrap.wrap(others, 100)]:
                 self._say(line)
         elif history and self._output is not sys.stdout:  # else the commentary has told them

@@ -1,6 +1,8 @@
 """What an engine must answer, in terms of plain terms. Roles are numbered in the order of the rules."""
 
 import hashlib
+import math
+import time
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from typing import Protocol, TypeAlias
@@ -9,6 +11,7 @@ from ggp.gdl.terms import Term, to_kif
 
 Facts: TypeAlias = frozenset[Term]
 MAX_MATCH_STEPS = 100_000
+TIMED_STEPS = 8
 
 
 class Engine(Protocol):
@@ -37,3 +40,20 @@ def percept_key(percepts: Iterable[Term]) -> int:
     for percept in set(percepts):
         key ^= _key(percept)
     return key
+
+
+def quicker(first: Engine, second: Engine, initial: Facts, roles: int) -> Engine:
+    """The first, unless the second plays the opening of a match in less time. A circuit can be that large."""
+
+    def seconds(engine: Engine, limit: float) -> float:
+        facts, started = initial, time.perf_counter()
+        for _ in range(TIMED_STEPS):
+            options = [engine.legal(facts, role) for role in range(roles)]
+            if time.perf_counter() - started > limit:
+                return math.inf
+            goes_on = all(options) and not engine.is_terminal(facts)
+            facts = engine.next(facts, [min(moves, key=hash) for moves in options]) if goes_on else initial
+        return time.perf_counter() - started
+
+    best = min(seconds(first, math.inf) for _ in range(2))
+    return second if any(seconds(second, best) < best for _ in range(2)) else first

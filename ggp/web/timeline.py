@@ -5,7 +5,6 @@ from typing import Any
 import msgspec
 
 from ggp.game import Game
-from ggp.match.boards import find_grid
 from ggp.records.entries import EndEntry, Entry, StartEntry, StepEntry, as_json
 from ggp.records.replayer import Replayer
 
@@ -14,7 +13,7 @@ Frame = dict[str, Any]
 
 class Timeline:
     def __init__(self, game: Game) -> None:
-        self._game, self._grid = game, find_grid(game)
+        self._game, self._grid = game, game.grid
         self._replayer = Replayer(game)
         self._start = StartEntry(game.name, {}, False, "")
         self._end: EndEntry | None = None
@@ -37,7 +36,7 @@ class Timeline:
         picture: Frame = {"forced": list(filter(self._replayer.was_forced, self._game.roles))}
         if (state := self._replayer.state) is not None:
             facts = self._game.facts(state)
-            cells, others = self._grid.cells(self._game, facts) if self._grid else ({}, list(facts))
+            cells, others = self._grid.cells(self._game.sheet, facts) if self._grid else ({}, list(facts))
             picture |= {"cells": [[x, y, text] for (x, y), text in cells.items()], "facts": others}
         return picture
 

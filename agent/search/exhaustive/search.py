@@ -36,6 +36,9 @@ class ExhaustiveSearch(Method):
         self._memory, self._shares = memory, iter(SHARES)
         self._solved: _Solved | None = None
 
+    def renew(self) -> None:
+        self._shares = iter(SHARES)
+
     def _find(self, position: Position, budget: Budget) -> tuple[_Solved, int]:
         """A solved graph that holds the position, and the position's number in it."""
         state, key = position.states, ("graph", position.information)

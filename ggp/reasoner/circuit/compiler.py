@@ -182,6 +182,7 @@ class Compiler:
             fluents=self.fluents,
             periodic=self.clock.periodic,
             phases=self.clock.phases,
+            exclusive=list(map(frozenset, self.clock.exclusive_groups())),
             moves=self.moves,
             phase_moves=self.phase_moves,
             goals=self.goals,

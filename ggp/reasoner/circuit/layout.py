@@ -57,6 +57,7 @@ class Circuit:
     fluents: list[Term]  # by wire, after the phase bits
     periodic: Facts
     phases: list[Facts]
+    exclusive: list[Facts]  # of each group, it takes at most one fact to hold
     moves: list[tuple[int, Term]]  # role and move, sorted by role
     phase_moves: list[list[int]]  # the moves that can be legal in each phase
     goals: list[tuple[int, Term]]  # role and value, by role, highest first

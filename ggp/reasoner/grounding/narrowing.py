@@ -13,13 +13,18 @@ def _only_carries(rule: Rule) -> bool:
     return is_general and [literal[:2] for literal in rule.body] == [(("true", fluent), True)]
 
 
-def with_permanent_facts_static(rules: list[Rule]) -> list[Rule]:
-    """Asks `init` in place of `true` for facts that are only ever carried along, such as the walls of a maze."""
+def permanent_shapes(rules: list[Rule]) -> set[Signature]:
+    """Of the facts that are only ever carried along, such as the walls of a maze."""
     makers = [rule for rule in rules if rule.relation == gdl.NEXT]
     if any(is_variable(rule.head[1]) for rule in makers):
-        return rules
-    permanent = {signature(rule.head[1]) for rule in makers}
-    permanent -= {signature(rule.head[1]) for rule in makers if not _only_carries(rule)}
+        return set()
+    changing = {signature(rule.head[1]) for rule in makers if not _only_carries(rule)}
+    return {signature(rule.head[1]) for rule in makers} - changing
+
+
+def with_permanent_facts_static(rules: list[Rule]) -> list[Rule]:
+    """Asks `init` in place of `true` for permanent facts."""
+    permanent = permanent_shapes(rules)
 
     def settled(literal: Literal) -> Literal:
         is_permanent = literal.relation == gdl.TRUE and signature(literal.atom[1]) in permanent

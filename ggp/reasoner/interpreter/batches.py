@@ -113,7 +113,9 @@ class InterpreterBatches(BatchEngine):
         totals, source = np.zeros((len(rows), self._roles)), random.Random(rng.random())
         for place, facts in enumerate(map(self.unpack, rows)):
             for _ in range(count):
-                goals, steps = self._engine.playout(facts, source, max_steps, budget)
+                goals, steps = self._engine.playout(
+                    facts, source, max_steps, budget, repeatable=budget.counted or budget is UNLIMITED
+                )
                 if steps == MAX_MATCH_STEPS:
                     raise self._endless()
                 totals[place] += goals

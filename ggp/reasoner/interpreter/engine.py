@@ -68,15 +68,20 @@ class Interpreter:
         values: Collection[Term] = self._goals[role](self._state(facts), None)
         return values
 
-    def playout(self, facts: Facts, rng: random.Random, max_steps: int, budget: Budget) -> tuple[list[float], int]:
-        """The goals and the length of one uniformly random match."""
+    def playout(
+        self, facts: Facts, rng: random.Random, max_steps: int, budget: Budget, *, repeatable: bool = False
+    ) -> tuple[list[float], int]:
+        """The goals and the length of one uniformly random match.
+
+        The order of a set differs from process to process, so a `repeatable` match sorts the moves.
+        """
         state = _state_table(facts)
         uniform = rng.random
         steps = 0
         while steps < max_steps and not self._terminal(state, None):
             moves = []
             for role, legal in zip(self.roles, self._legal, strict=True):
-                options = tuple(legal(state, None))
+                options = sorted(legal(state, None), key=repr) if repeatable else tuple(legal(state, None))
                 if options:
                     moves.append((role, options[int(uniform() * len(options))]))
             if len(moves) < len(self.roles):

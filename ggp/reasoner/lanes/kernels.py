@@ -20,11 +20,6 @@ from ggp.reasoner.lanes.vectors import count, load
 
 
 @kernel
-def run_stage(arrays: CircuitArrays, memory: Array, phase: int, stage: int) -> None:
-    run(arrays, memory, phase, stage)
-
-
-@kernel
 def view(
     arrays: CircuitArrays,
     memory: Array,

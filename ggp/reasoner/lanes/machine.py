@@ -14,8 +14,10 @@ from ggp.children import call
 from ggp.errors import CircuitError, GGPError
 from ggp.gdl.goals import goal_value
 from ggp.gdl.sheet import Sheet
+from ggp.gdl.terms import signature
 from ggp.reasoner.circuit.layout import DECOR, LANES, PHASE_BITS, STAGES, WORDS, Circuit
 from ggp.reasoner.engine import Facts, percept_key
+from ggp.reasoner.grounding.narrowing import permanent_shapes
 from ggp.reasoner.lanes import native
 from ggp.reasoner.lanes.memory import COUNTER_BITS, GENERATOR, GOAL_COUNTERS, CircuitArrays
 
@@ -37,7 +39,9 @@ def _tape_runner() -> Callable[[int], int]:
 
 class Machine:
     def __init__(self, circuit: Circuit, sheet: Sheet) -> None:
-        self.circuit = circuit
+        self.circuit, self._sheet = circuit, sheet
+        shapes = permanent_shapes(sheet.rules)
+        self._permanent = frozenset(fluent for fluent in circuit.fluents if signature(fluent) in shapes)
         self.wires = {fluent: PHASE_BITS + place for place, fluent in enumerate(circuit.fluents)}
         self.move_ids = {move: number for number, move in enumerate(circuit.moves)}
         self.arrays = _arrays(circuit, sheet)
@@ -63,6 +67,19 @@ class Machine:
             self._per_thread.workspace = self.arrays, memory, np.zeros((2, LANES), np.int64)
         workspace: tuple[CircuitArrays, Array, Array] = self._per_thread.workspace
         return workspace
+
+    def misfit(self, facts: Facts) -> str | None:
+        """The circuit is made for states that matches reach. Says why these facts are none, if it relies on that."""
+        circuit, texts = self.circuit, self._sheet.texts
+        if unknown := facts.difference(self.wires):
+            return f"{texts(unknown)[0]} can never hold"
+        if missing := self._permanent - facts:
+            return f"{texts(missing)[0]} always holds"
+        if facts & circuit.periodic not in circuit.phases:
+            options = ", or ".join(" ".join(texts(phase)) or "none" for phase in circuit.phases)
+            return f"of the facts that take turns, it must have {options}"
+        clashes = (texts(both) for group in circuit.exclusive if len(both := facts & group) > 1)
+        return next((f"{both[0]} and {both[1]} never hold together" for both in clashes), None)
 
     def phase(self, facts: Facts) -> int:
         return self.circuit.phases.index(facts & self.circuit.periodic)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ggp.arrays import Array
+from ggp.budget import UNLIMITED
 from ggp.gdl.sheet import Sheet
 from ggp.reasoner.circuit.layout import MAX_PHASES, PHASE_BITS
 from ggp.reasoner.engine import Facts
@@ -79,3 +80,10 @@ class MaskBatches(LaneBatches):
         worlds, seen = np.empty(len(rows) + 1 + MAX_PHASES, np.int64), self.nothing_seen(len(rows))
         mask_kernels.advance(arrays, memory, rows, self._bits, worlds, self._option_slots, options, joint, seen)
         return seen
+
+    def rehearse(self) -> None:
+        """Runs every kernel once, so that none is compiled while a clock runs."""
+        rows, rng = self.pack(self._initial), np.random.default_rng(0)
+        self.rollouts(rows, 1, rng, UNLIMITED, decisive=False)
+        self.facts(rows)
+        self.advance(rows[:0], self.options(rows)[:0], np.zeros((0, self._roles), np.int64), rng)

@@ -8,9 +8,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations
 
-from ggp.game import Game
+from ggp.gdl.sheet import Sheet
 from ggp.gdl.syntax.kif import parse_term
 from ggp.gdl.terms import Signature, Term, signature
+from ggp.reasoner.interpreter.engine import Interpreter
 
 MAX_SIDE = 32
 SAMPLING_SECONDS = 0.4
@@ -23,7 +24,7 @@ class Grid:
     columns: tuple[Term, ...]
     rows: tuple[Term, ...]  # from the bottom up
 
-    def cells(self, game: Game, facts: Iterable[str]) -> tuple[dict[tuple[int, int], str], list[str]]:
+    def cells(self, sheet: Sheet, facts: Iterable[str]) -> tuple[dict[tuple[int, int], str], list[str]]:
         """What stands at each column and row, and the facts that are not on the grid."""
         contents = defaultdict(list)
         others = []
@@ -36,7 +37,7 @@ class Grid:
             ):
                 rest = [part for place, part in enumerate(term) if place and place not in self.places] or term[:1]
                 square = self.columns.index(term[self.places[0]]), self.rows.index(term[self.places[1]])
-                contents[square].append(" ".join(map(game.sheet.text, rest)))
+                contents[square].append(" ".join(map(sheet.text, rest)))
             else:
                 others.append(fact)
         return {square: ", ".join(texts) for square, texts in contents.items()}, others
@@ -46,23 +47,23 @@ def _natural(term: Term) -> list[tuple[int, str]]:
     return [(int(part) if part.isdecimal() else -1, part) for part in re.split(r"(\d{1,9})", str(term))]
 
 
-def _sample_states(game: Game) -> list[frozenset[Term]]:
+def _sample_states(engine: Interpreter) -> list[frozenset[Term]]:
     """From matches of our own, so that the layout gives nothing away about a real one."""
-    engine, rng = game.interpreter, random.Random(0)
+    rng = random.Random(0)
     deadline = time.monotonic() + SAMPLING_SECONDS
     states = [engine.initial]
     facts = engine.initial
     while len(states) < 1_500 and time.monotonic() < deadline:
-        legal = [sorted(engine.legal(facts, role), key=str) for role in range(len(game.roles))]
+        legal = [sorted(engine.legal(facts, role), key=str) for role in range(len(engine.roles))]
         is_over = engine.is_terminal(facts) or not all(legal)
         facts = engine.initial if is_over else engine.next(facts, [rng.choice(moves) for moves in legal])
         states.append(facts)
     return states
 
 
-def find_grid(game: Game) -> Grid | None:
+def find_grid(engine: Interpreter) -> Grid | None:
     """The two argument places that span the most squares, with few facts sharing one."""
-    states = _sample_states(game)
+    states = _sample_states(engine)
     families = defaultdict(set)
     for fact in frozenset().union(*states):
         if not isinstance(fact, str) and 3 <= len(fact) <= 6 and all(isinstance(part, str) for part in fact):
@@ -84,12 +85,12 @@ def find_grid(game: Game) -> Grid | None:
     return best
 
 
-def draw(game: Game, grid: Grid | None, facts: Iterable[str]) -> list[str]:
+def draw(sheet: Sheet, grid: Grid | None, facts: Iterable[str]) -> list[str]:
     """Lines of text: the grid, if there is one, then the other facts."""
     if grid is None:
         return [" ".join(facts)]
-    cells, others = grid.cells(game, facts)
-    text = game.sheet.text
+    cells, others = grid.cells(sheet, facts)
+    text = sheet.text
     width = min(12, max(map(len, [*cells.values(), *map(text, grid.columns), *map(text, grid.rows)])))
     table = [
         [text(row), *(cells.get((x, y), ".") for x in range(len(grid.columns)))] for y, row in enumerate(grid.rows)

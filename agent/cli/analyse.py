@@ -1,0 +1,50 @@
+import dataclasses
+
+import click
+
+from agent.analysis import analyse as analyse_position
+from agent.cli import options
+from agent.lines import follow_line
+from ggp.errors import MoveError
+from ggp.hosting.assignment import available_cores
+from ggp.text import printable
+
+SHOWN_MOVES = 10
+
+
+@click.command()
+@click.argument("game")
+@click.argument("moves", nargs=-1, metavar="[MOVE]...")
+@click.option("--seconds", type=options.Seconds(), default=2, show_default=True, help="How long to think.")
+@click.option("--role", help="Whose move to find; the first with a choice by default.")
+@click.option("--threads", type=options.THREADS, help="All cores by default.")
+@options.seed
+@options.as_json
+def analyse(
+    game: str,
+    moves: tuple[str, ...],
+    seconds: float,
+    role: str | None,
+    threads: int | None,
+    seed: int | None,
+    as_json: bool,
+) -> None:
+    """Find the best moves after these. List the choices of all roles, chance too, and leave forced moves out."""
+    loaded = options.load_game(game)
+    steps, state, choosers = follow_line(loaded, moves)
+    if not choosers:
+        goals = ", ".join(f"{name} {loaded.goal(state, name)}" for name in loaded.roles)
+        raise MoveError(printable(f"no choice is left after these moves; the goals are {goals}"))
+    role = loaded.roles[loaded.sheet.role_number(role or choosers[0])]
+    found = analyse_position(loaded, role, None, steps, seconds, threads or available_cores(), seed)
+    if as_json:
+        options.emit({"role": role, **dataclasses.asdict(found)})
+        return
+    value = "" if found.value is None else f", expecting {found.value:.2f}"
+    click.echo(printable(f"{role} plays {found.move}{value}"))
+    click.echo(f"Guarantee: {found.guarantee.in_words(found.error_bound)}\nMethod: {found.method}")
+    shown = list(found.policy | found.values)[:SHOWN_MOVES]
+    for move in shown:
+        worth = f"{found.values[move]:7.2f}" if move in found.values else " " * 7
+        share = f"  played {found.policy[move]:.1%}" if 0 < found.policy.get(move, 0) < 1 else ""
+        click.echo(printable(f"  {move:{max(map(len, shown))}} {worth}{share}".rstrip()))

@@ -1,0 +1,54 @@
+"""Games as PettingZoo environments."""
+
+import numpy as np
+import pytest
+from pettingzoo.test import api_test, seed_test
+
+import ggp
+from ggp.bundled import bundled_games
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("name", bundled_games())
+def test_the_tests_of_pettingzoo(name):
+    game = ggp.load(name)
+    api_test(ggp.envs.env(game, render_mode="ansi"), num_cycles=40)
+    seed_test(lambda: ggp.envs.env(game), num_cycles=40)
+
+
+def act(env, *moves):
+    for move in moves:
+        env.step(env.game.all_moves(env.agent_selection).index(move))
+
+
+def test_turns_masks_and_rewards():
+    env = ggp.envs.env(ggp.load("tictactoe"))
+    env.reset()
+    act(env, "(mark 1 1)")
+    assert (env.agent_selection, [env.observe(role)["action_mask"].sum() for role in "xo"]) == ("o", [0, 8])
+    for bad in (0, 99, -1, 1.0, None):
+        with pytest.raises(ggp.MoveError):
+            env.step(bad)
+    act(env, "(mark 2 1)", "(mark 1 2)", "(mark 2 2)", "(mark 1 3)")
+    assert (env.rewards, env.terminations) == ({"x": 100, "o": 0}, {"x": True, "o": True})
+
+
+def test_an_observation_tells_the_information_set_and_no_more():
+    env, rng, deals = ggp.envs.env(ggp.load("kuhn-poker")), np.random.default_rng(0), {}
+    for seed in range(200):
+        env.reset(seed)
+        for role in env.agent_iter():
+            seen, _, is_over, _, _ = env.last()
+            if not is_over:
+                deals.setdefault((role, seen["observation"].tobytes()), set()).add(env.state().tobytes())
+            env.step(None if is_over else rng.choice(np.flatnonzero(seen["action_mask"])))
+    assert list(map(len, deals.values())) == [2] * 12
+
+
+def test_a_simultaneous_move_is_not_seen_before_all_have_chosen():
+    rules = """(role a) (role b) (side h) (side t) (<= (legal ?r ?s) (role ?r) (side ?s)) (goal a 1) (goal b 2)
+    (<= (next (shown ?s)) (does a ?s)) (<= terminal (true (shown ?s)))"""
+    env = ggp.envs.env(ggp.loads(rules))
+    env.reset()
+    act(env, "h")
+    assert (env.agent_selection, env.observe("b")["observation"].any()) == ("b", False)
