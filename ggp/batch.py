@@ -2,7 +2,8 @@
 
 import operator
 import time
-from typing import TYPE_CHECKING, Any, cast
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +16,7 @@ from ggp.state import Origin, State, state_of
 from ggp.text import excerpt, printable
 
 if TYPE_CHECKING:  # importing it would load numba
-    from ggp.reasoner.lanes.masks import MaskBatches
+    from ggp.reasoner.lanes.worlds import Worlds
 
 
 def whole_number(value: Any, name: str, least: int) -> int:
@@ -38,22 +39,31 @@ class Batch:
     A call that raises changes nothing.
     """
 
-    def __init__(
-        self,
-        engine: BatchEngine,
-        rows: Array,
-        rng: np.random.Generator,
-        start: Array | None = None,
-        game: Origin | None = None,
-    ) -> None:
-        self.engine, self.rows, self.rng = engine, rows, rng
-        self.sheet = engine.sheet
-        self._game, self._start = game, start  # the row that `reset` returns to
-        self._known_options: Array | None = None
-        self._seen: Array | None = None
+    def __init__(self, engine: BatchEngine, rows: Array | None, rng: np.random.Generator) -> None:
+        self.engine, self.sheet, self.rng = engine, engine.sheet, rng
+        self._worlds: Worlds | None = None
+        self._game: Origin | None = None
+        if rows is not None:
+            self.rows = rows
+
+    @classmethod
+    def of_worlds(cls, worlds: "Worlds", rng: np.random.Generator, game: Origin | None) -> "Batch":
+        """A batch that is stepped in place keeps a row for each wire, where search keeps one for each world."""
+        batch = cls(worlds.engine, None, rng)
+        batch._worlds, batch._game = worlds, game
+        return batch
+
+    @cached_property
+    def rows(self) -> Array:
+        return self._own.rows(np.arange(len(self)))
+
+    @property
+    def _own(self) -> "Worlds":
+        assert self._worlds is not None  # as in every batch that users are given
+        return self._worlds
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return len(self.rows) if self._worlds is None else self._worlds.count
 
     def __repr__(self) -> str:
         return f"<Batch of {len(self):,} worlds>"
@@ -66,10 +76,10 @@ class Batch:
             raise BatchIndexError(f"these are not worlds of a batch of {len(self)}: {error}") from None
         if places.ndim > 1:
             raise BatchIndexError(f"worlds are picked along one axis, not {places.ndim}")
-        places = places.reshape(-1)
-        copy = Batch(self.engine, self.rows[places], self.rng.spawn(1)[0], self._start, self._game)
-        copy._seen = None if self._seen is None else self._seen[places]
-        return copy
+        places, rng = np.array(places, np.int64).reshape(-1), self.rng.spawn(1)[0]
+        if self._worlds is None:
+            return Batch(self.engine, self.rows[places], rng)
+        return Batch.of_worlds(self._worlds.picked(places), rng, self._game)
 
     def __copy__(self) -> "Batch":
         return self[:]
@@ -77,41 +87,31 @@ class Batch:
     def __deepcopy__(self, _memo: object) -> "Batch":
         return self[:]
 
-    @property
-    def _masks(self) -> "MaskBatches":
-        return cast("MaskBatches", self.engine)  # as it is in every batch that users are given
-
-    @property
-    def _options(self) -> Array:
-        if self._known_options is None:
-            self._known_options = self._masks.options(self.rows)
-        return self._known_options
-
     def state(self, world: int) -> State:
         if isinstance(world, bool) or not hasattr(world, "__index__") or not -len(self) <= world < len(self):
             raise BatchIndexError(f"there is no world {excerpt(repr(world), 40)} in a batch of {len(self)}")
-        return state_of(self.engine.unpack(self.rows[world]), self._game, is_reached=False)
+        row = self.rows[world] if self._worlds is None else self._worlds.rows(np.array([int(world) % len(self)]))[0]
+        return state_of(self.engine.unpack(row), self._game, is_reached=False)
 
     def facts(self) -> Array:
         """bool [world, fact]"""
-        return self._masks.facts(self.rows)
+        return self._own.facts()
 
     def legal(self, role: str) -> Array:
         """bool [world, move], all false in a world that has ended."""
-        return self._masks.legal(self._options, self.sheet.role_number(role))
+        return self._own.legal(self.sheet.role_number(role))
 
     def sees(self, role: str) -> Array:
         """bool [world, percept], of the last step. All false in a world that did not move in it."""
-        seen = self._masks.nothing_seen(len(self)) if self._seen is None else self._seen
-        return self._masks.percepts(seen, self.sheet.role_number(role))
+        return self._own.percepts(self.sheet.role_number(role))
 
     def is_terminal(self) -> Array:
         """bool [world]"""
-        return self._masks.ended(self._options)
+        return self._own.ended()
 
     def goals(self) -> Array:
         """float [world, role], as `Game.goal` gives them."""
-        return self._masks.goals(self.rows)
+        return self._own.goals()
 
     def step(self, moves: ArrayLike) -> None:
         """Makes the moves, int [world, role]. -1 draws a legal move. Ended worlds stay as they are."""
@@ -122,13 +122,12 @@ class Batch:
             raise MoveError(f"expected moves as integers, not as {given.dtype}")
         if given.dtype == np.uint64:
             given = np.minimum(given, 1 << 62)  # the largest would turn into -1
-        outcome = self._masks.advance(self.rows, self._options, np.require(given, np.int64, ["C", "W"]), self.rng)
-        if isinstance(outcome, tuple):
-            raise self._bad_move(*outcome, int(given[outcome]))
-        self._seen = outcome
+        if bad := self._own.step(np.require(given, np.int64, ["C", "W"]), self.rng):
+            raise self._bad_move(*bad, int(given[bad]))
+        self.__dict__.pop("rows", None)
 
     def _bad_move(self, world: int, role: int, move: int) -> MoveError:
-        name, moves = self.sheet.role_name(role), self._masks.all_moves[role]
+        name, moves = self.sheet.role_name(role), self._own.engine.all_moves[role]
         if move == -1:
             fault = f"{name} has no legal move"
         elif 0 <= move < len(moves):
@@ -144,13 +143,8 @@ class Batch:
             raise MoveError(
                 f"expected a mask of {len(self)} bools, not an array of {mask.dtype} of the shape {mask.shape}"
             )
-        assert self._start is not None
-        worlds = np.flatnonzero(mask)
-        self.rows[worlds] = self._start
-        if self._known_options is not None:
-            self._known_options[worlds] = self._masks.options(self._start)
-        if self._seen is not None:
-            self._seen[worlds] = 0
+        self._own.reset(mask)
+        self.__dict__.pop("rows", None)
 
     def playouts(self, count: int) -> Array:
         """float [world, role]: the mean goals of `count` uniformly random matches from each. The worlds do not move."""

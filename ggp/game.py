@@ -32,7 +32,7 @@ from ggp.text import excerpt, printable
 
 if TYPE_CHECKING:  # the lanes are imported only when a circuit is made, since they load numba
     from ggp.reasoner.lanes.machine import Machine
-    from ggp.reasoner.lanes.masks import MaskBatches
+    from ggp.reasoner.lanes.worlds import WorldBatches
 
 log = logging.getLogger("ggp")
 ENGINES = ("auto", "interpreter", "circuit")
@@ -128,33 +128,32 @@ class Game:
             part = min(count - done, PLAYOUTS_BETWEEN_LOOKS)
             totals, done = totals + part * slow.playouts(slow.pack(facts), part, rng)[0], done + part
         if done < count:
-            lanes = self._masks
+            lanes = self._worlds
             totals += (count - done) * lanes.playouts(lanes.pack(facts), count - done, rng)[0]
         return dict(zip(self.roles, (totals / count).tolist(), strict=True))
 
     @property
     def all_facts(self) -> tuple[str, ...]:
         """Every fact that may ever hold. A fact's place here is its number in a batch."""
-        return self._masks.all_facts
+        return self._worlds.all_facts
 
     def all_moves(self, role: str) -> tuple[str, ...]:
-        return self._masks.all_moves[self.sheet.role_number(role)]
+        return self._worlds.all_moves[self.sheet.role_number(role)]
 
     def all_percepts(self, role: str) -> tuple[str, ...]:
-        return self._masks.all_percepts[self.sheet.role_number(role)]
+        return self._worlds.all_percepts[self.sheet.role_number(role)]
 
     def batch(self, count: int, state: State | None = None, seed: int | None = None) -> Batch:
         """Worlds that all start in `state`, or in the initial one. Raises CircuitError if there is no circuit."""
-        count, rng, engine = whole_number(count, "the count of worlds", 0), generator(seed), self._masks
+        count, rng, engine = whole_number(count, "the count of worlds", 0), generator(seed), self._worlds
         state = self.initial_state if state is None else state
         facts = self._open(state)[0]
         if misfit := self._misfit(state):
             raise MoveError(printable(f"a batch needs a state that a match could reach, but {misfit}"))
         try:
-            rows = np.repeat(start := engine.pack(facts), count, axis=0)
+            return Batch.of_worlds(engine.worlds(facts, count), rng, self)
         except (MemoryError, OverflowError, ValueError):
             raise MoveError(f"a batch of {count:,} worlds does not fit in memory") from None
-        return Batch(engine, rows, rng, start, self)
 
     def wait_for_circuit(self, seconds: float | None = None) -> bool:
         """For a player's game, whose circuit is made in the background. Says whether it is in use."""
@@ -181,15 +180,15 @@ class Game:
         return boards.draw(self.sheet, self.grid, self.facts(state))
 
     @property
-    def _masks(self) -> "MaskBatches":
+    def _worlds(self) -> "WorldBatches":
         if not self.circuit.wait(None):
             raise CircuitError(self.circuit.failure or f"{self.name} is on the interpreter, and this needs its circuit")
-        return self._native_masks
+        return self._native_worlds
 
     @cached_property
-    def _native_masks(self) -> "MaskBatches":
+    def _native_worlds(self) -> "WorldBatches":
         self.circuit.make().go_native()
-        return self.circuit.masks
+        return self.circuit.worlds
 
     @cached_property
     def _vocabulary(self) -> Vocabulary:

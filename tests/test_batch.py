@@ -39,6 +39,7 @@ def check_against_interpreter(rules, seed, worlds, steps):
             seen.append({role: () if ended[world] else plain.sees(state, moves, role) for role in game.roles})
             following.append(state if ended[world] else plain.next(state, moves))
         batch.step(numbers)
+        batch = batch[::-1][list(range(worlds))[::-1]] if rng.random() < 0.3 else batch
         for role in game.roles:
             assert [named(game.all_percepts(role), row) for row in batch.sees(role)] == [own[role] for own in seen]
         batch.reset(again := np.array([rng.random() < 0.1 for _ in states]))
@@ -62,28 +63,28 @@ def test_batches_replay_the_published_traces(name, monkeypatch):
     monkeypatch.setattr(build, "MAX_SECONDS", 200)
     game, matches = ggp.load(published(name), "circuit"), read_trace(published(name))["matches"]
     # `game.batch` would also start making native code, which for all these games takes too long.
-    masks, roles = game.circuit.masks, [role.lower() for role in game.roles]
-    batch = ggp.Batch(masks, masks.pack(game.interpreter.initial).repeat(len(matches), 0), np.random.default_rng(0))
-    numbers = [{move.lower(): place for place, move in enumerate(moves)} for moves in masks.all_moves]
+    engine, roles = game.circuit.worlds, [role.lower() for role in game.roles]
+    batch = ggp.Batch.of_worlds(engine.worlds(game.interpreter.initial, len(matches)), np.random.default_rng(0), game)
+    numbers = [{move.lower(): place for place, move in enumerate(moves)} for moves in engine.all_moves]
     for turn in range(1 + max(len(match["steps"]) for match in matches)):
         facts, ended, goals = batch.facts(), batch.is_terminal(), batch.goals()
         legal, joint = [batch.legal(role) for role in roles], np.full((len(matches), len(roles)), -1)
         steps = {world: match["steps"][turn] for world, match in enumerate(matches) if turn < len(match["steps"])}
         for world, match in enumerate(matches):
             if turn == len(match["steps"]):
-                assert lower(named(masks.all_facts, facts[world])) == match["final_state"]
+                assert lower(named(engine.all_facts, facts[world])) == match["final_state"]
                 assert ended[world] == match["terminal"]
                 for role, values in (match.get("goals") or {}).items():
                     assert goals[world, roles.index(role)] == max(map(int, values), default=0)
         for world, step in steps.items():
-            assert (lower(named(masks.all_facts, facts[world])), ended[world]) == (step["state"], False)
+            assert (lower(named(engine.all_facts, facts[world])), ended[world]) == (step["state"], False)
             for number, role in enumerate(roles):
-                assert lower(named(masks.all_moves[number], legal[number][world])) == step["legal"][role]
+                assert lower(named(engine.all_moves[number], legal[number][world])) == step["legal"][role]
                 joint[world, number] = numbers[number][step["moves"][role]]
         batch.step(joint)
         for world, step in steps.items():
             for role, seen in step.get("sees", {}).items():
-                assert lower(named(masks.all_percepts[roles.index(role)], batch.sees(role)[world])) == seen
+                assert lower(named(engine.all_percepts[roles.index(role)], batch.sees(role)[world])) == seen
 
 
 def test_drawn_moves_and_playouts_have_the_known_odds():

@@ -14,7 +14,7 @@ from ggp.reasoner.interpreter.engine import Interpreter
 
 if TYPE_CHECKING:  # the lanes are imported only when a circuit is made, since they load numba
     from ggp.reasoner.lanes.machine import Machine
-    from ggp.reasoner.lanes.masks import MaskBatches
+    from ggp.reasoner.lanes.worlds import WorldBatches
 
 
 class CircuitSupply:
@@ -58,7 +58,7 @@ class CircuitSupply:
         def prepare() -> None:
             with contextlib.suppress(CircuitError):
                 self.make(memory, stop).go_native(stop)
-                self.masks.rehearse()
+                self.worlds.rehearse()
                 self.use()
 
         if self.single is None:
@@ -78,10 +78,10 @@ class CircuitSupply:
         return LaneBatches(self._sheet, self.make(), self._interpreter.initial)
 
     @cached_property
-    def masks(self) -> "MaskBatches":
-        from ggp.reasoner.lanes.masks import MaskBatches
+    def worlds(self) -> "WorldBatches":
+        from ggp.reasoner.lanes.worlds import WorldBatches
 
-        return MaskBatches(self._sheet, self.make(), self._interpreter.initial)
+        return WorldBatches(self._sheet, self.make(), self._interpreter.initial)
 
 
 def _import_machine() -> "type[Machine]":

@@ -15,7 +15,7 @@ from support import run_json
 
 import ggp
 
-SECONDS, WORLDS = 2, 4_096
+SECONDS, WORLDS = 1, 4_096
 
 
 def rate(work):
@@ -45,7 +45,7 @@ def batch_steps(game, batch):
 
 def measure(path):
     game, slow = ggp.load(path, "circuit"), ggp.load(path, "interpreter")
-    singles = [rate(lambda own=own: single_steps(own)) for own in (game, slow)]
+    singles = np.median([[rate(lambda own=own: single_steps(own)) for own in (game, slow)] for _ in range(3)], axis=0)
     [bench] = run_json("ggp", "bench", path, "--seconds", SECONDS)
     batch, count = game.batch(WORLDS), int(bench["playouts_per_second"] / 20)
     game.machine.go_native().join()

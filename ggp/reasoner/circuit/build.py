@@ -26,6 +26,7 @@ MAX_SECONDS_IF_GROWING = 3.0  # terms that nest ever deeper either ground at onc
 MAX_BYTES = 4 << 30
 MAX_BYTES_IF_GROWING = 512 << 20
 HEAD_START_SECONDS = 2.5
+MAX_RACED_RULES = 20_000  # with more, reading them is what takes long, and a second attempt only doubles the memory
 
 
 def cache_entry(sheet: Sheet) -> CacheEntry[Circuit]:
@@ -62,7 +63,8 @@ class _Race:
     def __init__(self, sheet: Sheet, initial: Facts, stack: contextlib.ExitStack) -> None:
         self._sheet, self._initial, self._stack = sheet, initial, stack
         self._replies: queue.SimpleQueue[tuple[bool, CircuitReply | None]] = queue.SimpleQueue()
-        self._waiting = [False, True]  # an attempt is named by whether it grounds on demand
+        # An attempt is named by whether it grounds on demand.
+        self._waiting = [False, True] if len(sheet.rules) <= MAX_RACED_RULES else [False]
         self._running: dict[bool, Child[CircuitJob, CircuitReply]] = {}
 
     def run(self, memory: int, stop: threading.Event | None) -> Circuit:

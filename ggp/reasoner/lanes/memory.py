@@ -97,16 +97,6 @@ def extract(arrays: CircuitArrays, memory: Array, first: int, bits: int, out: Ar
 
 
 @helper
-def extract_listed(arrays: CircuitArrays, memory: Array, slots: Array, out: Array, items: Array, used: int) -> None:
-    """Like `extract`, for any slots. Their number is a multiple of 64."""
-    block = arrays.scratch + BLOCK
-    for word in range(len(slots) // 64):
-        for bit in range(64):
-            store(memory, block + bit, load(memory, slots[64 * word + bit]))
-        _store_block(memory, block, out, word, items, used)
-
-
-@helper
 def load_moves(arrays: CircuitArrays, memory: Array, phase: int, joint: Array, items: Array, used: int) -> None:
     does = arrays.layout.does
     for number in range(arrays.role_starts[phase, -1]):

@@ -42,7 +42,7 @@ MAX_QUOTA = (1 << COUNTER_BITS) - 1
 
 
 @helper
-def _toss_coins(arrays: CircuitArrays, memory: Array) -> None:
+def toss_coins(arrays: CircuitArrays, memory: Array) -> None:
     """Fills the random wires, with xoshiro256++ in each word."""
     at = arrays.scratch + GENERATOR
     s0, s1, s2, s3 = load(memory, at), load(memory, at + 1), load(memory, at + 2), load(memory, at + 3)
@@ -90,7 +90,7 @@ def _step(
     if is_careful:
         run(arrays, memory, phase, PREFER)
     for _ in range(MAX_TRIES):
-        _toss_coins(arrays, memory)
+        toss_coins(arrays, memory)
         run(arrays, memory, phase, CHOOSE_OPEN if is_careful else CHOOSE)
         run(arrays, memory, phase, ADVANCE)
         if not is_careful:
@@ -225,7 +225,7 @@ def try_wins(
             run(arrays, memory, phase, PREFER)
             hopeful = load(memory, arrays.layout.decisive) & first_lanes(arrays, memory, used)
             if count(hopeful):
-                _toss_coins(arrays, memory)
+                toss_coins(arrays, memory)
                 run(arrays, memory, phase, CHOOSE_OPEN)
                 hopeful = without(hopeful, load(memory, arrays.layout.stuck))
                 run(arrays, memory, phase, ADVANCE)

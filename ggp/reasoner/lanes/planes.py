@@ -1,0 +1,194 @@
+"""Steps worlds that stay in the form of the lanes, so that nothing has to be turned around between steps.
+
+A plane holds one bit for each of 512 worlds. `planes[block]` is flat, and has the planes that `Sections` lists.
+"""
+
+from typing import Any, NamedTuple
+
+from ggp.arrays import Array
+from ggp.bits import lowest_bit, store_flags
+from ggp.jit import helper, kernel
+from ggp.reasoner.circuit.layout import ADVANCE, CHOOSE, DECOR, LANES, PHASE_BITS, SEES, VIEW, WORDS
+from ggp.reasoner.lanes.memory import CircuitArrays, collect_goals, count_goals, first_lanes, run, seed_lanes
+from ggp.reasoner.lanes.playouts import toss_coins
+from ggp.reasoner.lanes.vectors import count, load, splat, store, without
+
+DRAW = -1  # as a move: any legal one
+
+
+class Sections(NamedTuple):
+    """The first plane of each part of a block. The state's wires come before them."""
+
+    ended: int
+    legal: int  # by the moves' ids; none is legal in a world that has ended
+    seen: int
+    size: int
+
+
+@helper
+def _in_phase(block: Array, phase: int, lanes: Any) -> Any:
+    for bit in range(PHASE_BITS):
+        lanes = lanes & (load(block, bit) ^ splat((phase >> bit & 1) - 1))
+    return lanes
+
+
+@helper
+def _view(arrays: CircuitArrays, memory: Array, block: Array, phase: int) -> None:
+    for bit in range(arrays.layout.state_bits):
+        store(memory, arrays.layout.state + bit, load(block, bit))
+    run(arrays, memory, phase, VIEW)
+
+
+@helper
+def _blend(block: Array, plane: int, wire: Any, lanes: Any) -> None:
+    store(block, plane, without(load(block, plane), lanes) | wire & lanes)
+
+
+@kernel
+def survey(arrays: CircuitArrays, memory: Array, sections: Sections, planes: Array) -> None:
+    """Works out which worlds have ended, and which moves are legal."""
+    for number in range(len(planes)):
+        block = planes[number]
+        for plane in range(sections.ended, sections.seen):
+            store(block, plane, splat(0))
+        for phase in range(len(arrays.role_starts)):
+            lanes = _in_phase(block, phase, splat(-1))
+            if count(lanes):
+                _view(arrays, memory, block, phase)
+                _blend(block, sections.ended, load(memory, arrays.layout.terminal), lanes)
+                lanes = without(lanes, load(memory, arrays.layout.terminal))
+                for move in range(arrays.role_starts[phase, -1]):
+                    _blend(
+                        block,
+                        sections.legal + arrays.move_ids[phase, move],
+                        load(memory, arrays.layout.legal + move),
+                        lanes,
+                    )
+
+
+@kernel
+def tally_goals(arrays: CircuitArrays, memory: Array, planes: Array, places: Array, goals: Array) -> None:
+    """`places` counts up to LANES."""
+    for number in range(len(planes)):
+        for phase in range(len(arrays.role_starts)):
+            lanes = _in_phase(planes[number], phase, first_lanes(arrays, memory, len(goals) - number * LANES))
+            if count(lanes):
+                _view(arrays, memory, planes[number], phase)
+                count_goals(arrays, memory, phase, lanes, 1)
+        collect_goals(arrays, memory, 1, places, goals[number * LANES :])
+
+
+@kernel
+def take_moves(sections: Sections, planes: Array, first_moves: Array, moves: Array, wishes: Array) -> int:
+    """Turns moves into planes, and checks them. Returns world * roles + role for the first bad one, or -1.
+
+    In `wishes[block]`, each role has a plane for a draw, one for each of its moves, and one for any other number.
+    """
+    roles = moves.shape[1]
+    for number in range(len(planes)):
+        block, wish, bad = planes[number], wishes[number], LANES * roles
+        own = moves[number * LANES : (number + 1) * LANES]
+        for role in range(roles):
+            first, size = first_moves[role] + 2 * role, first_moves[role + 1] - first_moves[role]
+            for word in range(WORDS):
+                part, bits, before = own[64 * word : 64 * word + 64], 0, DRAW
+                for lane in range(len(part)):  # equal moves in a row, as draws and waits come, are written at once
+                    move = part[lane, role]
+                    bits = (bits if move == before else wish[_plane(first, size, move) * WORDS + word]) | 1 << lane
+                    wish[_plane(first, size, move) * WORDS + word], before = bits, move
+            wrong, any_legal = load(wish, first + size + 1), splat(0)
+            for move in range(size):
+                legal = load(block, sections.legal + first_moves[role] + move)
+                wrong, any_legal = wrong | without(load(wish, first + 1 + move), legal), any_legal | legal
+            wrong = without(wrong | without(load(wish, first), any_legal), load(block, sections.ended))
+            store(wish, first + size + 1, wrong)
+            for word in range(WORDS):
+                if wish[(first + size + 1) * WORDS + word]:
+                    bad = min(bad, (64 * word + lowest_bit(wish[(first + size + 1) * WORDS + word])) * roles + role)
+        if bad < LANES * roles:
+            return int(number * LANES * roles + bad)
+    return -1
+
+
+@helper
+def _plane(first: int, size: int, move: int) -> int:
+    return first + 1 + (move if DRAW <= move < size else size)
+
+
+@kernel
+def advance(
+    arrays: CircuitArrays,
+    memory: Array,
+    sections: Sections,
+    planes: Array,
+    first_moves: Array,
+    wishes: Array,
+    worlds: int,
+    seed: int,
+) -> None:
+    """Makes the moves that `take_moves` has passed. `survey` must follow."""
+    layout, roles = arrays.layout, len(first_moves) - 1
+    seed_lanes(arrays, memory, seed)
+    for number in range(len(planes)):
+        block, wish = planes[number], wishes[number]
+        waiting = without(first_lanes(arrays, memory, worlds - number * LANES), load(block, sections.ended))
+        for plane in range(sections.seen, sections.size):
+            store(block, plane, splat(0))
+        for phase in range(len(arrays.role_starts)):
+            lanes = _in_phase(block, phase, waiting)
+            if not count(lanes):
+                continue
+            waiting = without(waiting, lanes)
+            _view(arrays, memory, block, phase)
+            toss_coins(arrays, memory)
+            run(arrays, memory, phase, CHOOSE)
+            for role in range(roles):
+                drawn = load(wish, first_moves[role] + 2 * role)
+                for move in range(arrays.role_starts[phase, role], arrays.role_starts[phase, role + 1]):
+                    wished = load(wish, arrays.move_ids[phase, move] + 2 * role + 1)
+                    store(memory, layout.does + move, load(memory, layout.does + move) & drawn | wished)
+            for stage in (ADVANCE, SEES, DECOR):
+                run(arrays, memory, phase, stage)
+            for bit in range(sections.ended):
+                _blend(block, bit, load(memory, layout.next + bit), lanes)
+            for percept in range(sections.size - sections.seen):
+                _blend(block, sections.seen + percept, load(memory, layout.percepts + percept), lanes)
+
+
+@kernel
+def restore(planes: Array, start: Array, masks: Array) -> None:
+    """Copies the block `start` into the lanes of `masks`, which has a plane for each block."""
+    for number in range(len(planes)):
+        for plane in range(len(start) // WORDS):
+            _blend(planes[number], plane, load(start, plane), load(masks, number))
+
+
+@kernel
+def spread(planes: Array, first: int, rows: int, worlds: int, flags: Array) -> None:
+    """Writes a run of planes to `flags` as rows of `worlds` bools. It is flat, and has 64 spare places at its end."""
+    for row in range(rows):
+        for word in range((worlds + 63) >> 6):
+            bits = planes[word // WORDS, (first + row) * WORDS + word % WORDS]
+            for quarter in range(4):
+                store_flags(flags, row * worlds + 64 * word + 16 * quarter, bits >> 16 * quarter)
+
+
+@kernel
+def pick(planes: Array, places: Array, picked: Array) -> None:
+    """Copies worlds into empty planes."""
+    for world in range(len(places)):
+        place = places[world]
+        source, target = planes[place // LANES], picked[world // LANES]
+        for plane in range(planes.shape[1] // WORDS):
+            bit = source[plane * WORDS + (place >> 6) % WORDS] >> (place & 63) & 1
+            target[plane * WORDS + (world >> 6) % WORDS] |= bit << (world & 63)
+
+
+@kernel
+def as_rows(planes: Array, bits: int, places: Array, rows: Array) -> None:
+    """Copies the states of worlds into empty rows."""
+    for world in range(len(places)):
+        place = places[world]
+        for bit in range(bits):
+            value = planes[place // LANES, bit * WORDS + (place >> 6) % WORDS] >> (place & 63) & 1
+            rows[world, bit >> 6] |= value << (bit & 63)

@@ -1,0 +1,111 @@
+"""Whole worlds on the lanes, read and stepped through arrays of bools and of move numbers."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ggp.arrays import Array
+from ggp.budget import UNLIMITED
+from ggp.gdl.sheet import Sheet
+from ggp.reasoner.circuit.layout import LANES, PHASE_BITS, WORDS
+from ggp.reasoner.engine import Facts
+from ggp.reasoner.lanes import planes as kernels
+from ggp.reasoner.lanes.batches import LaneBatches, draw_seed
+from ggp.reasoner.lanes.machine import Machine
+
+_LANE_NUMBERS = np.arange(LANES)
+
+
+class WorldBatches(LaneBatches):
+    """Its rows hold every fact. Moves and percepts are numbered for each role apart."""
+
+    def __init__(self, sheet: Sheet, machine: Machine, initial: Facts) -> None:
+        super().__init__(sheet, machine, initial)
+        self.machine, circuit, roles = machine, machine.circuit, range(len(sheet.roles))
+        self.all_facts = tuple(map(sheet.text, circuit.fluents))
+        self.all_moves, self.all_percepts = (
+            [tuple(sheet.text(term) for owner, term in pairs if owner == role) for role in roles]
+            for pairs in (circuit.moves, circuit.percepts)
+        )
+        self.first_moves = np.cumsum([0, *map(len, self.all_moves)])
+        self.first_percepts = np.cumsum([0, *map(len, self.all_percepts)])
+        sizes = [self._bits, 1, len(circuit.moves), len(circuit.percepts)]
+        self.sections = kernels.Sections(*np.cumsum(sizes).tolist())
+
+    def _row_bits(self) -> int:
+        return PHASE_BITS + len(self._machine.circuit.fluents)
+
+    def worlds(self, facts: Facts, count: int) -> "Worlds":
+        start = np.zeros((1, self.sections.size * WORDS), np.int64)
+        bits = np.unpackbits(self.pack(facts).astype("<i8").view(np.uint8), count=self._bits, bitorder="little")
+        start[0, : self._bits * WORDS] = np.repeat(-bits.astype(np.int64), WORDS)
+        kernels.survey(*self.machine.workspace()[:2], self.sections, start)
+        return Worlds(self, count, np.repeat(start, -(-count // LANES), axis=0), start[0])
+
+    def rehearse(self) -> None:
+        """Runs every kernel once, so that none is compiled while a clock runs."""
+        worlds, rng = self.worlds(self._initial, 0), np.random.default_rng(0)
+        self.rollouts(self.pack(self._initial), 1, rng, UNLIMITED, decisive=False)
+        worlds.step(np.zeros((0, self._roles), np.int64), rng)
+        worlds.reset(worlds.ended())
+        worlds.picked(_LANE_NUMBERS[:0]).rows(_LANE_NUMBERS[:0])
+        worlds.goals()
+
+
+@dataclass
+class Worlds:
+    engine: WorldBatches
+    count: int
+    planes: Array  # [block, plane * WORDS + word]
+    start: Array  # the block that `reset` returns to
+
+    def _spread(self, first: int, size: int) -> Array:
+        """bool [world, plane]. Its worlds lie side by side in memory, as they do in the planes."""
+        flags = np.empty(size * self.count + 64, np.bool_)
+        kernels.spread(self.planes, int(first), size, self.count, flags)
+        return flags[:-64].reshape(size, self.count).T
+
+    def facts(self) -> Array:
+        return self._spread(PHASE_BITS, len(self.engine.all_facts))
+
+    def ended(self) -> Array:
+        return self._spread(self.engine.sections.ended, 1)[:, 0]
+
+    def legal(self, role: int) -> Array:
+        engine = self.engine
+        return self._spread(engine.sections.legal + engine.first_moves.item(role), len(engine.all_moves[role]))
+
+    def percepts(self, role: int) -> Array:
+        engine = self.engine
+        return self._spread(engine.sections.seen + engine.first_percepts.item(role), len(engine.all_percepts[role]))
+
+    def goals(self) -> Array:
+        goals = np.zeros((self.count, len(self.engine.all_moves)))
+        kernels.tally_goals(*self.engine.machine.workspace()[:2], self.planes, _LANE_NUMBERS, goals)
+        return goals
+
+    def step(self, moves: Array, rng: np.random.Generator) -> tuple[int, int] | None:
+        """Or else changes nothing, and returns the world and the role of a bad move."""
+        sections, first_moves, roles = self.engine.sections, self.engine.first_moves, moves.shape[1]
+        wishes = np.zeros((len(self.planes), (sections.seen - sections.legal + 2 * roles) * WORDS), np.int64)
+        if (bad := kernels.take_moves(sections, self.planes, first_moves, moves, wishes)) >= 0:
+            return divmod(bad, int(roles))
+        arrays, memory, _ = self.engine.machine.workspace()
+        kernels.advance(arrays, memory, sections, self.planes, first_moves, wishes, self.count, draw_seed(rng))
+        kernels.survey(arrays, memory, sections, self.planes)
+        return None
+
+    def reset(self, mask: Array) -> None:
+        masks = np.zeros(len(self.planes) * WORDS, np.int64)
+        masks.view(np.uint8)[: -(-self.count // 8)] = np.packbits(mask, bitorder="little")
+        kernels.restore(self.planes, self.start, masks)
+
+    def picked(self, places: Array) -> "Worlds":
+        planes = np.zeros((-(-len(places) // LANES), len(self.start)), np.int64)
+        kernels.pick(self.planes, places, planes)
+        return replace(self, count=len(places), planes=planes)
+
+    def rows(self, places: Array) -> Array:
+        rows = np.zeros((len(places), self.engine.words), np.int64)
+        kernels.as_rows(self.planes, self.engine.sections.ended, places, rows)
+        return rows
