@@ -111,6 +111,7 @@ def test_a_solution_cannot_be_exploited(name):
     assert agent.exploitability(game, solved.policy) == pytest.approx(solved.exploitability, abs=1e-6)
 
 
+@pytest.mark.slow
 def test_solve_writes_the_whole_strategy(tmp_path):
     for _ in range(2):
         [printed] = run_json("ggp", "solve", "leduc-poker", "--output", tmp_path / "strategy")
@@ -148,6 +149,7 @@ def test_a_strategy_of_format_1_opens():
     assert policy("candidate", [ggp.Step("(pick 1)"), ggp.Step("wait", percepts=("(goat 2)",))]) == {"switch": 1}
 
 
+@pytest.mark.slow
 def test_the_analyse_command():
     [found] = run_json("ggp", "analyse", "tictactoe", "(mark 1 1)", "2 1", "MARK 1 2", "--seconds", 30)
     assert (found["move"], found["value"], found["guarantee"]) == ("(mark 1 3)", 0, "exact")

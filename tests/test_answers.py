@@ -102,6 +102,7 @@ def test_a_role_with_no_legal_move_is_named_with_the_moves_that_lead_there():
         solved(ROADS.format(mover="a", other="b").replace("(road 2 on 3)", ""))
 
 
+@pytest.mark.slow
 def test_a_wide_step_is_solved_or_refused():
     assert solved((CASES / "hidden-coin.kif").read_text()).values["guesser"] == 50
 

@@ -31,6 +31,7 @@ def test_the_learner_learns_to_switch():
     assert float(subprocess.check_output([sys.executable, "-c", program])) == pytest.approx(66.7, abs=5)
 
 
+@pytest.mark.slow
 def test_the_walk_through_of_your_own_player(tmp_path, kernels):
     (tmp_path / "montecarlo.py").write_text(program := blocks(LIBRARY, "python")[1])
     match, tournament, _ = (shlex.split(line)[1:] for line in blocks(LIBRARY, "sh")[0].splitlines())

@@ -1,5 +1,6 @@
 """Both engines against the reference traces, and against each other."""
 
+import gc
 import itertools
 import math
 import pickle
@@ -21,6 +22,7 @@ from ggp.gdl.checks import read_sheet
 from ggp.reasoner.circuit import build, jobs
 from ggp.reasoner.grounding import demand
 from ggp.reasoner.interpreter.engine import Interpreter
+from ggp.reasoner.lanes import machine as lanes_machine
 from ggp.reasoner.lanes import native
 from ggp.reasoner.lanes.streaming import stream
 
@@ -181,3 +183,10 @@ def test_a_game_survives_pickling(engine):
     copy = pickle.loads(pickle.dumps(game))
     assert (copy.name, copy.engine) == (game.name, engine)
     assert copy.legal(game.initial_state, "x") == game.legal(game.initial_state, "x")
+
+
+def test_a_machine_keeps_its_code_alive():
+    game = ggp.load("tictactoe", "circuit")
+    lanes_machine._tape_runner.cache_clear()
+    gc.collect()
+    assert len(game.legal(game.initial_state, "x")) == 9

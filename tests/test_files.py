@@ -96,6 +96,7 @@ def league(tmp_path_factory):
 
 
 @pytest.mark.parametrize("how", RESAVINGS)
+@pytest.mark.slow
 def test_results_that_were_saved_anew_resume(how, league, tmp_path):
     (path := tmp_path / "results").write_bytes(before := RESAVINGS[how](league[0]))
     assert run_json("ggp", *TOURNAMENT, "--results", path, "--rounds", 2) == league[1]
@@ -133,6 +134,7 @@ def test_a_second_writer_is_refused_by_name(tmp_path):
             Recorder(tmp_path / "league", resume=True)
 
 
+@pytest.mark.slow
 def test_a_failed_write_leaves_the_old_output_whole(tmp_path):
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (60, 60))
@@ -149,6 +151,7 @@ def test_a_failed_write_leaves_the_old_output_whole(tmp_path):
 
 
 @pytest.mark.parametrize("option", ["--csv", "--results", "--record"])
+@pytest.mark.slow
 def test_an_output_that_cannot_be_written_is_found_before_the_work(option, tmp_path):
     errors = run("ggp", *TOURNAMENT, option, tmp_path / "missing/file", status=1).stderr
     assert ("cannot write" in errors, "played" in errors) == (True, False)
@@ -173,6 +176,7 @@ def test_one_false_match_does_not_stop_the_others(old, new, tmp_path):
 
 
 @pytest.mark.parametrize(("stop", "status"), [(signal.SIGTERM, 143), (signal.SIGINT, 130), (signal.SIGKILL, -9)])
+@pytest.mark.slow
 def test_a_match_that_was_stopped_before_its_first_entry_can_be_run_again(stop, status, tmp_path):
     (tmp_path / "slow.py").write_text(
         "import os, time, ggp.player\nclass Slow(ggp.player.RandomPlayer):\n"

@@ -158,6 +158,7 @@ def test_a_player_can_build_on_the_agent(name, kernels):
     assert ggp.play(game, {"x": getattr(players, name), "o": agent.Agent}, seed=1).goals == {"x": 50, "o": 50}
 
 
+@pytest.mark.slow
 def test_a_hosted_player_gets_batches(kernels):
     options = "--player", "x=players:Batched", "--player", "o=random", "--play-clock", 100, "--json"
     assert '"faults": []' in run("ggp", "match", "tictactoe", *options, cwd=ROOT / "tests").stdout

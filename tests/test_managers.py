@@ -39,7 +39,10 @@ def test_strict_rules_play_the_same_game(seed):
     strict, state = ggp.loads(game.sheet.kif(), "interpreter"), game.initial_state
     for _ in range(6):
         moves = [rng.choice(game.legal(state, role)) for role in "ab"]
-        first, second = ((g.legal(state, "a"), g.sees(state, moves, "a"), g.next(state, moves)) for g in (game, strict))
+        first, second = (
+            (g.legal(own, "a"), g.sees(own, moves, "a"), g.next(own, moves))
+            for g, own in ((game, state), (strict, strict.state(game.facts(state))))
+        )
         assert first == second
         state = first[-1]
 
@@ -77,6 +80,7 @@ def gdl1_player():
         listener.shutdown()
 
 
+@pytest.mark.slow
 def test_a_player_that_knows_no_gdl_ii_is_set_free_and_gets_whole_seconds():
     with gdl1_player() as (url, heard):
         errors = run("ggp", "match", "montyhall", "--player", f"candidate={url}", "--play-clock", 0.5).stderr

@@ -281,6 +281,7 @@ def test_a_joint_move_that_lacks_a_role_is_refused(quick):
     ask(quick.port, "(ABORT lacking)")
 
 
+@pytest.mark.slow
 def test_a_server_that_runs_for_days_tells_what_happened_and_goes_on_in_its_record(tmp_path):
     for _ in range(2):
         with server("--player", "random", "--name", "Ada-2", "--record", tmp_path / "log") as process:
@@ -293,6 +294,7 @@ def test_a_server_that_runs_for_days_tells_what_happened_and_goes_on_in_its_reco
     assert len(run_json("ggp", "replay", tmp_path / "log")) == 2
 
 
+@pytest.mark.slow
 def test_a_move_from_the_backup_is_a_fault_in_the_servers_record(tmp_path):
     with server("--player", "players:Raises", "--record", tmp_path / "log") as process:
         manage(process.port, TICTACTOE, "x", "gdl1", at_random(0))
@@ -300,6 +302,7 @@ def test_a_move_from_the_backup_is_a_fault_in_the_servers_record(tmp_path):
     assert [fault["kind"] for fault in result["faults"]] == ["error"] * result["steps"]
 
 
+@pytest.mark.slow
 def test_memory_is_watched_between_requests():
     with server("--player", "players:HoardsWhileWaiting", "--memory", "64MB") as process:
         ask(process.port, f"(START m x ({TICTACTOE}) 10 100)")

@@ -44,7 +44,9 @@ class Machine:
         self._permanent = frozenset(fluent for fluent in circuit.fluents if signature(fluent) in shapes)
         self.wires = {fluent: PHASE_BITS + place for place, fluent in enumerate(circuit.fluents)}
         self.move_ids = {move: number for number, move in enumerate(circuit.moves)}
-        self.arrays = _arrays(circuit, sheet)
+        # Two threads may each make a runner, and the cache keeps only one. Code is freed with its last holder.
+        self._runner = _tape_runner()
+        self.arrays = _arrays(circuit, sheet, self._runner(0))
         self.is_native = False
         self._per_thread = threading.local()
         self._linked: Callable[[int], int] | None = None
@@ -124,7 +126,7 @@ class Machine:
         self.is_native = True
 
 
-def _arrays(circuit: Circuit, sheet: Sheet) -> CircuitArrays:
+def _arrays(circuit: Circuit, sheet: Sheet, runner: int) -> CircuitArrays:
     phases, roles = len(circuit.phases), sheet.roles
     role_starts = np.zeros((phases, len(roles) + 1), np.int64)
     move_ids = np.zeros((phases, max(map(len, circuit.phase_moves)) + 1), np.int32)
@@ -133,7 +135,7 @@ def _arrays(circuit: Circuit, sheet: Sheet) -> CircuitArrays:
         role_starts[phase] = np.searchsorted([circuit.moves[move][0] for move in ids], range(len(roles) + 1))
         move_ids[phase, : len(ids)] = ids
         move_numbers[phase, ids] = range(len(ids))
-    programs = [(_tape_runner()(0), first, last) for first, last in itertools.pairwise(circuit.bounds)]
+    programs = [(runner, first, last) for first, last in itertools.pairwise(circuit.bounds)]
     percepts = [(role, 0 if role == sheet.chance else percept_key([seen])) for role, seen in circuit.percepts]
     return CircuitArrays(
         circuit.layout,
