@@ -83,7 +83,8 @@ def read_records(lines: list[JsonLine]) -> list[Record | RecordError]:
     for line in lines:
         number, is_start = line.fields.get("match"), line.fields.get("type") == "start"
         if not isinstance(number, int) or is_start or number not in places:
-            found.append(line.error(f"not an entry of a {FORMAT} file, or its match has no start"))
+            cause = "its match has no start" if isinstance(number, int) else "the field 'match' is no whole number"
+            found.append(line.error(f"not an entry of a {FORMAT} file: {cause}"))
             place = len(found) - 1
             places |= {number: place} if isinstance(number, int) else {}
         elif isinstance(found[place := places[number]], RecordError):

@@ -44,7 +44,7 @@ class JsonLine(NamedTuple):
 
     def typed(self, kind: type[Typed]) -> Typed:
         try:
-            return msgspec.convert(self.fields, kind)
+            return msgspec.convert(self.fields, kind, strict=False)
         except msgspec.ValidationError as error:
             raise self.field_error(error) from None
 
