@@ -12,6 +12,7 @@ import threading
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import ggp
@@ -163,3 +164,35 @@ def eventually(condition, seconds=90):
         assert time.monotonic() < deadline, "it did not happen in time"
         time.sleep(0.02)
     return result
+
+
+def named(names, mask):
+    return tuple(sorted(names[place] for place in np.flatnonzero(mask)))
+
+
+def check_trace_in_a_batch(game, path):
+    """Each match of the trace is a world."""
+    matches = read_trace(path)["matches"]
+    # `game.batch` would also start making native code, which for all these games takes too long.
+    engine, roles = game.circuit.worlds, [role.lower() for role in game.roles]
+    batch = ggp.Batch.of_worlds(engine.worlds(game.interpreter.initial, len(matches)), np.random.default_rng(0), game)
+    numbers = [{move.lower(): place for place, move in enumerate(moves)} for moves in engine.all_moves]
+    for turn in range(1 + max(len(match["steps"]) for match in matches)):
+        facts, ended, goals = batch.facts(), batch.is_terminal(), batch.goals()
+        legal, joint = [batch.legal(role) for role in roles], np.full((len(matches), len(roles)), -1)
+        steps = {world: match["steps"][turn] for world, match in enumerate(matches) if turn < len(match["steps"])}
+        for world, match in enumerate(matches):
+            if turn == len(match["steps"]):
+                assert lower(named(engine.all_facts, facts[world])) == match["final_state"]
+                assert ended[world] == match["terminal"]
+                for role, values in (match.get("goals") or {}).items():
+                    assert goals[world, roles.index(role)] == max(map(int, values), default=0)
+        for world, step in steps.items():
+            assert (lower(named(engine.all_facts, facts[world])), ended[world]) == (step["state"], False)
+            for number, role in enumerate(roles):
+                assert lower(named(engine.all_moves[number], legal[number][world])) == step["legal"][role]
+                joint[world, number] = numbers[number][step["moves"][role]]
+        batch.step(joint)
+        for world, step in steps.items():
+            for role, seen in step.get("sees", {}).items():
+                assert lower(named(engine.all_percepts[roles.index(role)], batch.sees(role)[world])) == seen

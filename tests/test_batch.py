@@ -8,15 +8,10 @@ import pytest
 from generated import generated_game
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import MAY_NOT_GROUND, UNSAFE, lower, names_in, published, read_trace
+from support import named
 
 import ggp
 from ggp.bundled import bundled_games
-from ggp.reasoner.circuit import build
-
-
-def named(names, mask):
-    return tuple(sorted(names[place] for place in np.flatnonzero(mask)))
 
 
 def check_against_interpreter(rules, seed, worlds, steps):
@@ -57,34 +52,9 @@ def test_batches_agree_with_the_interpreter_on_bundled_games(name):
     check_against_interpreter(bundled_games()[name].read_text(), 0, 12, 20)
 
 
-@pytest.mark.corpus
-@pytest.mark.parametrize("name", sorted(set(names_in("games/gdl[12]/*.kif")) - UNSAFE - MAY_NOT_GROUND))
-def test_batches_replay_the_published_traces(name, monkeypatch):
-    monkeypatch.setattr(build, "MAX_SECONDS", 200)
-    game, matches = ggp.load(published(name), "circuit"), read_trace(published(name))["matches"]
-    # `game.batch` would also start making native code, which for all these games takes too long.
-    engine, roles = game.circuit.worlds, [role.lower() for role in game.roles]
-    batch = ggp.Batch.of_worlds(engine.worlds(game.interpreter.initial, len(matches)), np.random.default_rng(0), game)
-    numbers = [{move.lower(): place for place, move in enumerate(moves)} for moves in engine.all_moves]
-    for turn in range(1 + max(len(match["steps"]) for match in matches)):
-        facts, ended, goals = batch.facts(), batch.is_terminal(), batch.goals()
-        legal, joint = [batch.legal(role) for role in roles], np.full((len(matches), len(roles)), -1)
-        steps = {world: match["steps"][turn] for world, match in enumerate(matches) if turn < len(match["steps"])}
-        for world, match in enumerate(matches):
-            if turn == len(match["steps"]):
-                assert lower(named(engine.all_facts, facts[world])) == match["final_state"]
-                assert ended[world] == match["terminal"]
-                for role, values in (match.get("goals") or {}).items():
-                    assert goals[world, roles.index(role)] == max(map(int, values), default=0)
-        for world, step in steps.items():
-            assert (lower(named(engine.all_facts, facts[world])), ended[world]) == (step["state"], False)
-            for number, role in enumerate(roles):
-                assert lower(named(engine.all_moves[number], legal[number][world])) == step["legal"][role]
-                joint[world, number] = numbers[number][step["moves"][role]]
-        batch.step(joint)
-        for world, step in steps.items():
-            for role, seen in step.get("sees", {}).items():
-                assert lower(named(engine.all_percepts[roles.index(role)], batch.sees(role)[world])) == seen
+def test_facts_that_cannot_affect_play_are_kept():
+    diary = "(<= (next (diary ?m)) (does x ?m)) (<= (next (diary ?m)) (true (diary ?m)))"
+    check_against_interpreter(bundled_games()["tictactoe"].read_text() + diary, 0, 12, 6)
 
 
 def test_drawn_moves_and_playouts_have_the_known_odds():

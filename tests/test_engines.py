@@ -15,7 +15,7 @@ import pytest
 from generated import generated_game
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import MAY_NOT_GROUND, UNSAFE, check_trace, names_in, published, run_json
+from support import MAY_NOT_GROUND, UNSAFE, check_trace, check_trace_in_a_batch, names_in, published, run_json
 
 import ggp
 from ggp.gdl.checks import read_sheet
@@ -46,7 +46,9 @@ def test_every_trace(name, engine, monkeypatch):
         return
     # The time cap is no part of what is tested here, and must not fail a slow machine.
     monkeypatch.setattr(build, "MAX_SECONDS", 3 if name in MAY_NOT_GROUND else 200)
-    check_trace(ggp.load(path, "auto" if engine == "circuit" and name in MAY_NOT_GROUND else engine), path)
+    check_trace(game := ggp.load(path, "auto" if engine == "circuit" and name in MAY_NOT_GROUND else engine), path)
+    if game.engine == "circuit":
+        check_trace_in_a_batch(game, path)
 
 
 def on_demand(text):

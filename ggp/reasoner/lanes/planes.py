@@ -139,6 +139,8 @@ def advance(
             if not count(lanes):
                 continue
             waiting = without(waiting, lanes)
+            for bit in range(layout.state_bits, sections.ended):  # facts that cannot affect play
+                store(memory, layout.state + bit, load(block, bit))
             _view(arrays, memory, block, phase)
             toss_coins(arrays, memory)
             run(arrays, memory, phase, CHOOSE)
