@@ -9,18 +9,32 @@ if TYPE_CHECKING:
     from agent.player import Agent
     from agent.solving import Solution, solve
     from agent.strategy_file import load_strategy
+    from agent.training import Training, train
     from ggp.guarantee import Guarantee
 
-__all__ = ["Agent", "Analysis", "Guarantee", "Solution", "analyse", "exploitability", "load_strategy", "solve"]
+__all__ = [
+    "Agent",
+    "Analysis",
+    "Guarantee",
+    "Solution",
+    "Training",
+    "analyse",
+    "exploitability",
+    "load_strategy",
+    "solve",
+    "train",
+]
 _HOMES = {
     "Agent": "agent.player",
     "Analysis": "agent.analysis",
     "Guarantee": "ggp.guarantee",
     "Solution": "agent.solving",
+    "Training": "agent.training",
     "analyse": "agent.analysis",
     "exploitability": "agent.best_response",
     "load_strategy": "agent.strategy_file",
     "solve": "agent.solving",
+    "train": "agent.training",
 }
 
 

@@ -10,6 +10,7 @@ from agent.hidden.expectimax import Expectimax
 from agent.hidden.ismcts import InformationSetSearch
 from agent.hidden.sampling import SampledSearch
 from agent.hidden.whole_game import WholeGameCFR
+from agent.learning.learner import Learner
 from agent.memo import memo
 from agent.position import Information, Position
 from agent.search.beam import BeamSearch
@@ -22,6 +23,8 @@ from ggp.budget import Budget, OutOfBudgetError
 from ggp.errors import DeadEndError, EndlessError, TooLargeError
 from ggp.guarantee import UNBOUNDED
 
+SOLVING_SHARE = 0.12  # of a start clock that also has time for learning
+
 
 class Planner:
     """Tries the methods that suit a position, from the most to the least exact. It serves one match at a time."""
@@ -30,6 +33,8 @@ class Planner:
         self._start, self._threads, self._memory = start, threads, memory
         self._exhaustive = ExhaustiveSearch(memory)
         self._whole_game = WholeGameCFR(start, memory)
+        self._learner = Learner(start, threads, memory)
+        self._tree: TreeSearch | None = None
         self._expectimax: Expectimax | None = None
         self._last: Method | None = None  # the method that had the last word
         self._is_proven = False  # by that method
@@ -42,7 +47,7 @@ class Planner:
         if is_alone and sheet.chance is None:
             yield self._beam
             if not for_proof and not budget.is_spent:
-                yield self._tree
+                yield self._tree_search(budget)
             return
         if self._is_known(position, budget):
             if self._is_proven and self._last is not None:
@@ -53,7 +58,7 @@ class Planner:
             self._expectimax = self._expectimax or Expectimax(self._start, self._memory // 2, budget)
             yield self._expectimax
         if is_known:
-            yield self._tree
+            yield self._tree_search(budget)
             return
         if not is_alone:
             yield self._whole_game
@@ -76,13 +81,14 @@ class Planner:
     def _beam(self) -> BeamSearch:
         return BeamSearch(self._start, self._memory)
 
-    @cached_property
-    def _tree(self) -> TreeSearch:
-        return TreeSearch(self._start, Playouts(self._start), self._threads, self._memory * 7 // 8)
+    def _tree_search(self, budget: Budget) -> TreeSearch:
+        if self._tree is None:
+            self._tree = TreeSearch(self._start, self._learner.evaluator(budget), self._threads, self._memory * 7 // 8)
+        return self._tree
 
     @cached_property
     def _sampled(self) -> SampledSearch:
-        self.__dict__.pop("_tree", None)  # the memory does not suffice for both
+        self._tree = None  # the memory does not suffice for both
         return SampledSearch(TreeSearch(self._start, Playouts(self._start), self._threads, self._memory // 3))
 
     def _assumed(self, position: Position) -> float:
@@ -126,7 +132,16 @@ class Planner:
         raise TooLargeError(obstacle or "it was not finished in time")
 
     def prepare(self, position: Position, budget: Budget) -> None:
-        """Uses the start clock."""
+        """Uses the start clock. A game that is not soon solved is learnt."""
+        sheet = self._start.sheet
+        if len(sheet.roles) > 1 and self._is_known(position, budget) and self._learner.wants(budget):
+            try:
+                self._solve(position, budget.share(SOLVING_SHARE), for_proof=False)
+                return
+            except (TooLargeError, EndlessError, DeadEndError):
+                if self._is_known(position, budget):
+                    self._tree = self._last = None
+                    self._learner.learn(budget)
         with contextlib.suppress(TooLargeError, EndlessError, DeadEndError):
             self._solve(position, budget, for_proof=False)
 

@@ -6,6 +6,7 @@ import time
 from agent.hidden.ismcts import InformationSetSearch
 from agent.hidden.sampling import SampledSearch
 from agent.hidden.whole_game import find_profile
+from agent.learning.learner import can_learn, practise, untrained
 from agent.position import Observer, known_position
 from agent.search.evaluator import Playouts
 from agent.search.exhaustive.search import ExhaustiveSearch
@@ -53,6 +54,8 @@ def warm_up(game: Game | None) -> None:
         search.solve(position, _budget())
         list(search.decide(position, _budget(), None))
         tree().rehearse(start, _budget())
+        if can_learn(start, 1, 1 << 30):
+            practise(untrained(start), start, 1, _budget())
     _done.update(needs)
 
 

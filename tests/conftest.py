@@ -11,8 +11,9 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
-    """No test reads or fills the user's cache of compiled games."""
+    """No test reads or fills the user's cache of compiled games, or the store of what was learnt."""
     os.environ["GGP_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ["GGP_DATA_DIR"] = str(tmp_path_factory.mktemp("data"))
 
 
 @pytest.fixture(scope="session")

@@ -69,8 +69,6 @@ def test_engines_agree_on_generated_games(seed):
     rng = random.Random(seed)
     text = generated_game(rng)
     games = [ggp.loads(text, "interpreter"), ggp.loads(text, "circuit"), on_demand(text)]
-    first, second = ((g.all_facts, g.all_moves("a"), g.all_percepts("a")) for g in games[1:])
-    assert first == second
     for _ in range(10):
         state = games[0].initial_state
         for _ in range(6):

@@ -5,6 +5,7 @@ import numpy as np
 from ggp.arrays import Array
 from ggp.batch import Batch
 from ggp.budget import Budget
+from ggp.jit import kernel
 
 # Roles with something to gain together can be stuck at an even mix, so regret matching starts this far from one.
 TILT = 0.1
@@ -23,7 +24,15 @@ def settle(states: Batch, budget: Budget) -> tuple[Array, Array]:
     """
     ended, goals, _, _ = states.view(budget, moves=False)
     movers, reached = states.engine.try_wins(states.rows, states.rng)
-    best = states.engine.goal_analysis.ceilings[0, movers]
-    wins = ~ended & (best > 0) & (reached[np.arange(len(states)), movers] >= best)
-    goals[wins] = reached[wins]
-    return ended + 2 * wins.astype(np.int8), goals
+    settled = ended.astype(np.int8)
+    _take_wins(states.engine.goal_analysis.ceilings[0], movers, reached, settled, goals)
+    return settled, goals
+
+
+@kernel
+def _take_wins(best: Array, movers: Array, reached: Array, settled: Array, goals: Array) -> None:
+    for state in range(len(settled)):
+        if not settled[state] and 0 < best[movers[state]] <= reached[state, movers[state]]:
+            settled[state] = 2
+            for role in range(goals.shape[1]):
+                goals[state, role] = reached[state, role]

@@ -16,6 +16,7 @@ PLAYOUT_SHARE = 0.55  # of the search's time; the number of playouts for a leaf 
 class Evaluator(ABC):
     """Each thread of a search works with a shallow copy."""
 
+    search_name = "tree search"
     effort = 1  # the units of work that one leaf costs
     noise = 1.0  # search explores so many times as much as usual
     playouts = 0  # made so far
@@ -23,6 +24,10 @@ class Evaluator(ABC):
     @abstractmethod
     def values(self, states: Batch, budget: Budget) -> Array:
         """float [state, role]: the expected goals."""
+
+    def gains(self, states: Batch, parents: Array, following: Batch) -> Array:
+        """float [successor, role]: how much better it seems than its parent. With no rows, the search learns that."""
+        return np.zeros((0, len(states.sheet.roles)))
 
     def tune(self, share: float) -> None:  # noqa: B027
         """Is told what share of the search's time it has lately taken."""

@@ -43,6 +43,14 @@ class GoalAnalysis(NamedTuple):
     credit: Array  # [bit of a row, if rows are bits]: how much its fact counts for the best goal of a lone role
 
 
+class RowLayout(NamedTuple):
+    """What the bits of a row mean. The first few are the number of the phase, such as whose turn it is."""
+
+    phases: int
+    first_fact: int  # its bit
+    facts: list[Term]
+
+
 class BatchEngine(ABC):
     """Slow calls check their budget, and so may raise OutOfBudgetError."""
 
@@ -102,6 +110,10 @@ class BatchEngine(ABC):
     def win_precision(self) -> float:
         """How often, in random play, a move that looks like a win does end the match."""
         return 0.0
+
+    def row_layout(self) -> RowLayout | None:
+        """None unless rows are bits."""
+        return None
 
     def bytes_held(self) -> int:
         """Memory that grows with use, and is freed only with the engine."""

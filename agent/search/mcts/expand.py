@@ -30,6 +30,7 @@ class Leaves(NamedTuple):
     means: Array
     probe_starts: Array  # where its successors start among the probes; a simultaneous state has none
     probes: Array
+    gains: Array  # [probe, role], from the evaluator; it may have no rows
     settled: Array  # [probe]: as a node's `solved`
     settled_goals: Array
 
@@ -62,7 +63,8 @@ def _first_look(tree: Tree, parameters: SearchParameters, leaves: Leaves, node: 
         edge.proven = leaves.settled[probe]
     elif probe >= 0:
         edge.child = find_state(tree, leaves.probes, probe)
-        gain = _advantage(parameters, mover, edge.move, tree.states[node], leaves.probes[probe], 0.0)
+        if not len(leaves.gains):
+            gain = _advantage(parameters, mover, edge.move, tree.states[node], leaves.probes[probe], 0.0)
     if edge.child != NONE:
         edge.proven, edge.visits = proof_length(tree, edge.child), 1
     for role in range(roles):
@@ -71,10 +73,9 @@ def _first_look(tree: Tree, parameters: SearchParameters, leaves: Leaves, node: 
         elif edge.proven:
             value = leaves.settled_goals[probe, role] / 100
         else:
-            value = min(
-                max(tree.values[node, role] + (gain if role == mover else -gain / max(roles - 1, 1)), parameters.worst),
-                parameters.best[role],
-            )
+            own = gain if role == mover else -gain / max(roles - 1, 1)
+            own = leaves.gains[probe, role] / 100 if probe >= 0 and len(leaves.gains) else own
+            value = min(max(tree.values[node, role] + own, parameters.worst), parameters.best[role])
         tree.outcomes[number, role] = value
     edge.prior = tree.outcomes[number, mover]
 

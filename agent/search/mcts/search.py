@@ -32,7 +32,6 @@ from ggp.budget import Budget, OutOfBudgetError
 from ggp.errors import DeadEndError
 from ggp.guarantee import UNBOUNDED
 
-NAME = "tree search"
 DOUBT = 1.0
 PRUNED_NODES_PER_SECOND = 2e6  # a cautious pace of copying
 
@@ -54,7 +53,7 @@ class TreeSearch(Method):
         self._size = int(memory / 1.5)  # pruning copies at most half of the tree into a second one
         self._branching = 12.0
         self.tree, self._root = self._new_tree(), NONE
-        self._met_dead_end = False
+        self._met_dead_end, self._name = False, evaluator.search_name
         self.patience = 1.0  # seconds that one pruning may take
         self._parameters = SearchParameters(
             settings.exploration * evaluator.noise,
@@ -88,7 +87,7 @@ class TreeSearch(Method):
         if not self.is_solved:
             raise OutOfBudgetError
         error = self._error_bound(position)
-        return Valuation(NAME, dict(enumerate(self.values().tolist())), error, None if error else 0.0)
+        return Valuation(self._name, dict(enumerate(self.values().tolist())), error, None if error else 0.0)
 
     def ponder(self, position: Position, budget: Budget) -> None:
         self.move_to(position.states, budget)
@@ -166,7 +165,7 @@ class TreeSearch(Method):
         tree, root = self.tree, self._root
         node, value = tree.nodes[root], float(self.values()[role])
         if tree.forced[root, role] >= 0:
-            return Decision(NAME, {int(tree.forced[root, role]): 1.0}, value)
+            return Decision(self._name, {int(tree.forced[root, role]): 1.0}, value)
         first = node["first"] - np.minimum(tree.forced[root, :role], 0).sum()
         edges = tree.edges[first : first - tree.forced[root, role]]
         moves, visits = edges["move"].tolist(), edges["visits"].astype(np.float64)
@@ -174,11 +173,11 @@ class TreeSearch(Method):
             # What early sampling left on poor moves is noise, not strategy.
             weights = np.where(visits >= 0.1 * visits.max(), visits + 1e-9, 0)
             policy = dict(zip(moves, (weights / weights.sum()).tolist(), strict=True))
-            return Decision(NAME, {move: odds for move, odds in policy.items() if odds}, value)
+            return Decision(self._name, {move: odds for move, odds in policy.items() if odds}, value)
         outcomes = tree.outcomes[first : first + len(edges)]
         best = self._best_move(edges, outcomes[:, role], best_proven(tree, self._parameters.chance, root) - first)
         values = _goals(outcomes[:, role]).tolist()
-        return Decision(NAME, {moves[best]: 1.0}, values[best], dict(zip(moves, values, strict=True)))
+        return Decision(self._name, {moves[best]: 1.0}, values[best], dict(zip(moves, values, strict=True)))
 
     def _best_move(self, edges: Array, means: Array, assured: int) -> int:
         """`assured` is the place of the best proven move, or negative."""

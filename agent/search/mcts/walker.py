@@ -70,13 +70,15 @@ class Walker:
         view = unknown.view(budget)
         sizes = joint_counts(view)
         sizes[(sizes > view.counts().max(axis=1)) | (sizes > self._max_probed)] = 0
-        probes, _ = unknown.successors(*joint_moves(view, sizes), budget)
+        parents, joint = joint_moves(view, sizes)
+        probes, _ = unknown.successors(parents, joint, budget)
+        gains = self.evaluator.gains(unknown, parents, probes)
         started = time.perf_counter()
         means = self.evaluator.values(unknown, budget)
         self._evaluating_seconds += time.perf_counter() - started
         probe_starts = np.zeros(len(unknown) + 1, np.int64)
         probe_starts[1:] = sizes.cumsum()
-        leaves = Leaves(states.rows, known, view, means, probe_starts, probes.rows, *settle(probes, budget))
+        leaves = Leaves(states.rows, known, view, means, probe_starts, probes.rows, gains, *settle(probes, budget))
         grow(tree, self._parameters, self._paths, leaves)
 
     def _retune(self, seconds: float) -> None:

@@ -8,7 +8,7 @@ from ggp.arrays import Array
 from ggp.budget import Budget
 from ggp.gdl.sheet import Sheet
 from ggp.gdl.terms import Term
-from ggp.reasoner.batches import MAX_ROLLOUT_STEPS, BatchEngine, GoalAnalysis, View
+from ggp.reasoner.batches import MAX_ROLLOUT_STEPS, BatchEngine, GoalAnalysis, RowLayout, View
 from ggp.reasoner.circuit.layout import LANES, MAX_PHASES, PHASE_BITS
 from ggp.reasoner.engine import MAX_MATCH_STEPS, Facts
 from ggp.reasoner.lanes import kernels
@@ -61,6 +61,10 @@ class LaneBatches(BatchEngine):
     def unpack(self, row: Array) -> Facts:
         bits = np.unpackbits(row.astype("<i8").view(np.uint8), bitorder="little")[PHASE_BITS:]
         return frozenset(map(self._machine.circuit.fluents.__getitem__, np.flatnonzero(bits).tolist()))
+
+    def row_layout(self) -> RowLayout:
+        circuit = self._machine.circuit
+        return RowLayout(len(circuit.phases), PHASE_BITS, circuit.fluents[: self._bits - PHASE_BITS])
 
     def move_id(self, role: int, move: Term) -> int:
         return self._machine.move_ids.get((role, move), -1)

@@ -1,0 +1,61 @@
+import dataclasses
+from pathlib import Path
+
+import click
+
+from agent import training
+from agent.cli import options
+from agent.learning import store
+from ggp.errors import RecordError
+from ggp.files import check_output, replace_file
+from ggp.hosting.assignment import available_cores
+from ggp.text import printable
+
+
+@click.command()
+@click.argument("game")
+@click.option("--seconds", type=options.Seconds(), default=60, show_default=True, help="How long to learn.")
+@click.option("--threads", type=options.THREADS, help="All cores by default.")
+@click.option("--export", "target", type=click.Path(path_type=Path), help="Only copy what was learnt to this new file.")
+@click.option("--import", "source", type=click.Path(path_type=Path), help="Only take what this file has learnt.")
+@options.as_json
+def train(
+    game: str, seconds: float, threads: int | None, target: Path | None, source: Path | None, as_json: bool
+) -> None:
+    """Learn a game by self-play. Later matches use what was learnt, if it plays better."""
+    if target and source:
+        raise click.UsageError("give --export or --import, not both")
+    loaded = options.load_game(game)
+    if target is not None:
+        check_output(target)
+        if (learnt := store.recall(start := training.learning_start(loaded))) is None:
+            raise RecordError(f"nothing has been learnt of {printable(loaded.name)} yet")
+        replace_file(target, store.packed(learnt, start))
+        done = training.summary(learnt, target)
+    elif source is not None:
+        learnt = store.read(source, start := training.learning_start(loaded))
+        if (own := store.recall(start)) is not None and own.seconds > learnt.seconds:
+            place = store.stored_path(start, is_trained=True)
+            raise RecordError(
+                printable(f"a longer training is stored; first remove {place.name} under {place.parents[1]}")
+            )
+        done = training.summary(learnt, store.keep(learnt, start, is_trained=True))
+    else:
+        done = training.train(
+            loaded, seconds, threads or available_cores(), lambda so_far: options.log.info(_work(so_far))
+        )
+    if as_json:
+        options.emit(dataclasses.asdict(done) | {"path": str(done.path)})
+        return
+    click.echo(printable(f"{_work(done)}, kept in {done.path}"))
+    if done.gain is None:
+        click.echo("It has not been tried yet; the next match does that on its start clock.")
+    else:
+        click.echo(f"Against the untrained agent in quick matches: {done.gain:+.0f} +/- {done.margin:.0f} goal points.")
+        click.echo(
+            "Matches will use it." if done.is_used else "That shows no gain, so matches will go on with playouts."
+        )
+
+
+def _work(done: training.Training) -> str:
+    return f"{done.positions:,} positions in {done.seconds:,.0f} s of self-play"

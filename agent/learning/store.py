@@ -1,0 +1,119 @@
+"""Keeps what was learnt of a game, as plain arrays in the user's data folder. See docs/records.md."""
+
+import io
+import logging
+import os
+import zipfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import platformdirs
+
+from agent.learning.network import Network, aligned, new_network
+from agent.learning.trial import Trial
+from ggp.batch import Batch
+from ggp.errors import RecordError
+from ggp.files import replace_file, writing
+from ggp.gdl.terms import to_kif
+from ggp.text import excerpt, printable
+
+log = logging.getLogger("ggp")
+FORMAT, VERSION = "ggp-learnt", 1
+MAX_BYTES = 256 << 20
+MAX_FROM_MATCHES = 500  # files; a manager that scrambles its rules makes a new game of every match
+
+
+@dataclass
+class Learnt:
+    network: Network
+    trial: Trial  # of these weights
+    positions: int = 0  # of self-play
+    seconds: float = 0.0  # times the threads
+
+
+def is_ignored() -> bool:
+    return os.environ.get("GGP_LEARNING", "").lower() in ("off", "0", "no", "false")
+
+
+def stored_path(start: Batch, *, is_trained: bool) -> Path:
+    """What matches learnt by the way is kept apart, since only that may be dropped."""
+    folder = Path(os.environ.get("GGP_DATA_DIR") or platformdirs.user_data_path("ggp-agent"))
+    return folder / ("trained" if is_trained else "from-matches") / f"{start.sheet.digest[:40]}.npz"
+
+
+def _bit_names(start: Batch) -> list[str]:
+    """Weights are stored by these names, so that they outlast a change in the order of the bits."""
+    layout = start.engine.row_layout()
+    assert layout is not None
+    return [*(f"phase bit {bit}" for bit in range(layout.first_fact)), *map(to_kif, layout.facts)]
+
+
+def packed(learnt: Learnt, start: Batch) -> bytes:
+    network, names, file = learnt.network, _bit_names(start), io.BytesIO()
+    np.savez(
+        file,
+        format=FORMAT,
+        version=VERSION,
+        rules=start.sheet.digest,
+        names=np.frombuffer("\n".join(names).encode(errors="surrogatepass"), np.uint8),
+        inputs=network.inputs[: len(names)],
+        bias=network.inputs[-1],
+        outputs=network.outputs,
+        goal_range=[network.floor, network.ceiling],
+        gains=np.array(learnt.trial.gains, np.float64),
+        positions=learnt.positions,
+        seconds=learnt.seconds,
+    )
+    return file.getvalue()
+
+
+def read(path: Path, start: Batch) -> Learnt:
+    """Raises RecordError."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+                raise ValueError(f"it is larger than the limit of {MAX_BYTES >> 20} MB")
+        with np.load(path, allow_pickle=False) as stored:
+            if (stored["format"].item(), stored["version"].item()) != (FORMAT, VERSION):
+                raise ValueError("its format or version is unknown here; upgrade ggp-agent")
+            if stored["rules"].item() != start.sheet.digest:
+                raise ValueError("it was learnt from other rules")
+            fresh, (floor, ceiling) = new_network(start.engine, start.rng), stored["goal_range"].tolist()
+            names = stored["names"].tobytes().decode(errors="surrogatepass").split("\n")
+            weights = dict(zip(names, stored["inputs"], strict=True))
+            for bit, name in enumerate(_bit_names(start)):
+                fresh.inputs[bit] = weights.get(name, 0)
+            fresh.inputs[-1], outputs = stored["bias"], aligned(stored["outputs"].reshape(fresh.outputs.shape))
+            if not (np.isfinite(fresh.inputs).all() and np.isfinite(outputs).all() and floor < ceiling):
+                raise ValueError("some of its numbers are not finite")
+            network = fresh._replace(outputs=outputs, floor=float(floor), ceiling=float(ceiling))
+            return Learnt(
+                network, Trial(list(map(float, stored["gains"]))), int(stored["positions"]), float(stored["seconds"])
+            )
+    except (OSError, ValueError, TypeError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+        raise RecordError(printable(f"cannot use {path}: {excerpt(str(error), 120)}")) from None
+
+
+def recall(start: Batch) -> Learnt | None:
+    """The longest training that is stored for the game. A damaged file costs a warning."""
+    found = []
+    for path in (stored_path(start, is_trained=True), stored_path(start, is_trained=False)):
+        try:
+            found += [read(path, start)] if os.path.exists(path) else []
+        except RecordError as error:
+            log.warning("%s; going on without it", error)
+    return max(found, key=lambda learnt: (learnt.seconds, len(learnt.trial.gains)), default=None)
+
+
+def keep(learnt: Learnt, start: Batch, *, is_trained: bool) -> Path:
+    """Raises RecordError."""
+    path = stored_path(start, is_trained=is_trained)
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        replace_file(path, packed(learnt, start))
+        if not is_trained:
+            for old in sorted(path.parent.glob("*.npz"), key=os.path.getmtime)[:-MAX_FROM_MATCHES]:
+                old.unlink(missing_ok=True)
+    return path

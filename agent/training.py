@@ -1,0 +1,97 @@
+"""Learns a game for longer than a start clock, and keeps it for later matches."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from agent.learning import store
+from agent.learning.evaluator import LearntEvaluator
+from agent.learning.learner import can_learn, practise, untrained
+from agent.learning.store import Learnt
+from agent.learning.trial import run_trial
+from agent.transparency import seems_transparent
+from agent.warm_up import warm_up
+from ggp.batch import Batch, whole_number
+from ggp.budget import Budget, checked_seconds
+from ggp.errors import RecordError, TooLargeError, UsageError
+from ggp.game import Game, checked_game
+from ggp.player import DEFAULT_MEMORY
+from ggp.text import printable
+
+TRIAL_SHARE, MAX_TRIAL_SECONDS = 0.25, 60.0
+TRIAL_MOVES = 3_000  # a trial's time is shared among about so many moves
+SAVING_SECONDS = 5.0
+
+
+@dataclass(frozen=True)
+class Training:
+    """All the training of a game so far."""
+
+    positions: int
+    seconds: float  # times the threads
+    gain: float | None  # goal points over the untrained agent in quick matches; None until some were played
+    margin: float | None  # twice the standard error of that
+    is_used: bool  # the gain is evidence enough, so matches use what was learnt
+    path: Path
+
+
+def learning_start(game: Game) -> Batch:
+    """Raises CircuitError or UsageError for a game that cannot be learnt."""
+    checked_game(game).circuit.make().go_native()
+    start = game.start()
+    if not game.sheet.players or game.is_terminal(game.initial_state):
+        raise UsageError(f"{game.name} has no choice to learn")
+    if len(game.roles) == 1:
+        raise UsageError(f"{game.name} is a puzzle, which the agent searches without learning")
+    if game.sheet.is_gdl2 and not seems_transparent(start):
+        raise UsageError(f"{game.name} hides information, and only games that do not can be learnt")
+    return start
+
+
+def summary(learnt: Learnt, path: Path) -> Training:
+    trial = learnt.trial
+    gain, margin = (trial.gain, 2 * trial.standard_error) if trial.gains else (None, None)
+    return Training(learnt.positions, learnt.seconds, gain, margin, trial.shows_gain(), path)
+
+
+def train(
+    game: Game, seconds: float = 60.0, threads: int = 1, progress: Callable[[Training], None] | None = None
+) -> Training:
+    """Goes on from what is stored. It saves every few seconds, and when it is interrupted."""
+    seconds, threads = checked_seconds(seconds), whole_number(threads, "threads", 1)
+    start = learning_start(game)
+    if not can_learn(start, threads, DEFAULT_MEMORY * threads):
+        raise TooLargeError(f"the states of {game.name} have too many facts to be learnt")
+    warm_up(game)
+    _set_aside_if_unreadable(start)
+    learnt = store.recall(start) or untrained(start)
+    path, saved = store.keep(learnt, start, is_trained=True), time.monotonic()  # finds out now if it cannot be kept
+    budget, trial_seconds = Budget.until(saved + seconds), min(TRIAL_SHARE * seconds, MAX_TRIAL_SECONDS)
+
+    def save_if_due() -> None:
+        nonlocal saved
+        if time.monotonic() > saved + SAVING_SECONDS:
+            store.keep(learnt, start, is_trained=True)
+            saved = time.monotonic()
+            if progress is not None:
+                progress(summary(learnt, path))
+
+    try:
+        practise(learnt, start, threads, budget.share(1 - trial_seconds / seconds), save_if_due)
+        evaluator = LearntEvaluator(learnt.network)
+        learnt.trial = run_trial(start, evaluator, budget, move_seconds=trial_seconds / TRIAL_MOVES, ends_early=False)
+    finally:
+        store.keep(learnt, start, is_trained=True)
+        game.kept.pop("planner", None)  # its tree has the old evaluator
+    return summary(learnt, path)
+
+
+def _set_aside_if_unreadable(start: Batch) -> None:
+    """It may be hours of work in a later format, so it is not written over."""
+    if (path := store.stored_path(start, is_trained=True)).exists():
+        try:
+            store.read(path, start)
+        except RecordError as error:
+            aside = path.rename(path.with_suffix(f".{time.time_ns()}.unread"))
+            store.log.warning("%s; it is now %s", error, printable(aside.name))
