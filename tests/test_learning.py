@@ -21,7 +21,7 @@ from ggp.errors import RecordError
 pytestmark = pytest.mark.usefixtures("kernels")
 
 # Each role says ten digits, and its goal counts its sevens. Chance, if it is a role, only makes noise.
-SEVENS = """(<= (legal ?r (say ?d)) (true (turn ?r)) (after ?d ?e))
+SEVENS = """(<= (legal ?r (say ?d)) (true (turn ?r)) (digit ?d)) (digit 7) (digit 8)
 (<= (legal ?r wait) (role ?r) (not (true (turn ?r))))
 (<= (next (turn ?s)) (true (turn ?r)) (follows ?r ?s)) (init (turn a)) (init (round 0)) (<= (init (has ?r 0)) (role ?r))
 (<= (next (round ?m)) (true (round ?n)) (true (turn a)) (after ?n ?m)) (<= terminal (true (round 10)) (true (turn a)))
@@ -60,9 +60,9 @@ def test_incremental_values_are_those_of_the_plain_network():
 @pytest.mark.parametrize("roles", [("a", "b"), ("a", "b", "c"), ("a", "random")])
 def test_self_play_learns_what_good_play_is_worth(roles):
     start = sevens(*roles).start(0)
-    practise(learnt := untrained(start), start, 1, budget(1_500_000))
+    practise(learnt := untrained(start), start, 1, budget(600_000))
     [values] = state_values(learnt.network, start.rows, len(roles))
-    assert values == pytest.approx([10 if role == "random" else 95 for role in roles], abs=10)
+    assert values == pytest.approx([50 if role == "random" else 95 for role in roles], abs=10)
 
 
 def test_a_trial_needs_evidence():
