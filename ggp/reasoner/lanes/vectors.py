@@ -5,72 +5,21 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.extending import lower_builtin, models, register_model, type_callable
 
 from ggp.jit import intrinsic
 from ggp.reasoner.circuit.layout import WORDS
+from ggp.simd import vector_kind
 
 VECTOR = ir.VectorType(ir.IntType(64), WORDS)
-
-
-class VectorType(types.Type):  # type: ignore[misc]
-    def __init__(self) -> None:
-        super().__init__("ggp.vector")
-
-
-vector = VectorType()
-register_model(VectorType)(lambda manager, kind: models.PrimitiveModel(manager, kind, VECTOR))
-
-
-def _define(operation: Any, instruction: str) -> None:
-    type_callable(operation)(lambda _context: lambda a, b: vector if a == vector and b == vector else None)
-    lower_builtin(operation, vector, vector)(
-        lambda _context, builder, _signature, args: getattr(builder, instruction)(*args)
-    )
-
-
-for _operation, _instruction in (
-    (operator.and_, "and_"),
-    (operator.or_, "or_"),
-    (operator.xor, "xor"),
-    (operator.add, "add"),
-    (operator.lshift, "shl"),
-    (operator.rshift, "lshr"),
-):
-    _define(_operation, _instruction)
-
-
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, args[0]).data
-    return builder.gep(builder.bitcast(data, VECTOR.as_pointer()), [args[1]])
-
-
-@intrinsic
-def load(_typing: Any, memory: Any, slot: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, signature, args), align=8)
-
-    return vector(memory, types.int64), generate
-
-
-@intrinsic
-def store(_typing: Any, memory: Any, slot: Any, value: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        builder.store(args[2], _address(context, builder, signature, args), align=8)
-        return context.get_dummy_value()
-
-    return types.none(memory, types.int64, vector), generate
-
-
-@intrinsic
-def splat(_typing: Any, word: Any) -> Any:
-    """The same word in every place."""
-
-    def generate(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        first = builder.insert_element(ir.Constant(VECTOR, None), args[0], ir.IntType(32)(0))
-        return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(ir.IntType(32), WORDS), None))
-
-    return vector(types.int64), generate
+_INSTRUCTIONS = {
+    operator.and_: "and_",
+    operator.or_: "or_",
+    operator.xor: "xor",
+    operator.add: "add",
+    operator.lshift: "shl",
+    operator.rshift: "lshr",
+}
+vector, load, store, splat = vector_kind("ggp.vector", VECTOR, types.int64, _INSTRUCTIONS)
 
 
 @intrinsic
