@@ -16,7 +16,7 @@ from ggp.errors import CircuitError, TooLargeError
 from ggp.game import Game, checked_game, generator
 from ggp.guarantee import Guarantee
 from ggp.history import Step
-from ggp.player import DEFAULT_MEMORY
+from ggp.player import DEFAULT_MEMORY, PLACEHOLDER
 from ggp.state import State
 
 CIRCUIT_SECONDS = 2.0  # the wait for the circuit before the clock starts; the interpreter then begins without it
@@ -91,7 +91,7 @@ def analyse(
             position = position_after(game, start, number, steps, last, DEFAULT_MEMORY // 3, following)
         except OutOfBudgetError:
             raise TooLargeError(f"no state that fits the history was found in {seconds:g} s") from None
-        found = Decision("a random legal move", dict.fromkeys(position.moves, 1 / len(position.moves)))
+        found = Decision(PLACEHOLDER, dict.fromkeys(position.moves, 1 / len(position.moves)))
         *_, found = found, *planner.decide(position, budget)
     text, guarantee = start.move_text, Guarantee.of(found.error_bound)
     return Analysis(

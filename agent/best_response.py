@@ -30,12 +30,15 @@ class _Responder:
         self.gains = [0.0]  # [sequence]: what the ends that follow it directly give, times the others' odds of them
         self.expected = 0.0
 
-    def options(self, history: History, legal: tuple[str, ...], last: int) -> list[tuple[str, float, int]]:
-        """Each move, with its probability and the sequence that it makes."""
+    def options(
+        self, history: History, legal: tuple[str, ...], last: int, reach: float
+    ) -> list[tuple[str, float, int]]:
+        """Each move, with its probability and its sequence. Where its own play never leads, no odds matter."""
         if len(legal) == 1 and history not in self._sets:
             return [(legal[0], 1.0, last)]
         if history not in self._sets:
-            self._sets[history] = last, len(self.gains), legal, self._ask(history, legal)
+            asked = self._ask(history, legal) if reach else [0.0] * len(legal)
+            self._sets[history] = last, len(self.gains), legal, asked
             self.gains += [0.0] * len(legal)
         _, first, moves, odds = self._sets[history]
         if moves != legal:
@@ -96,7 +99,11 @@ def exploitability(game: Game, policy: Policy) -> float:
             if not (legal := game.legal(state, name)):
                 raise DeadEndError(printable(f"{game.name}: {name} can be left with no legal move; see `ggp check`"))
             by_chance = [(move, 1 / len(legal), 0) for move in legal]
-            options.append(players[role].options(histories[role], legal, lasts[role]) if role in players else by_chance)
+            options.append(
+                players[role].options(histories[role], legal, lasts[role], reach[role])
+                if role in players
+                else by_chance
+            )
         for joint in itertools.product(*options):
             moves, odds, sequences = zip(*joint, strict=True)
             further = [before * now for before, now in zip(reach, odds, strict=True)]

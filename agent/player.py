@@ -11,7 +11,7 @@ from ggp.budget import Budget
 from ggp.errors import CircuitError
 from ggp.game import Game
 from ggp.guarantee import Guarantee
-from ggp.player import Player, Turn
+from ggp.player import PLACEHOLDER, Player, Turn
 from ggp.state import facts_of
 
 if TYPE_CHECKING:  # these are imported late, so that loading numba overlaps with the wait for the circuit
@@ -71,7 +71,7 @@ class Agent(Player):
         self._position: Position | None = None
         self._value: float | None = None
         self._steps_seen = 0
-        self._stopped = threading.Event()
+        self._stopped, self._match = threading.Event(), self.seat.rng  # each match has a generator of its own
         if self._role == self.seat.game.sheet.chance:
             return
         self._compiler = threading.Thread(target=self._compile, daemon=True)
@@ -127,7 +127,9 @@ class Agent(Player):
     def play(self, turn: Turn) -> str:
         from agent.decision import Decision
 
-        if self._stopped is None:  # another player has called it, or a subclass has a `start` of its own
+        # Another player may have called it, or a subclass may have a `start` of its own.
+        if self._stopped is None or self._match is not (turn._seat or self.seat).rng:
+            Agent.stop(self)
             self.seat = dataclasses.replace(turn._seat or self.seat, deadline=0.0)
             Agent.start(self)
         if self._role == self.seat.game.sheet.chance:
@@ -144,7 +146,7 @@ class Agent(Player):
         if len(position.moves) == 1:  # the time is not lost: `ponder` follows
             forced = Decision("only move", {position.moves[0]: 1.0}, None if is_hidden else self._value)
             return _propose(turn, position, forced, is_hidden)
-        decision = Decision("a random legal move", {self.seat.rng.choice(position.moves): 1.0})
+        decision = Decision(PLACEHOLDER, {self.seat.rng.choice(position.moves): 1.0})
         move = _propose(turn, position, decision, is_hidden)
         for decision in planner.decide(position, budget):
             move, self._value = _propose(turn, position, decision, is_hidden), decision.value

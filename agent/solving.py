@@ -20,7 +20,7 @@ from ggp.history import Step
 from ggp.player import DEFAULT_MEMORY
 from ggp.state import State, facts_of
 
-GOOD_ENOUGH = 1e-3  # goal points; a solution with a wider bound is worked out again
+GOOD_ENOUGH = 2e-4  # goal points; a solution with a wider bound is worked out again
 SURVEY_SECONDS = 0.05  # at the engine's rated pace
 
 
@@ -71,9 +71,14 @@ def solve(game: Game, seconds: float = 30.0, threads: int = 1, memory: int = DEF
     """Raises TooLargeError if the time or the memory does not suffice, and GGPError if the game has no value."""
     game, seconds, threads = checked_game(game), checked_seconds(seconds), whole_number(threads, "threads", 1)
     kept: Solution | None = game.kept.get("solution")
-    if kept is None or (kept.error_bound or 0) > GOOD_ENOUGH or kept.guarantee is Guarantee.ESTIMATE:
-        kept = game.kept["solution"] = _solve_on_any_engine(game, seconds, threads, memory)
-    return kept
+    if kept is not None:
+        return kept
+    found = _solve_on_any_engine(game, seconds, threads, memory)
+    if found.guarantee is Guarantee.ESTIMATE or (found.error_bound or 0) > GOOD_ENOUGH:
+        game.kept.pop("planner", None)  # it stays with this solution, and a later call starts afresh
+    else:
+        game.kept["solution"] = found
+    return found
 
 
 def _solve_on_any_engine(game: Game, seconds: float, threads: int, memory: int) -> Solution:

@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -89,12 +90,16 @@ def _choices(solution: Solution, role: int) -> Iterator[Choice]:
         waiting += [((*history, step), dict(after)) for step, after in following.items()]
 
 
-def strategy_json(solution: Solution) -> bytes:
+def strategy_json(solution: Solution, seconds: float) -> bytes:
     """Raises TooLargeError."""
     game = solution.game
-    listing = (choice for role in game.sheet.players for choice in _choices(solution, role))
-    if len(choices := list(itertools.islice(listing, MAX_CHOICES + 1))) > MAX_CHOICES:
-        raise TooLargeError(f"the strategy has more than the limit of {MAX_CHOICES:,} choices")
+    choices, deadline = [], time.monotonic() + seconds
+    for choice in (choice for role in game.sheet.players for choice in _choices(solution, role)):
+        choices.append(choice)
+        if len(choices) > MAX_CHOICES:
+            raise TooLargeError(f"the strategy has more than the limit of {MAX_CHOICES:,} choices")
+        if time.monotonic() > deadline:
+            raise TooLargeError(f"the strategy was not listed in {seconds:g} s, so nothing is written; raise --seconds")
     claims = solution.values, solution.guarantee, solution.error_bound, solution.exploitability
     return (
         json.dumps(

@@ -14,7 +14,7 @@ from agent.transparency import seems_transparent
 from agent.warm_up import warm_up
 from ggp.batch import Batch, whole_number
 from ggp.budget import Budget, checked_seconds
-from ggp.errors import RecordError, TooLargeError, UsageError
+from ggp.errors import DeadEndError, RecordError, TooLargeError, UsageError
 from ggp.game import Game, checked_game
 from ggp.player import DEFAULT_MEMORY
 from ggp.text import printable
@@ -42,6 +42,9 @@ def learning_start(game: Game) -> Batch:
     start = game.start()
     if not game.sheet.players or game.is_terminal(game.initial_state):
         raise UsageError(f"{game.name} has no choice to learn")
+    for role in game.roles:
+        if not game.legal(game.initial_state, role):
+            raise DeadEndError(printable(f"{game.name}: {role} has no legal move in the initial state"))
     if len(game.roles) == 1:
         raise UsageError(f"{game.name} is a puzzle, which the agent searches without learning")
     if game.sheet.is_gdl2 and not seems_transparent(start):
@@ -64,7 +67,7 @@ def train(
     if not can_learn(start, threads, DEFAULT_MEMORY * threads):
         raise TooLargeError(f"the states of {game.name} have too many facts to be learnt")
     warm_up(game)
-    _set_aside_if_unreadable(start)
+    set_aside_if_unreadable(start)
     learnt = store.recall(start) or untrained(start)
     path, saved = store.keep(learnt, start, is_trained=True), time.monotonic()  # finds out now if it cannot be kept
     budget, trial_seconds = Budget.until(saved + seconds), min(TRIAL_SHARE * seconds, MAX_TRIAL_SECONDS)
@@ -87,7 +90,7 @@ def train(
     return summary(learnt, path)
 
 
-def _set_aside_if_unreadable(start: Batch) -> None:
+def set_aside_if_unreadable(start: Batch) -> None:
     """It may be hours of work in a later format, so it is not written over."""
     if (path := store.stored_path(start, is_trained=True)).exists():
         try:

@@ -26,8 +26,5 @@ class Step:
 
     def loosened(self) -> list["Step"]:
         """Readings of the step from the likeliest to the one that assumes nothing."""
-        told = [
-            Step(self.move or self.sent, self.moves, self.percepts),
-            Step(self.move, self.moves, self.percepts),
-        ]
+        told = [Step(own, self.moves, self.percepts) for own in (self.move or self.sent, self.move)]
         return list(dict.fromkeys([*told, Step(self.move or self.sent), Step()]))

@@ -16,6 +16,7 @@ from ggp.state import State, state_of
 from ggp.tracker import Tracker
 
 __all__ = ["Player", "RandomPlayer", "Seat", "Step", "Turn"]
+PLACEHOLDER = "a random legal move"  # as a proposal's method: if the player then fails, the move is not its choice
 DEFAULT_MEMORY = 2 << 30
 
 

@@ -129,3 +129,14 @@ class Delegates(ggp.Player):
 
     def play(self, turn):
         return self.adviser.play(turn)
+
+
+class FailsToThink(ggp.Player):
+    def play(self, turn):
+        turn.propose(turn.legal[0], method=ggp.player.PLACEHOLDER)
+        raise MemoryError
+
+
+class Garbles(ggp.Player):
+    def play(self, turn):
+        return "(bet"

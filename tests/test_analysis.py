@@ -4,12 +4,13 @@ import itertools
 import json
 
 import pytest
-from support import CASES, ROOT, run, run_json
+from support import CASES, ROOT, budget, run, run_json
 from test_answers import BLIND_CALLS
 from test_search import PENNIES
 
 import agent
 import ggp
+from agent.hidden.cfr import RegretSolver
 from agent.search.exhaustive import search
 from agent.strategy_file import strategy_json
 
@@ -133,7 +134,7 @@ def test_solve_writes_the_whole_strategy(tmp_path):
 )
 def test_a_stored_strategy_plays_whole_matches(rules, role, least, tmp_path):
     game = ggp.loads(rules)
-    (tmp_path / "strategy").write_bytes(strategy_json(agent.solve(game, 100)))
+    (tmp_path / "strategy").write_bytes(strategy_json(agent.solve(game, 100), 200))
     policy = agent.load_strategy(tmp_path / "strategy")
 
     class Reader(ggp.Player):
@@ -146,6 +147,7 @@ def test_a_stored_strategy_plays_whole_matches(rules, role, least, tmp_path):
 
 def test_a_strategy_of_format_1_opens():
     policy = agent.load_strategy(ROOT / "tests/data/strategy-format-1.json")
+    assert agent.exploitability(ggp.load("montyhall"), policy) == pytest.approx(0)
     assert policy("candidate", [ggp.Step("(pick 1)"), ggp.Step("wait", percepts=("(goat 2)",))]) == {"switch": 1}
 
 
@@ -159,3 +161,13 @@ def test_the_analyse_command():
         (("kuhn-poker",), "random moves next"),
     ):
         assert cause in run("ggp", "analyse", *line, status=1).stderr
+
+
+def test_a_rough_solution_is_worked_out_again(monkeypatch, tmp_path):
+    monkeypatch.setenv("GGP_CACHE_DIR", str(tmp_path))
+    game, run_rounds = ggp.load("kuhn-poker"), RegretSolver.run
+    with monkeypatch.context() as patch:
+        patch.setattr(RegretSolver, "run", lambda self, _, tolerance: run_rounds(self, budget(150), 0))
+        rough = agent.solve(game)
+    assert agent.solve(game).error_bound < 2e-4 < rough.error_bound
+    assert agent.exploitability(game, rough.policy) == pytest.approx(rough.exploitability)

@@ -112,6 +112,7 @@ def test_a_record_that_was_saved_anew_replays(how, tmp_path):
 
 
 @pytest.mark.parametrize("content", [b"my notes", b'{"mine": 1}', bytes(range(256)), RECORD.read_bytes()], ids=range(4))
+@pytest.mark.slow
 def test_another_file_is_refused_and_left_as_it_was(content, tmp_path):
     (tmp_path / "mine").write_bytes(content)
     assert "mine" in run("ggp", *TOURNAMENT, "--results", tmp_path / "mine", status=1).stderr
@@ -202,3 +203,20 @@ def test_a_tournament_keeps_a_record(tmp_path):
 def test_a_tournament_goes_on_with_the_bundled_rules_that_it_started_with(league, tmp_path):
     (tmp_path / "results").write_text(league[0].replace("(role x)", "(role x) (init decoration)"))
     assert "2 matches played" in run("ggp", *TOURNAMENT, "--results", tmp_path / "results").stderr
+
+
+@pytest.mark.parametrize("content", ["".encode("utf-16"), b'{"n": 0}\n' + bytes(8)], ids=["mark", "nulls"])
+def test_entries_follow_a_bare_mark_or_nulls(content, tmp_path):
+    (tmp_path / "file").write_bytes(content)
+    for number in (1, 22):
+        with contextlib.closing(Journal(tmp_path / "file")) as journal:
+            journal.append({"n": number})
+    assert stored(tmp_path / "file")[-2:] == [{"n": 1}, {"n": 22}]
+
+
+def test_a_tournament_resumes_after_its_rules_were_respelt(tmp_path):
+    rules = (ROOT / "games/kuhn-poker.gdl").read_text()
+    for text in (rules, rules.upper()):
+        (tmp_path / "game.gdl").write_text(text)
+        errors = run("ggp", "tournament", tmp_path / "game.gdl", *TOURNAMENT[2:], "--results", tmp_path / "r").stderr
+    assert "2 matches played, 0 to go" in errors

@@ -152,3 +152,8 @@ def test_training_keeps_its_work_on_ctrl_c_resumes_and_travels(folder, tmp_path)
     assert 0 < first["positions"] < later["positions"]
     assert "longer training" in run("ggp", "train", "breakthrough", "--import", tmp_path / "copy", status=1).stderr
     assert "hides information" in run("ggp", "train", "kuhn-poker", status=1).stderr
+
+
+def test_a_game_that_cannot_be_played_is_not_learnt():
+    with pytest.raises(ggp.RulesError, match="b has no legal move"):
+        agent.train(ggp.loads("(role a) (role b) (legal a go) (<= terminal (true end))"), 1)

@@ -180,3 +180,8 @@ def test_a_player_does_not_wait_for_the_circuit_unasked(monkeypatch):
     monkeypatch.setattr(game.circuit, "make", never_ready)
     ggp.play(game, {"x": Sampler})
     assert engines_seen == {("interpreter", False)}
+
+
+def test_an_agent_that_is_kept_from_match_to_match_takes_its_new_seat(kernels):
+    game, player = ggp.load("tictactoe"), players.Heir()
+    assert min(ggp.play(game, {role: player}, seed=1).goals[role] for role in "xo") >= 50

@@ -109,7 +109,7 @@ def test_a_worker_is_told_each_step_once(monkeypatch):
     assert not result.faults
 
 
-@pytest.mark.parametrize("player", [pytest.param("Dies", marks=pytest.mark.slow), "Illegal"])
+@pytest.mark.parametrize("player", [pytest.param("Dies", marks=pytest.mark.slow), "Illegal", "FailsToThink"])
 def test_every_move_of_the_backup_is_a_fault(player):
     result = match_with(f"players:{player}", backup=True)
     assert [fault.step for fault in result.faults] == list(range(1, result.steps + 1))

@@ -48,6 +48,7 @@ def fake_player(reply):
         (b"HTTP/1.0 200 OK\r\n\r\n(mark 9 9)", "illegal"),
     ],
 )
+@pytest.mark.slow
 def test_the_referee_survives_bad_remote_players(reply, kind):
     with fake_player(reply) as url:
         clock = 0.5 if reply is None else 30
@@ -80,6 +81,7 @@ def test_faults_of_local_players(player, kinds):
     assert {fault["kind"] for fault in result["faults"]} == kinds
 
 
+@pytest.mark.slow
 def test_a_proposal_is_played_when_time_runs_out():
     assert (
         match("montyhall", "--player", "candidate=players:ProposesThenHangs", "--play-clock", 0.6)["faults"][0]["step"]

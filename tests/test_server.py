@@ -198,12 +198,14 @@ def test_overlapping_requests_and_abort_in_mid_thought():
 
 
 @pytest.mark.parametrize("player", ["Hangs", "Dies", "Raises", "Illegal", "Hoards"])
+@pytest.mark.slow
 def test_a_broken_player_costs_no_move(player):
     with server("--player", f"players:{player}", "--memory", "64MB", "--margin", 1) as process:
         manage(process.port, TICTACTOE, "x", "gdl1", at_random(0), clocks=(10, 2), steps=2)
         eventually(lambda: "".join(process.log).count("backup move") == 2)
 
 
+@pytest.mark.slow
 def test_a_killed_worker_is_replaced_and_catches_up():
     with server("--threads", 1, "--margin", 1) as process, ThreadPoolExecutor() as pool:
         ask(process.port, f"(START m red ({rules_of('connectfour')}) 3 8)")
@@ -221,6 +223,7 @@ def test_a_killed_worker_is_replaced_and_catches_up():
         eventually(lambda: re.search(r"turn 6: \(drop 1\), value 100", "".join(process.log)))
 
 
+@pytest.mark.slow
 def test_rules_that_ground_without_end_cost_no_move():
     rules = """(role me) (init (n z)) (legal me up) (legal me stop) (<= (next (n (s ?x))) (true (n ?x)))
     (<= (next end) (does me stop)) (<= terminal (true end)) (<= (goal me 100) (true (n (s (s (s z))))))
@@ -320,3 +323,12 @@ def test_symbols_go_back_in_the_bytes_that_they_came_in(quick):
             with socket.create_connection(("127.0.0.1", quick.port), timeout=60) as connection:
                 connection.sendall(request(text).decode().encode(encoding))
                 assert connection.makefile("rb").read().endswith(reply.encode(encoding))
+
+
+@pytest.mark.slow
+def test_records_of_scrambled_rules_and_of_garbled_moves_replay(tmp_path):
+    with server("--player", "players:Garbles", "--record", tmp_path / "log") as process:
+        ask(process.port, f"(START m first ({rules_of('kuhn-poker').replace('sees', 'zig')}) 9 9)", sender="x")
+        for message in ("PLAY m NIL", "PLAY m ((card king))", "PLAY m ()", "ABORT m"):
+            ask(process.port, f"({message})", sender="x")
+    assert run_json("ggp", "replay", tmp_path / "log")[0]["steps"] == 2

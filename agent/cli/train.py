@@ -34,6 +34,7 @@ def train(
         done = training.summary(learnt, target)
     elif source is not None:
         learnt = store.read(source, start := training.learning_start(loaded))
+        training.set_aside_if_unreadable(start)
         if (own := store.recall(start)) is not None and own.seconds > learnt.seconds:
             place = store.stored_path(start, is_trained=True)
             raise RecordError(

@@ -89,6 +89,8 @@ class WholeGameCFR(Method):
 
     def renew(self) -> None:
         self._may_try = True
+        if self._profile is not None and self._profile.exploitability >= TOLERANCE:
+            self._profile = None
 
     def _find(self, budget: Budget) -> Profile:
         if self._profile is None:

@@ -58,6 +58,7 @@ def run_trial(
         playouts.values(start, budget)
         seconds = max(move_seconds, MIN_MOVE_SECONDS, MIN_PASSES * (time.monotonic() - started))
         while not (ends_early and trial.is_settled):
+            budget.check()
             own = [play_match(start, {seat: learnt}, playouts, seconds, budget) for seat in players]
             sums.update(round(goals[players].sum(), 6) for goals in own)
             if len(sums) == 1 and len(players) > 1:  # then equal players share the sum evenly, over all seats

@@ -27,6 +27,7 @@ from ggp.hosting.exchange import (
     WorkerReply,
 )
 from ggp.hosting.pool import MAX_WARM_UP_SECONDS, Handle, Pool
+from ggp.player import PLACEHOLDER
 from ggp.records.entries import Goals, MoveReport
 from ggp.text import excerpt, printable
 
@@ -140,6 +141,8 @@ class Host:
 
     def _answer(self, request: _Request) -> Answer:
         report, legal = request.report, request.legal
+        if report and report.method == PLACEHOLDER and request.failure:
+            return Answer(report, request.failure, is_backup=True)
         if not legal or (report and (not request.legal_is_certain or report.move in legal)):
             return Answer(report, "" if report else request.failure)
         failure = f"{excerpt(report.move)} is illegal" if report else request.failure
@@ -247,6 +250,7 @@ class Host:
                 post.due = None if is_final else post.due
                 if number == request.number and not request.is_final:
                     request.report, request.is_final = report, is_final
+                    request.failure = "" if is_final else request.failure
         self._changed.set()
 
 

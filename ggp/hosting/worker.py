@@ -21,6 +21,7 @@ from ggp.gdl.checks import read_sheet
 from ggp.gdl.sheet import Sheet
 from ggp.gdl.syntax.kif import parse_term
 from ggp.gdl.terms import allow_deep_recursion, is_variable, signature
+from ggp.gdl.unscramble import scrambled_chance, scrambled_sees, with_sees_restored
 from ggp.history import Step
 from ggp.hosting.assignment import Assignment, player_class
 from ggp.hosting.exchange import (
@@ -41,7 +42,6 @@ from ggp.hosting.exchange import (
     WorkerReply,
     WorkerRequest,
 )
-from ggp.hosting.unscramble import scrambled_chance, scrambled_sees, with_sees_restored
 from ggp.player import Player, Seat, Turn, take_seat
 from ggp.records.entries import Goals, MoveReport
 from ggp.text import excerpt

@@ -125,7 +125,6 @@ class Tournament:
         progress: Callable[[int, int], None],
     ) -> list[TournamentResult]:
         """The results of all scheduled matches, in the schedule's order."""
-        roles = {game.name: game.roles for game in self.games}
 
         def seats(job: Job) -> dict[str, str]:
             return {role: seat for role, seat in zip(roles[job.game], job.seats, strict=True) if seat is not None}
@@ -133,6 +132,7 @@ class Tournament:
         with contextlib.ExitStack() as stack:
             journal = stack.enter_context(contextlib.closing(Journal(path))) if path else None
             kept_seed, earlier = self._earlier(path, journal.earlier) if path and journal else (None, [])
+            roles = {game.name: game.roles for game in self.games}
             recorder = stack.enter_context(contextlib.closing(Recorder(record, resume=True))) if record else None
             seed = next(seed for seed in (kept_seed, self.seed, secrets.randbits(48)) if seed is not None)
             schedule = {_identity(job.game, job.round, seats(job)): job for job in self._schedule(seed, bool(record))}

@@ -5,8 +5,9 @@ import contextlib
 import logging
 import time
 from collections.abc import Callable
+from dataclasses import replace
 
-from ggp.errors import ProtocolError, RecordError
+from ggp.errors import MoveError, ProtocolError, RecordError
 from ggp.gdl.syntax.kif import parse_term
 from ggp.gdl.terms import signature
 from ggp.history import Step
@@ -141,6 +142,10 @@ class MatchSession:
         return shapes is None or look_like_moves()
 
     def _append(self, step: Step) -> None:
+        try:
+            parse_term(step.sent or "nil")
+        except MoveError:  # no manager can have made it
+            step = replace(step, sent=None)
         self._history.append(step)
         self._had_moves, self._had_percepts = (
             self._had_moves or bool(step.moves),

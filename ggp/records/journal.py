@@ -38,9 +38,10 @@ class Journal:
             self._file = held.enter_context(path.open("ab", buffering=0))
             self._held = held.pop_all()
         # A file that an editor has saved goes on in that editor's encoding.
-        last = self.earlier[-1:]
-        self._encoding = next((name for name in WIDE_ENCODINGS if last and data.endswith(last.encode(name))), "ascii")
-        self._is_mid_line = last not in ("", "\n", "\r")
+        last = self.earlier[-1:] or "\ufeff"
+        fitting = (name for name in WIDE_ENCODINGS if last != "\0" and data.endswith(last.encode(name)))
+        self._encoding = next(fitting, "ascii")
+        self._is_mid_line = last not in "\ufeff\n\r"
 
     def append(self, entry: dict[str, Any]) -> None:
         data = ("\n" * self._is_mid_line + json.dumps(as_json_data(entry)) + "\n").encode(self._encoding)

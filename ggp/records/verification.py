@@ -11,6 +11,7 @@ from ggp.errors import GGPError, MoveError, RecordError
 from ggp.game import Game
 from ggp.gdl.checks import read_sheet
 from ggp.gdl.syntax.kif import parse_term
+from ggp.gdl.unscramble import scrambled_sees, with_sees_restored
 from ggp.history import Step
 from ggp.records.entries import EndEntry, Entry, StartEntry, StepEntry
 from ggp.records.files import FORMAT, VERSION, Record, read_records
@@ -52,6 +53,9 @@ def verified_game(record: Record) -> Game:
     line = record.lines[0]
     try:
         game = _game(record.start.rules)
+        is_a_servers = len(record.start.players) == 1 and not record.start.shows_moves
+        if is_a_servers and (word := scrambled_sees(game.sheet)):  # as the server itself took the rules
+            game = _game(with_sees_restored(record.start.rules, word))
         replayer = Replayer(game)
         for place, entry in enumerate(record.entries()):
             line = record.lines[place]
