@@ -65,7 +65,7 @@ if __name__ == "__main__":
             name, verdict = job.get()
             sound += verdict == "ok"
             print(name, verdict, flush=True)
-        moves = [line for line in process.log if ": turn " in line]
-        print(*(line for line in process.log if line.startswith("warning") or "backup move" in line), sep="")
+        moves = [line for line in process.log if " s left" in line]
+        print(*(line for line in process.log if " warning: " in line or "backup move" in line), sep="")
         print(f"{sound} of {len(paths)} games in time and legal; peak of one match {peak[0] >> 20} MB")
         print(f"{len(moves)} moves, {sum('backup move' in line for line in moves)} of them from the backup")

@@ -10,7 +10,7 @@ import time
 from ggp.game import read_game
 from ggp.gdl.checks import read_sheet
 from ggp.gdl.lint import KEYWORD_ARITIES
-from ggp.gdl.sentences import CONNECTIVES
+from ggp.gdl.syntax.prefix import CONNECTIVES
 
 
 def renamed(text, number):
