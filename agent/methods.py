@@ -10,6 +10,7 @@ from agent.hidden.expectimax import Expectimax
 from agent.hidden.ismcts import InformationSetSearch
 from agent.hidden.sampling import SampledSearch
 from agent.hidden.whole_game import WholeGameCFR
+from agent.learning.evaluator import LearntEvaluator
 from agent.learning.learner import Learner
 from agent.memo import memo
 from agent.position import Information, Position
@@ -23,7 +24,8 @@ from ggp.budget import Budget, OutOfBudgetError
 from ggp.errors import DeadEndError, EndlessError, TooLargeError
 from ggp.guarantee import UNBOUNDED
 
-SOLVING_SHARE = 0.12  # of a start clock that also has time for learning
+SOLVING_SHARE = 0.1  # of a start clock that also has time for learning
+PUZZLE_LEARNING_SHARE = 0.3  # the rest is for finding a line
 
 
 class Planner:
@@ -45,6 +47,8 @@ class Planner:
         sheet = self._start.sheet
         is_alone = len(sheet.players) == 1
         if is_alone and sheet.chance is None:
+            if isinstance(evaluator := self._learner.evaluator(budget), LearntEvaluator):
+                self._beam.also_rank_by(evaluator)
             yield self._beam
             if not for_proof and not budget.is_spent:
                 yield self._tree_search(budget)
@@ -82,8 +86,10 @@ class Planner:
         return BeamSearch(self._start, self._memory)
 
     def _tree_search(self, budget: Budget) -> TreeSearch:
-        if self._tree is None:
-            self._tree = TreeSearch(self._start, self._learner.evaluator(budget), self._threads, self._memory * 7 // 8)
+        evaluator = self._learner.evaluator(budget)
+        if self._tree is None or self._tree.name != evaluator.search_name:
+            self._tree = self._last = None  # frees the old one first
+            self._tree = TreeSearch(self._start, evaluator, self._threads, self._memory * 7 // 8)
         return self._tree
 
     @cached_property
@@ -100,6 +106,8 @@ class Planner:
         if not position.moves or not position.states.take(slice(1)).view().counts().all():
             return
         best: Decision | None = None
+        if isinstance(self._learner.evaluator(budget), LearntEvaluator):
+            self._exhaustive.be_brief()  # a network wins its trial only in a large game
         for method in self._methods(position, budget, for_proof=False):
             try:
                 for found in method.decide(position, budget, best):
@@ -133,19 +141,22 @@ class Planner:
 
     def prepare(self, position: Position, budget: Budget) -> None:
         """Uses the start clock. A game that is not soon solved is learnt."""
-        sheet = self._start.sheet
-        if len(sheet.roles) > 1 and self._is_known(position, budget) and self._learner.wants(budget):
+        share = PUZZLE_LEARNING_SHARE if len(self._start.sheet.roles) == 1 else 1.0
+        if self._is_known(position, budget) and self._learner.wants(budget.share(share)):
             try:
                 self._solve(position, budget.share(SOLVING_SHARE), for_proof=False)
                 return
             except (TooLargeError, EndlessError, DeadEndError):
                 if self._is_known(position, budget):
                     self._tree = self._last = None
-                    self._learner.learn(budget)
+                    self._learner.learn(budget.share(share))
         with contextlib.suppress(TooLargeError, EndlessError, DeadEndError):
             self._solve(position, budget, for_proof=False)
 
     def ponder(self, position: Position, budget: Budget) -> None:
         if self._last is not None and self._is_known(position, budget):
             with contextlib.suppress(OutOfBudgetError):
+                if self._last is self._tree and not self._is_proven:
+                    self._learner.catch_up(budget)
+                    self._last = self._tree_search(budget)
                 self._last.ponder(position, budget)

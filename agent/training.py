@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agent.learning import store
-from agent.learning.evaluator import LearntEvaluator
-from agent.learning.learner import can_learn, practise, untrained
+from agent.learning.learner import RAVE_SHARE, can_learn, network_contest, rave_contest, untrained
+from agent.learning.practice import Practice
 from agent.learning.store import Learnt
-from agent.learning.trial import run_trial
 from agent.transparency import seems_transparent
 from agent.warm_up import warm_up
 from ggp.batch import Batch, whole_number
@@ -45,8 +44,6 @@ def learning_start(game: Game) -> Batch:
     for role in game.roles:
         if not game.legal(game.initial_state, role):
             raise DeadEndError(printable(f"{game.name}: {role} has no legal move in the initial state"))
-    if len(game.roles) == 1:
-        raise UsageError(f"{game.name} is a puzzle, which the agent searches without learning")
     if game.sheet.is_gdl2 and not seems_transparent(start):
         raise UsageError(f"{game.name} hides information, and only games that do not can be learnt")
     return start
@@ -81,9 +78,9 @@ def train(
                 progress(summary(learnt, path))
 
     try:
-        practise(learnt, start, threads, budget.share(1 - trial_seconds / seconds), save_if_due)
-        evaluator = LearntEvaluator(learnt.network)
-        learnt.trial = run_trial(start, evaluator, budget, move_seconds=trial_seconds / TRIAL_MOVES, ends_early=False)
+        rave_contest(learnt, start)(budget.share(RAVE_SHARE))
+        Practice(learnt, start, threads, budget.seconds_left() - trial_seconds).run(budget, save_if_due)
+        network_contest(learnt, start, trial_seconds / TRIAL_MOVES).run(budget)
     finally:
         store.keep(learnt, start, is_trained=True)
         game.kept.pop("planner", None)  # its tree has the old evaluator

@@ -6,7 +6,8 @@ import time
 from agent.hidden.ismcts import InformationSetSearch
 from agent.hidden.sampling import SampledSearch
 from agent.hidden.whole_game import find_profile
-from agent.learning.learner import can_learn, practise, untrained
+from agent.learning.learner import can_learn, untrained
+from agent.learning.practice import Practice
 from agent.position import Observer, known_position
 from agent.search.evaluator import Playouts
 from agent.search.exhaustive.search import ExhaustiveSearch
@@ -55,7 +56,7 @@ def warm_up(game: Game | None) -> None:
         list(search.decide(position, _budget(), None))
         tree().rehearse(start, _budget())
         if can_learn(start, 1, 1 << 30):
-            practise(untrained(start), start, 1, _budget())
+            Practice(untrained(start), start, 1, 1e6).run(_budget())
     _done.update(needs)
 
 

@@ -30,7 +30,11 @@ class Budget:
         """A part of what is left, whose work is charged here too. With a count, the clock is only the last resort."""
         if self.counted:
             return Budget(self.seconds_left, int(self.work_left * fraction), self)
-        deadline = time.monotonic() + self.seconds_left() * fraction
+        return self.at_most(self.seconds_left() * fraction)
+
+    def at_most(self, seconds: float) -> "Budget":
+        """It goes by the clock alone."""
+        deadline = time.monotonic() + seconds
         return Budget(lambda: min(self.seconds_left(), deadline - time.monotonic()))
 
     @property

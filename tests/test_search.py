@@ -8,7 +8,7 @@ import ggp
 from agent.player import Agent
 from agent.position import known_position
 from agent.search.beam import BeamSearch
-from agent.search.evaluator import Evaluator, Playouts
+from agent.search.evaluator import Appraisal, Evaluator, Playouts
 from agent.search.exhaustive.search import ExhaustiveSearch
 from agent.search.mcts.search import TreeSearch
 from agent.search.mcts.tree import NODES_USED, fullness
@@ -92,9 +92,9 @@ def test_the_tree_follows_the_evaluator_that_it_is_handed():
         def __init__(self, fact):
             self.fact = fact
 
-        def values(self, states, budget):
+        def appraise(self, states, parents, successors, budget):
             holds = np.array([self.fact in game.facts(states.state(world)) for world in range(len(states))])
-            return np.column_stack([20.0 + 60 * holds, 80.0 - 60 * holds])
+            return Appraisal(np.column_stack([20.0 + 60 * holds, 80.0 - 60 * holds]))
 
     start, [first, second] = game.initial_state, game.roles
     [wait] = game.legal(start, second)
@@ -152,7 +152,8 @@ def test_a_small_tree_is_pruned_and_keeps_what_it_knew_of_the_root():
     assert 10 < search.tree.used[NODES_USED] < nodes
     assert fullness(search.tree) < 0.6
     assert search.decision(0) == before
-    assert by_text(game, before.policy).keys() <= set(game.legal(game.initial_state, game.roles[0])[2:5])
+    visits = search.tree.edges["visits"][:7]  # the root is copied first
+    assert visits[3] > 2 * max(visits[0], visits[6])
 
 
 @pytest.mark.slow

@@ -13,10 +13,10 @@ import numpy as np
 from agent.learning.network import Network, activated, add_up, aligned, output
 from agent.learning.units import UNITS, all_at, get, put, roots, where_positive, with_first
 from ggp.arrays import Array
+from ggp.batch import Batch
 from ggp.bits import lowest_bit, uniform
 from ggp.gdl.terms import arguments, signature
 from ggp.jit import helper, kernel
-from ggp.reasoner.batches import RowLayout
 
 MAX_ARGUMENTS = 5  # of a fact that shares weights
 
@@ -35,14 +35,15 @@ class Optimiser(NamedTuple):
     seed: Array
 
 
-def families_of(layout: RowLayout) -> Families:
-    """Facts of one name that agree in one or two arguments."""
-    groups = defaultdict(list)
-    for bit, fact in enumerate(layout.facts, layout.first_fact):
-        parts = list(enumerate(arguments(fact)))
-        for size in range(1, min(3, len(parts)) if len(parts) <= MAX_ARGUMENTS else 0):
+def families_of(start: Batch) -> Families:
+    """Features of one kind whose facts have one name, and those among them that agree in one or two arguments."""
+    groups, layout = defaultdict(list), start.engine.row_layout()
+    assert layout is not None
+    for bit, (kind, facts) in layout.features.items():
+        parts = list(enumerate(arguments(facts[0]))) if len(facts) == 1 else []
+        for size in range(0 if kind else 1, max(1, min(3, len(parts))) if len(parts) <= MAX_ARGUMENTS else 1):
             for kept in combinations(parts, size):
-                groups[signature(fact), kept].append(bit)
+                groups[kind, signature(facts[0]), kept].append(bit)
     shared = [bits for bits in dict.fromkeys(map(tuple, groups.values())) if len(bits) > 2]
     return Families(np.cumsum([0, *map(len, shared)]), np.array([bit for bits in shared for bit in bits], np.int64))
 

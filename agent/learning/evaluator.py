@@ -1,7 +1,9 @@
 """The network as tree search's evaluator."""
 
-from agent.learning.network import Network, state_values, successor_values
-from agent.search.evaluator import Evaluator
+import numpy as np
+
+from agent.learning.network import Network, successor_values
+from agent.search.evaluator import Appraisal, Evaluator, TreeSettings
 from ggp.arrays import Array
 from ggp.batch import Batch
 from ggp.budget import Budget
@@ -11,16 +13,13 @@ class LearntEvaluator(Evaluator):
     """It values the leaves, and gives each of their moves its first value."""
 
     search_name = "tree search with a learnt evaluator"
-    noise = 0.5
+    settings = TreeSettings(exploration=0.05, prior_visits=1.5, tolerance=0.03, doubt=0.04)  # nearly minimax
 
     def __init__(self, network: Network) -> None:
         self._network = network
 
-    def values(self, states: Batch, budget: Budget) -> Array:
-        return state_values(self._network, states.rows, len(states.sheet.roles))
-
-    def gains(self, states: Batch, parents: Array, following: Batch) -> Array:
-        roles = len(states.sheet.roles)
-        gains = successor_values(self._network, states.rows, parents, following.rows, roles)
-        gains -= state_values(self._network, states.rows, roles).take(parents, axis=0)
-        return gains
+    def appraise(self, leaves: Batch, parents: Array, successors: Batch, budget: Budget) -> Appraisal:
+        network, engine, roles = self._network, leaves.engine, len(leaves.sheet.roles)
+        rows = engine.with_features(np.concatenate([leaves.rows, successors.rows]), budget)
+        values = successor_values(network, rows, np.concatenate([np.arange(len(leaves)), parents]), rows, roles)
+        return Appraisal(values[: len(leaves)], values[len(leaves) :])

@@ -1,86 +1,146 @@
-"""Learns a game on the start clock, and says which evaluator the search should use."""
+"""Learns a game on the start clock and between moves, and says which evaluator the search should use.
+
+First RAVE is tried against plain playouts. Then the network is trained, and tried against the better of those.
+"""
 
 import contextlib
 import logging
+import math
 import time
 from collections.abc import Callable
+from functools import cached_property, partial
 
 from agent.learning import store
-from agent.learning.descent import families_of
 from agent.learning.evaluator import LearntEvaluator
 from agent.learning.network import new_network
-from agent.learning.selfplay import BYTES_PER_WORD, LearningSettings, SelfPlay
+from agent.learning.practice import Practice
+from agent.learning.selfplay import BYTES_PER_WORD
 from agent.learning.store import Learnt
-from agent.learning.trial import Trial, run_trial
-from agent.search.evaluator import Evaluator, Playouts
-from agent.threads import run_together
+from agent.learning.trial import Contest, Trial
+from agent.search.evaluator import Evaluator, Playouts, TracedPlayouts
 from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError
 from ggp.errors import RecordError
 
 log = logging.getLogger("ggp")
-MIN_SECONDS = 3.0  # with less, neither learning nor its trial tells anything
-SELF_PLAY_SHARE = 0.65  # of the time; the trial may take the rest
+MIN_SECONDS = 3.0  # of a start clock; with less, learning is left for between the moves
 MIN_GROWTH = 0.5  # training goes on only if it adds this share to what is stored, since it must be tried anew
+RAVE_SHARE = 0.35  # of the time, at most; its trial mostly ends after one round
+MIN_RAVE_GAIN = 20.0  # goal points; a smaller gain would take too long to show
+MIN_TRIAL_SHARE, MAX_TRIAL_SHARE = 0.25, 0.5  # of the time after that
+TRIAL_ROUNDS = 3  # between those shares, the trial gets the time for so many
+LEAST_PRACTICE, LEAST_ROUNDS = 5.0, 6  # seconds and rounds that are made up for between moves
+SAVING_SECONDS = 2.0
 
 
 def can_learn(start: Batch, threads: int, memory: int) -> bool:
-    return start.engine.row_layout() is not None and threads * start.engine.words * BYTES_PER_WORD < memory / 2
+    layout = start.engine.row_layout()
+    return layout is not None and threads * layout.words * BYTES_PER_WORD < memory / 2
 
 
 def untrained(start: Batch) -> Learnt:
-    return Learnt(new_network(start.engine, start.rng), Trial())
+    return Learnt(new_network(start.engine, start.rng), Trial(), Trial())
 
 
-def practise(
-    learnt: Learnt, start: Batch, threads: int, budget: Budget, report: Callable[[], None] = lambda: None
-) -> None:
-    """Changes the weights in place, which voids their trial. `report` is called often, on this thread."""
+def rave_contest(learnt: Learnt, start: Batch) -> Callable[[Budget], None]:
+    """Runs what is left of RAVE's trial. It is tried only where moves place things, and so keep their worth."""
     layout = start.engine.row_layout()
-    assert layout is not None
-    families, settings = families_of(layout), LearningSettings()
-    players = [SelfPlay(start[:], learnt.network, families, settings) for _ in range(threads)]
-    positions, seconds, started, learnt.trial = learnt.positions, learnt.seconds, time.monotonic(), Trial()
+    contest = Contest(learnt.rave_trial, start, TracedPlayouts(start), Playouts(start))
 
-    def count() -> None:
-        learnt.positions = positions + sum(player.positions for player in players)
-        learnt.seconds = seconds + threads * (time.monotonic() - started)
-        report()
+    def is_over(trial: Trial) -> bool:
+        is_hopeless = bool(trial.gains) and trial.gain < MIN_RAVE_GAIN
+        return layout is None or not layout.only_places or trial.is_settled or is_hopeless
 
-    with contextlib.suppress(OutOfBudgetError):
-        run_together([lambda own: players[0].run(own, count), *(player.run for player in players[1:])], budget)
+    return partial(contest.run, is_over=is_over)
+
+
+def network_contest(learnt: Learnt, start: Batch, move_seconds: float = 0.0) -> Contest:
+    return Contest(learnt.trial, start, LearntEvaluator(learnt.network), _best_playouts(learnt, start), move_seconds)
+
+
+def _best_playouts(learnt: Learnt, start: Batch) -> Evaluator:
+    trial = learnt.rave_trial
+    return TracedPlayouts(start) if trial.shows_gain() and trial.gain >= MIN_RAVE_GAIN else Playouts(start)
+
+
+def _has_had_its_chance(trial: Trial) -> bool:
+    return trial.shows_gain() or trial.is_settled or len(trial.gains) >= LEAST_ROUNDS
 
 
 class Learner:
     def __init__(self, start: Batch, threads: int, memory: int) -> None:
         self._start, self._threads = start, threads
         self._is_able = can_learn(start, threads, memory) and not store.is_ignored()
-        self._learnt: Learnt | None = None
+        self._fits_beside_tree = self._is_able and can_learn(start, threads, memory // 4)
+        self._practice: Practice | None = None
+        self._contest: Contest | None = None
+        self._saved = time.monotonic()
 
-    def _recalled(self) -> Learnt:
-        self._learnt = self._learnt or store.recall(self._start) or untrained(self._start)
-        return self._learnt
+    @cached_property
+    def _stored(self) -> Learnt | None:
+        return store.recall(self._start)
+
+    @cached_property
+    def _learnt(self) -> Learnt:
+        self._stored = self._stored or untrained(self._start)
+        return self._stored
+
+    @cached_property
+    def _try_rave(self) -> Callable[[Budget], None]:
+        return rave_contest(self._learnt, self._start)
 
     def evaluator(self, budget: Budget) -> Evaluator:
-        """The network only on evidence, and never where play must repeat."""
-        if self._is_able and not budget.counted and self._recalled().trial.shows_gain():
-            return LearntEvaluator(self._recalled().network)
-        return Playouts(self._start)
+        """Plain playouts, unless there is evidence for something better. Always those where play must repeat."""
+        if not self._is_able or budget.counted or (learnt := self._stored) is None:
+            return Playouts(self._start)
+        return LearntEvaluator(learnt.network) if learnt.trial.shows_gain() else _best_playouts(learnt, self._start)
 
     def wants(self, budget: Budget) -> bool:
         if not self._is_able or budget.counted or budget.seconds_left() < MIN_SECONDS:
             return False
-        return self._would_grow(budget) or not self._recalled().trial.gains
+        return self._stored is None or self._would_grow(budget) or not _has_had_its_chance(self._stored.trial)
 
     def _would_grow(self, budget: Budget) -> bool:
-        return SELF_PLAY_SHARE * budget.seconds_left() * self._threads > MIN_GROWTH * self._recalled().seconds
+        return (1 - MIN_TRIAL_SHARE) * budget.seconds_left() * self._threads > MIN_GROWTH * self._learnt.seconds
 
     def learn(self, budget: Budget) -> None:
-        learnt = self._recalled()
+        """Uses a start clock."""
+        learnt = self._learnt
+        self._try_rave(budget.share(RAVE_SHARE))
         if self._would_grow(budget):
-            practise(learnt, self._start, self._threads, budget.share(SELF_PLAY_SHARE))
-        learnt.trial = run_trial(self._start, LearntEvaluator(learnt.network), budget.share(0.95))
+            with contextlib.suppress(OutOfBudgetError):
+                rounds = TRIAL_ROUNDS * network_contest(learnt, self._start).round_seconds(budget)
+                left = budget.seconds_left()
+                for_trial = min(max(rounds, MIN_TRIAL_SHARE * left), MAX_TRIAL_SHARE * left)
+                Practice(learnt, self._start, self._threads, left - for_trial).run(budget)
+        self._contest = network_contest(learnt, self._start)
+        self._contest.run(budget.share(0.97), lambda trial: trial.is_settled)
+        self._save()
+
+    def catch_up(self, budget: Budget) -> None:
+        """Between moves, does what the start clock was too short for. Beyond that, search pays better."""
+        if not self._fits_beside_tree or budget.counted or self._is_done():
+            return
+        learnt = self._learnt
+        self._try_rave(budget)
+        if self._practice is None and learnt.seconds < LEAST_PRACTICE / 2 and not budget.is_spent:
+            self._practice, self._contest = Practice(learnt, self._start, self._threads, LEAST_PRACTICE), None
+        if self._practice is not None and self._practice.seconds_left > 0:
+            self._practice.run(budget)
+        if not budget.is_spent:
+            self._contest = self._contest or network_contest(learnt, self._start)
+            self._contest.run(budget, _has_had_its_chance)
+        if self._is_done() or time.monotonic() > self._saved + SAVING_SECONDS:
+            self._save()
+
+    def _is_done(self) -> bool:
+        learnt = self._learnt
+        return learnt.trial.shows_gain() or (_has_had_its_chance(learnt.trial) and learnt.seconds >= LEAST_PRACTICE / 2)
+
+    def _save(self) -> None:
         try:
-            store.keep(learnt, self._start, is_trained=False)
+            store.keep(self._learnt, self._start, is_trained=False)
+            self._saved = time.monotonic()
         except RecordError as error:
             log.warning("%s; what was learnt lasts for this match only", error)
+            self._saved = math.inf

@@ -1,6 +1,6 @@
-"""A network with one hidden layer, from the facts of a state to each role's expected goal.
+"""A network with one hidden layer, from the facts and features of a state to each role's expected goal.
 
-A successor differs from its parent in a few facts, so its hidden layer is the parent's plus a few rows of weights
+A successor differs from its parent in a few of these, so its hidden layer is the parent's plus a few rows of weights
 (as in Nasu's NNUE). Each phase of the game has an output layer of its own.
 """
 
@@ -25,7 +25,7 @@ class Network(NamedTuple):
 
 
 def aligned(values: Array) -> Array:
-    """A float32 copy that starts on a cache line, where vectors are read twice as fast."""
+    """A float32 copy that starts on a cache line, so that no vector is read across two."""
     block = np.empty(values.size + 16, np.float32)
     copy = block[-block.ctypes.data // 4 % 16 :][: values.size].reshape(values.shape)
     copy[...] = values
@@ -35,10 +35,10 @@ def aligned(values: Array) -> Array:
 def new_network(engine: BatchEngine, rng: np.random.Generator) -> Network:
     layout, goals = engine.row_layout(), engine.goal_analysis
     assert layout is not None
-    inputs = aligned(rng.normal(0, 0.05, (64 * engine.words + 1, UNITS)))
+    inputs = aligned(rng.normal(0, 0.05, (64 * layout.words + 1, UNITS)))
     outputs = aligned(np.tile(rng.normal(0, 0.05, (len(engine.sheet.roles), UNITS)), (layout.phases, 1)))
     ceiling = max(float(goals.ceilings[0].max()), goals.floor + 1)
-    return Network(inputs, outputs, (1 << layout.first_fact) - 1, float(goals.floor), ceiling)
+    return Network(inputs, outputs, (1 << layout.phase_bits) - 1, float(goals.floor), ceiling)
 
 
 @helper
@@ -60,7 +60,7 @@ def activated(sums: Any) -> Any:
 
 @helper
 def output(network: Network, units: Any, head: int) -> float:
-    """From 0 to 1. This curve is shaped like the logistic one, and is several times as quick."""
+    """From 0 to 1. This curve is shaped like the logistic one, and needs no exponential."""
     level = total(units * get(network.outputs, head))
     return float(0.5 + 0.5 * level / math.sqrt(np.float32(4) + level * level))
 

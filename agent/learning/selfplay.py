@@ -12,12 +12,12 @@ from agent.search.aids import settle
 from ggp.arrays import Array
 from ggp.batch import Batch
 from ggp.bits import uniform
-from ggp.budget import Budget
+from ggp.budget import UNLIMITED, Budget
 from ggp.jit import helper, kernel
 from ggp.reasoner.batches import View
 
 MAX_TRIED_MOVES = 64  # in one state; of more, a random part is tried
-BYTES_PER_WORD = 2 << 20  # that one thread needs for each word of a state
+BYTES_PER_WORD = 2 << 20  # that one thread needs for each word of a state with its features
 MAX_LENGTH = 512  # a longer match is cut off, and valued by the network
 
 
@@ -25,13 +25,12 @@ MAX_LENGTH = 512  # a longer match is cut off, and valued by the network
 class LearningSettings:
     worlds: int = 256
     exploration: float = 0.08  # the share of random moves
-    temperature: float = 4.0  # goal points of noise on each move's value
-    trace_decay: float = 0.85  # λ
-    rate: float = 0.003
-    sharing: float = 0.3  # the rate of shared weights, as a part of that
-    replays: int = 2  # how often an example is used, on average
+    temperature: float = 10.0  # goal points of noise on each move's value
+    trace_decay: float = 0.7  # λ
+    rate: float = 0.002
+    sharing: float = 0.7  # the rate of shared weights, as a part of that
     examples: int = 1 << 15  # that are kept
-    step_size: int = 512  # examples
+    step_size: int = 512  # examples; each is used once on average, since new ones teach more
 
 
 class Trails(NamedTuple):
@@ -147,8 +146,9 @@ class SelfPlay:
 
     def __init__(self, start: Batch, network: Network, families: Families, settings: LearningSettings) -> None:
         self._start, self._network, self._families, self._settings = start, network, families, settings
-        worlds, words, roles = settings.worlds, start.engine.words, len(start.sheet.roles)
-        self._states = start.take(np.zeros(worlds, np.int64))
+        worlds, words, roles = settings.worlds, len(network.inputs) // 64, len(start.sheet.roles)
+        self._first = start.engine.with_features(start.rows, UNLIMITED)
+        self._rows = self._first.repeat(worlds, axis=0)
         self._trails = Trails(
             np.zeros((worlds, MAX_LENGTH, words), np.int64),
             np.zeros((worlds, MAX_LENGTH, roles), np.float32),
@@ -164,16 +164,16 @@ class SelfPlay:
         self._steps = 0  # of descent
         self.positions = 0
 
-    def run(self, budget: Budget, report: Callable[[], None] = lambda: None) -> None:
-        """The rate falls to zero as the time runs out, which settles the weights."""
-        settings, examples, seconds = self._settings, self._examples, budget.seconds_left()
+    def run(self, budget: Budget, share_left: Callable[[], float], report: Callable[[], None] = lambda: None) -> None:
+        """The rate falls as the share that is left of the whole course does, which settles the weights."""
+        settings, examples = self._settings, self._examples
         while not budget.is_spent:
             self._play(budget)
             budget.charge(settings.worlds)
             report()
-            while (self._steps + 1) * settings.step_size < settings.replays * self.positions and examples.added[0]:
+            while (self._steps + 1) * settings.step_size < self.positions and examples.added[0]:
                 self._steps += 1
-                rate = settings.rate * min(1.0, self._steps / 100, 0.03 + 1.5 * budget.seconds_left() / seconds)
+                rate = settings.rate * min(1.0, self._steps / 100, 0.03 + 1.5 * share_left())
                 kept = slice(int(examples.added[0]))
                 data = examples.rows[kept], examples.targets[kept], settings.step_size
                 descend(self._network, self._families, self._optimiser, *data, rate, rate * settings.sharing)
@@ -181,7 +181,8 @@ class SelfPlay:
 
     def _play(self, budget: Budget) -> None:
         """One step of every match."""
-        states, trails, settings, seed = self._states, self._trails, self._settings, self._optimiser.seed
+        states = self._start.with_rows(self._rows[:, : self._start.engine.words].copy())
+        rows, trails, settings, seed = self._rows, self._trails, self._settings, self._optimiser.seed
         worlds, roles, chance = len(states), len(states.sheet.roles), states.sheet.chance
         movers, parents = np.empty(worlds, np.int64), np.empty(worlds * MAX_TRIED_MOVES, np.int64)
         joint = np.empty((len(parents) + 1, roles), np.int32)
@@ -189,12 +190,11 @@ class SelfPlay:
         parents = parents[:listed]
         following, _ = states.successors(parents, joint[:listed], budget)
         settled, goals = settle(following, budget)
-        values = successor_values(self._network, states.rows, parents, following.rows, roles)
+        after = states.engine.with_features(following.rows, budget)
+        values = successor_values(self._network, rows, parents, after, roles)
         over = np.flatnonzero(settled)
         values[over] = goals.take(over, axis=0)
         chosen = np.full(worlds, -1)
         _choose(trails, movers, parents, values, settings.exploration, settings.temperature, seed, chosen)
-        _go_on(
-            trails, states.rows, following.rows, settled, chosen, self._start.rows, settings.trace_decay, self._examples
-        )
+        _go_on(trails, rows, after, settled, chosen, self._first, settings.trace_decay, self._examples)
         self.positions += worlds

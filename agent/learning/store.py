@@ -28,7 +28,8 @@ MAX_FROM_MATCHES = 500  # files; a manager that scrambles its rules makes a new 
 @dataclass
 class Learnt:
     network: Network
-    trial: Trial  # of these weights
+    trial: Trial  # of these weights, against the better kind of playouts
+    rave_trial: Trial  # against plain playouts
     positions: int = 0  # of self-play
     seconds: float = 0.0  # times the threads
 
@@ -43,11 +44,14 @@ def stored_path(start: Batch, *, is_trained: bool) -> Path:
     return folder / ("trained" if is_trained else "from-matches") / f"{start.sheet.digest[:40]}.npz"
 
 
-def _bit_names(start: Batch) -> list[str]:
+def _bit_names(start: Batch) -> dict[int, str]:
     """Weights are stored by these names, so that they outlast a change in the order of the bits."""
     layout = start.engine.row_layout()
     assert layout is not None
-    return [*(f"phase bit {bit}" for bit in range(layout.first_fact)), *map(to_kif, layout.facts)]
+    names = {bit: f"phase bit {bit}" for bit in range(layout.phase_bits)}
+    return names | {
+        bit: " ".join([kind, *map(to_kif, facts)]).strip() for bit, (kind, facts) in layout.features.items()
+    }
 
 
 def packed(learnt: Learnt, start: Batch) -> bytes:
@@ -57,12 +61,13 @@ def packed(learnt: Learnt, start: Batch) -> bytes:
         format=FORMAT,
         version=VERSION,
         rules=start.sheet.digest,
-        names=np.frombuffer("\n".join(names).encode(errors="surrogatepass"), np.uint8),
-        inputs=network.inputs[: len(names)],
+        names=np.frombuffer("\n".join(names.values()).encode(errors="surrogatepass"), np.uint8),
+        inputs=network.inputs[list(names)],
         bias=network.inputs[-1],
         outputs=network.outputs,
         goal_range=[network.floor, network.ceiling],
         gains=np.array(learnt.trial.gains, np.float64),
+        rave_gains=np.array(learnt.rave_trial.gains, np.float64),
         positions=learnt.positions,
         seconds=learnt.seconds,
     )
@@ -83,15 +88,14 @@ def read(path: Path, start: Batch) -> Learnt:
             fresh, (floor, ceiling) = new_network(start.engine, start.rng), stored["goal_range"].tolist()
             names = stored["names"].tobytes().decode(errors="surrogatepass").split("\n")
             weights = dict(zip(names, stored["inputs"], strict=True))
-            for bit, name in enumerate(_bit_names(start)):
+            for bit, name in _bit_names(start).items():
                 fresh.inputs[bit] = weights.get(name, 0)
             fresh.inputs[-1], outputs = stored["bias"], aligned(stored["outputs"].reshape(fresh.outputs.shape))
             if not (np.isfinite(fresh.inputs).all() and np.isfinite(outputs).all() and floor < ceiling):
                 raise ValueError("some of its numbers are not finite")
             network = fresh._replace(outputs=outputs, floor=float(floor), ceiling=float(ceiling))
-            return Learnt(
-                network, Trial(list(map(float, stored["gains"]))), int(stored["positions"]), float(stored["seconds"])
-            )
+            trial, rave_trial = (Trial(list(map(float, stored.get(name, ())))) for name in ("gains", "rave_gains"))
+            return Learnt(network, trial, rave_trial, int(stored["positions"]), float(stored["seconds"]))
     except (OSError, ValueError, TypeError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
         raise RecordError(printable(f"cannot use {path}: {excerpt(str(error), 120)}")) from None
 

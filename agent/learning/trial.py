@@ -1,16 +1,16 @@
-"""Quick matches between a search with the network and one with playouts, which tell whether what was learnt helps."""
+"""Quick matches between searches with two evaluators, which tell whether the new one plays better."""
 
 import contextlib
-import itertools
 import math
 import statistics
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from agent.moves import random_joint_moves
-from agent.search.evaluator import Evaluator, Playouts
+from agent.search.evaluator import Evaluator
 from agent.search.mcts.search import TreeSearch
 from ggp.arrays import Array
 from ggp.batch import Batch
@@ -19,17 +19,18 @@ from ggp.reasoner.batches import MAX_ROLLOUT_STEPS
 
 MIN_MOVE_SECONDS = 0.004
 MIN_PASSES = 2  # a move lasts at least so many passes of playouts, or playouts would have no chance
+TYPICAL_MOVES = 100  # in a match
 TREE_BYTES = 32 << 20
-ENOUGH, CERTAIN = 1.3, 2.4  # standard errors: to take the network, and to end the trial early
+ENOUGH, CERTAIN = 1.3, 2.4  # standard errors: to show a gain, and to settle the question
 MIN_ROUNDS = 2
 ASSUMED_SPREAD = 30.0  # goal points; it counts as one more round, since a few rounds often agree by luck
 
 
 @dataclass
 class Trial:
-    """A round gives the network each seat once."""
+    """A round gives the new evaluator each seat once."""
 
-    gains: list[float] = field(default_factory=list)  # [round]: its mean goal, less that of playouts in its place
+    gains: list[float] = field(default_factory=list)  # [round]: its mean goal, less that of the old one in its place
 
     @property
     def gain(self) -> float:
@@ -40,51 +41,73 @@ class Trial:
         rounds = max(1, len(self.gains))
         return math.sqrt((ASSUMED_SPREAD**2 + sum((gain - self.gain) ** 2 for gain in self.gains)) / rounds / rounds)
 
-    def shows_gain(self, errors: float = ENOUGH) -> bool:
-        return len(self.gains) >= MIN_ROUNDS and self.gain > errors * self.standard_error
+    def shows_gain(self) -> bool:
+        return len(self.gains) >= MIN_ROUNDS and self.gain > ENOUGH * self.standard_error
 
     @property
     def is_settled(self) -> bool:
         return len(self.gains) > MIN_ROUNDS and abs(self.gain) > CERTAIN * self.standard_error
 
 
-def run_trial(
-    start: Batch, learnt: Evaluator, budget: Budget, *, move_seconds: float = 0.0, ends_early: bool = True
-) -> Trial:
-    trial, playouts, players = Trial(), Playouts(start), start.sheet.players
-    sums: set[float] = set()
-    with contextlib.suppress(OutOfBudgetError):
+class Contest:
+    """Plays the rounds of a trial. It can be interrupted at any moment, and taken up again."""
+
+    def __init__(self, trial: Trial, start: Batch, new: Evaluator, old: Evaluator, move_seconds: float = 0.0) -> None:
+        self.trial, self._start, self._new, self._old = trial, start, new, old
+        self._least_move_seconds = max(move_seconds, MIN_MOVE_SECONDS)
+        self._match: _Match | None = None
+        self._round: list[Array] = []  # the goals of its matches so far
+        self._sums: set[float] = set()
+
+    def run(self, budget: Budget, is_over: Callable[[Trial], bool] = lambda _: False) -> None:
+        players = self._start.sheet.players
+        with contextlib.suppress(OutOfBudgetError):
+            while not is_over(self.trial):
+                budget.check()
+                if self._match is None:
+                    # After the new one has had every seat, a match without it shows what the old one gets.
+                    seat = [*players, None][len(self._round)]
+                    self._match = _Match(self._start, {r: self._new if r == seat else self._old for r in players})
+                # It is timed anew, since native code may have arrived.
+                goals, self._match = self._match.play(self._time_for_passes(budget), budget), None
+                self._count(goals)
+
+    def round_seconds(self, budget: Budget) -> float:
+        """A guess, from the pace of playouts at present. Raises OutOfBudgetError."""
+        return len(self._start.sheet.players) * TYPICAL_MOVES * self._time_for_passes(budget)
+
+    def _time_for_passes(self, budget: Budget) -> float:
         started = time.monotonic()
-        playouts.values(start, budget)
-        seconds = max(move_seconds, MIN_MOVE_SECONDS, MIN_PASSES * (time.monotonic() - started))
-        while not (ends_early and trial.is_settled):
-            budget.check()
-            own = [play_match(start, {seat: learnt}, playouts, seconds, budget) for seat in players]
-            sums.update(round(goals[players].sum(), 6) for goals in own)
-            if len(sums) == 1 and len(players) > 1:  # then equal players share the sum evenly, over all seats
-                usual = min(sums) / len(players)
-            else:
-                usual = play_match(start, {}, playouts, seconds, budget)[players].mean()
-            trial.gains.append(statistics.fmean(goals[seat] for goals, seat in zip(own, players, strict=True)) - usual)
-    return trial
+        self._old.values(self._start, budget)
+        return max(self._least_move_seconds, MIN_PASSES * (time.monotonic() - started))
+
+    def _count(self, goals: Array) -> None:
+        players = self._start.sheet.players
+        self._round.append(goals)
+        self._sums.add(round(goals[players].sum(), 6))
+        # If the goals always have one sum, equal players share it evenly over all seats, and no match need show that.
+        if len(self._round) >= len(players) + (len(self._sums) > 1 or len(players) == 1):
+            own = statistics.fmean(each[seat] for each, seat in zip(self._round, players, strict=False))
+            self.trial.gains.append(own - float(goals[players].mean()))
+            self._round = []
 
 
-def play_match(start: Batch, seated: dict[int, Evaluator], other: Evaluator, seconds: float, budget: Budget) -> Array:
-    """Each role's goal, with so many seconds a move. Raises OutOfBudgetError."""
-    state, only, players = start, np.zeros(1, np.int64), start.sheet.players
-    searches = {role: TreeSearch(start, seated.get(role, other), 1, TREE_BYTES) for role in players}
-    for step in itertools.count():
-        view = state.view()
-        counts = view.counts()[0]
-        if not counts.all() or step == MAX_ROLLOUT_STEPS:
-            break
-        joint = random_joint_moves(view, only, start.rng)
-        for role in players:
-            budget.check()
-            if counts[role] > 1:
-                searches[role].move_to(state, budget)
-                searches[role].search(Budget.until(time.monotonic() + min(seconds, budget.seconds_left())))
-                joint[0, role] = searches[role].decision(role).draw(start.rng)
-        state, _ = state.successors(only, joint)
-    goals: Array = view.goals[0]
-    return goals
+class _Match:
+    def __init__(self, start: Batch, evaluators: dict[int, Evaluator]) -> None:
+        self._state, self._steps = start, 0
+        self._searches = {role: TreeSearch(start, evaluator, 1, TREE_BYTES) for role, evaluator in evaluators.items()}
+
+    def play(self, move_seconds: float, budget: Budget) -> Array:
+        """Each role's goal. Raises OutOfBudgetError, and the next call then goes on from the last whole step."""
+        only, rng = np.zeros(1, np.int64), self._state.rng
+        while (view := self._state.view()).counts().all() and self._steps < MAX_ROLLOUT_STEPS:
+            joint = random_joint_moves(view, only, rng)
+            for role, search in self._searches.items():
+                if view.counts()[0, role] > 1:
+                    search.move_to(self._state, budget)
+                    search.search(budget.at_most(move_seconds))
+                    joint[0, role] = search.decision(role).draw(rng)
+                budget.check()
+            self._state, self._steps = self._state.successors(only, joint)[0], self._steps + 1
+        goals: Array = view.goals[0]
+        return goals

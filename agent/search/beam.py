@@ -1,7 +1,7 @@
 """Beam search for games of one role, where random playouts may never see a reward.
 
-Beams grow ever wider and take turns among three ways to rank states: closeness to the facts of the best
-goal, random playouts, and chance alone. A beam that drops no state has searched the whole game.
+Beams grow ever wider and take turns among ways to rank states: closeness to the facts of the best goal, random
+playouts, chance alone, and a learnt evaluator if there is one. A beam that drops no state has searched the whole game.
 """
 
 import contextlib
@@ -16,6 +16,7 @@ from agent.keys import Numbering, hashes
 from agent.moves import dead_ends, joint_counts, joint_moves
 from agent.position import Position
 from agent.search.aids import ceiling
+from agent.search.evaluator import Evaluator
 from ggp.arrays import Array
 from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError
@@ -41,6 +42,10 @@ class BeamSearch(Method):
         self._memory, self._byte_scores = memory, _byte_scores(start)
         self._state, self._step, self._line = start, 0, _Line()
         self._beams, self._met_dead_end = 0, False
+        self._rankings: tuple[str | Evaluator, ...] = RANKINGS
+
+    def also_rank_by(self, evaluator: Evaluator) -> None:
+        self._rankings = (evaluator, *RANKINGS)
 
     def decide(self, position: Position, budget: Budget, incumbent: Decision | None) -> Iterator[Decision]:
         self._move_to(position)
@@ -74,7 +79,7 @@ class BeamSearch(Method):
         state, moves = self._state, self._line.moves
         for _ in range(min(len(position.history) - self._step, len(moves))):
             state, _ = state.successors(np.zeros(1, np.int64), np.array([[moves.popleft()]], np.int32))
-            self._beams = max(0, self._beams - len(RANKINGS))
+            self._beams = max(0, self._beams - len(self._rankings))
         if not np.array_equal(state.rows, position.states.rows):
             self._line, self._beams = _Line(), 0
         self._state, self._step = position.states, len(position.history)
@@ -82,14 +87,14 @@ class BeamSearch(Method):
     def _search(self, budget: Budget) -> None:
         with contextlib.suppress(OutOfBudgetError):
             while not self._line.is_best:
-                widening, kind = divmod(self._beams, len(RANKINGS))
+                widening, kind = divmod(self._beams, len(self._rankings))
                 width = max(1, self._state.engine.width // 8) << 2 * min(widening, 9)
-                if RANKINGS[kind] == "playouts":
+                if self._rankings[kind] == "playouts":
                     width = max(1, width // PLAYOUT_COST)
-                self._beam(width, RANKINGS[kind], budget)
+                self._beam(width, self._rankings[kind], budget)
                 self._beams += 1
 
-    def _beam(self, width: int, ranking: str, budget: Budget) -> None:
+    def _beam(self, width: int, ranking: str | Evaluator, budget: Budget) -> None:
         states, engine, seen = self._state, self._state.engine, Numbering()
         seen.add(hashes(states.rows))
         trail: list[tuple[Array, Array]] = []  # for each layer, each state's parent and move
@@ -116,9 +121,11 @@ class BeamSearch(Method):
         is_complete &= len(trail) < MAX_STEPS
         self._line.is_best = is_complete or self._line.goal >= ceiling(states, 0, self._step)
 
-    def _ranks(self, states: Batch, ranking: str, budget: Budget) -> Array:
+    def _ranks(self, states: Batch, ranking: str | Evaluator, budget: Budget) -> Array:
         ranks: Array = states.rng.random(len(states)) * 1e-6
-        if ranking == "playouts":
+        if isinstance(ranking, Evaluator):
+            ranks += ranking.values(states, budget)[:, 0]
+        elif ranking == "playouts":
             ranks += states.rollouts(min(4, states.engine.width), budget)[0][:, 0]
         elif ranking == "closeness":
             for place, scores in self._byte_scores:

@@ -16,6 +16,7 @@ from ggp.gdl.terms import Term
 from ggp.reasoner.engine import MAX_MATCH_STEPS, Facts
 
 MAX_ROLLOUT_STEPS = 400  # a longer rollout is scored where it stands
+GROUP = 16  # traced rollouts from one state
 
 
 class View(NamedTuple):
@@ -35,6 +36,16 @@ class View(NamedTuple):
         return self.moves[self.starts[place] : self.starts[place + 1]]
 
 
+class Traces(NamedTuple):
+    """Rollouts in groups, with their moves. Group g starts from state g, modulo the number of states."""
+
+    made: Array  # uint16 [block, move, group in the block]: a bit for each rollout that made the move
+    surprises: Array  # [group, rollout, role]: its goal, less the mean of all from its state
+
+
+NO_TRACES = Traces(np.zeros((0, 0, 0), np.uint16), np.zeros((0, 0, 0)))
+
+
 class GoalAnalysis(NamedTuple):
     """What an engine found out about the goals while it read the rules."""
 
@@ -43,12 +54,21 @@ class GoalAnalysis(NamedTuple):
     credit: Array  # [bit of a row, if rows are bits]: how much its fact counts for the best goal of a lone role
 
 
+class Feature(NamedTuple):
+    """Something that is true or false of a state, such as that a role can end a fact."""
+
+    kind: str
+    facts: tuple[Term, ...]
+
+
 class RowLayout(NamedTuple):
-    """What the bits of a row mean. The first few are the number of the phase, such as whose turn it is."""
+    """What the bits of a row with features mean. The first few number the phase, such as whose turn it is."""
 
     phases: int
-    first_fact: int  # its bit
-    facts: list[Term]
+    phase_bits: int
+    words: int
+    features: dict[int, Feature]  # by bit; the state's own facts are among them
+    only_places: bool  # no move is sure to end a fact, as one that shifts or takes a piece is
 
 
 class BatchEngine(ABC):
@@ -100,6 +120,12 @@ class BatchEngine(ABC):
     ) -> tuple[Array, int]:
         """Like `playouts`, but cut short, and in a number that wastes no lane. Also gives how many were made."""
 
+    def traced_rollouts(
+        self, rows: Array, rng: np.random.Generator, budget: Budget, decisive: bool
+    ) -> tuple[Array, Traces]:
+        """The mean goals, and the traces if this engine keeps any."""
+        return self.rollouts(rows, GROUP, rng, budget, decisive)[0], NO_TRACES
+
     def try_wins(self, rows: Array, rng: np.random.Generator) -> tuple[Array, Array]:
         """Where one role has the choice and a move that looks like a win, makes it.
 
@@ -114,6 +140,10 @@ class BatchEngine(ABC):
     def row_layout(self) -> RowLayout | None:
         """None unless rows are bits."""
         return None
+
+    def with_features(self, rows: Array, budget: Budget) -> Array:
+        """Longer rows, as `row_layout` describes them."""
+        return rows
 
     def bytes_held(self) -> int:
         """Memory that grows with use, and is freed only with the engine."""

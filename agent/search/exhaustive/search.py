@@ -39,6 +39,9 @@ class ExhaustiveSearch(Method):
     def renew(self) -> None:
         self._shares = iter(SHARES)
 
+    def be_brief(self) -> None:
+        self._shares = iter(())
+
     def _find(self, position: Position, budget: Budget) -> tuple[_Solved, int]:
         """A solved graph that holds the position, and the position's number in it."""
         state, key = position.states, ("graph", position.information)

@@ -13,7 +13,6 @@ from ggp.bits import try_lock, unlock
 from ggp.jit import helper
 
 MAX_VISITS = 4e6  # counts are halved here, before float32 loses single visits
-DOUBT = 0.25  # taken off a move's value after one visit, in finding the best; less with more visits
 
 
 @helper
@@ -24,7 +23,7 @@ def revalue(tree: Tree, parameters: SearchParameters, paths: Paths, node: int, h
     floor, assured, assured_by = np.float32(-np.inf), np.float32(-np.inf), -1
     for number in range(first, last):
         edge = tree.edges[number]
-        doubt = np.float32(0) if edge.proven else np.float32(DOUBT) / np.sqrt(edge.visits + np.float32(0.5))
+        doubt = np.float32(0) if edge.proven else np.float32(parameters.doubt) / np.sqrt(edge.visits + np.float32(0.5))
         floor = max(floor, tree.outcomes[number, mover] - doubt)
         if edge.proven and tree.outcomes[number, mover] > assured:
             assured, assured_by = tree.outcomes[number, mover], int(np.int64(number))

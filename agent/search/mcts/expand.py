@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from agent.search.mcts.backup import back_up, revalue
+from agent.search.mcts.rave import credit_moves
 from agent.search.mcts.tree import (
     DEAD_ENDS,
     NONE,
@@ -18,7 +19,7 @@ from agent.search.mcts.walks import Paths, SearchParameters, link_key
 from ggp.arrays import Array
 from ggp.bits import lowest_bit
 from ggp.jit import helper, kernel
-from ggp.reasoner.batches import View
+from ggp.reasoner.batches import Traces, View
 
 
 class Leaves(NamedTuple):
@@ -28,9 +29,11 @@ class Leaves(NamedTuple):
     known: Array  # [walk]: its node, or NONE
     fresh: View  # a row for each unknown leaf, as are `means` and `probe_starts`
     means: Array
+    guesses: Array  # [probe, role], from the evaluator; it may have no rows
+    traces: Traces
     probe_starts: Array  # where its successors start among the probes; a simultaneous state has none
     probes: Array
-    gains: Array  # [probe, role], from the evaluator; it may have no rows
+    probe_nodes: Array  # [probe]: its node, or NONE
     settled: Array  # [probe]: as a node's `solved`
     settled_goals: Array
 
@@ -55,6 +58,14 @@ def _advantage(parameters: SearchParameters, role: int, move: int, before: Array
 
 
 @helper
+def _learn_advantage(tree: Tree, parameters: SearchParameters, parent: int, move: int, child: int) -> None:
+    before, after, mover = tree.states[parent], tree.states[child], tree.nodes[parent].mover
+    error = tree.values[child, mover] - tree.values[parent, mover]
+    error -= _advantage(parameters, mover, move, before, after, 0.0)
+    _advantage(parameters, mover, move, before, after, parameters.learning_rate * error)
+
+
+@helper
 def _first_look(tree: Tree, parameters: SearchParameters, leaves: Leaves, node: int, number: int, probe: int) -> None:
     """Values a new edge by its probe: exactly if that settles it, by the tree if that has it, else by a guess."""
     edge, mover, roles = tree.edges[number], tree.nodes[node].mover, tree.values.shape[1]
@@ -62,8 +73,8 @@ def _first_look(tree: Tree, parameters: SearchParameters, leaves: Leaves, node: 
     if probe >= 0 and leaves.settled[probe]:
         edge.proven = leaves.settled[probe]
     elif probe >= 0:
-        edge.child = find_state(tree, leaves.probes, probe)
-        if not len(leaves.gains):
+        edge.child = leaves.probe_nodes[probe]
+        if not len(leaves.guesses):
             gain = _advantage(parameters, mover, edge.move, tree.states[node], leaves.probes[probe], 0.0)
     if edge.child != NONE:
         edge.proven, edge.visits = proof_length(tree, edge.child), 1
@@ -72,9 +83,10 @@ def _first_look(tree: Tree, parameters: SearchParameters, leaves: Leaves, node: 
             value = tree.values[edge.child, role]
         elif edge.proven:
             value = leaves.settled_goals[probe, role] / 100
+        elif probe >= 0 and len(leaves.guesses):
+            value = leaves.guesses[probe, role] / 100
         else:
             own = gain if role == mover else -gain / max(roles - 1, 1)
-            own = leaves.gains[probe, role] / 100 if probe >= 0 and len(leaves.gains) else own
             value = min(max(tree.values[node, role] + own, parameters.worst), parameters.best[role])
         tree.outcomes[number, role] = value
     edge.prior = tree.outcomes[number, mover]
@@ -116,8 +128,10 @@ def _expand(tree: Tree, parameters: SearchParameters, paths: Paths, leaves: Leav
                 )
                 has_proof |= tree.edges[number].proven != 0
             number += 1
-    if has_proof:
-        revalue(tree, parameters, paths, node, True)
+    if has_proof or (len(leaves.guesses) and movers <= 1 and not is_over):
+        revalue(tree, parameters, paths, node, has_proof)
+        for role in range(0 if has_proof else roles):  # the best of many guesses is too hopeful
+            tree.values[node, role] = (tree.values[node, role] + leaves.means[row, role] / 100) / 2
     return node
 
 
@@ -146,8 +160,10 @@ def grow(tree: Tree, parameters: SearchParameters, paths: Paths, leaves: Leaves)
             else:
                 edge = tree.edges[paths.edges[walk, paths.depths[walk] - 1, 0]]
                 edge.child = node
-                before, after, mover = tree.states[parent], tree.states[node], record.mover
-                error = paths.result[mover] - tree.values[parent, mover]
-                error -= _advantage(parameters, mover, edge.move, before, after, 0.0)
-                _advantage(parameters, mover, edge.move, before, after, parameters.learning_rate * error)
+                if not len(leaves.guesses):
+                    _learn_advantage(tree, parameters, parent, edge.move, node)
+        if is_new and node != NONE and len(leaves.traces.surprises):
+            for depth in range(paths.depths[walk] + 1):
+                credited = paths.nodes[walk, depth] if depth < paths.depths[walk] else node
+                credit_moves(tree, leaves.traces, credited, row, len(leaves.means))
         back_up(tree, parameters, paths, walk, node)

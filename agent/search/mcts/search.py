@@ -2,14 +2,14 @@
 
 import copy
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from agent.decision import Decision, Method, Valuation
 from agent.position import Information, Position
-from agent.search.evaluator import Evaluator
+from agent.search.evaluator import Evaluator, TreeSettings
 from agent.search.mcts.prove import TIE, best_proven
 from agent.search.mcts.tree import (
     DEAD_ENDS,
@@ -32,34 +32,27 @@ from ggp.budget import Budget, OutOfBudgetError
 from ggp.errors import DeadEndError
 from ggp.guarantee import UNBOUNDED
 
-DOUBT = 1.0
+FINAL_DOUBT = 4.0  # the move that is played is chosen with so many times the usual doubt
 PRUNED_NODES_PER_SECOND = 2e6  # a cautious pace of copying
-
-
-@dataclass(frozen=True)
-class TreeSettings:
-    exploration: float = 0.3
-    prior_visits: float = 2.0
-    learning_rate: float = 0.002
-    tolerance: float = 0.4
 
 
 class TreeSearch(Method):
     def __init__(
         self, start: Batch, evaluator: Evaluator, threads: int, memory: int, settings: TreeSettings | None = None
     ) -> None:
-        settings, engine, chance = settings or TreeSettings(), start.engine, start.sheet.chance
+        settings, engine, chance = settings or evaluator.settings, start.engine, start.sheet.chance
         self._words, self._roles = engine.words, len(start.sheet.roles)
         self._size = int(memory / 1.5)  # pruning copies at most half of the tree into a second one
         self._branching = 12.0
         self.tree, self._root = self._new_tree(), NONE
-        self._met_dead_end, self._name = False, evaluator.search_name
+        self._met_dead_end, self.name = False, evaluator.search_name
         self.patience = 1.0  # seconds that one pruning may take
         self._parameters = SearchParameters(
-            settings.exploration * evaluator.noise,
+            settings.exploration,
             settings.prior_visits,
             settings.learning_rate,
             settings.tolerance,
+            settings.doubt,
             -1 if chance is None else chance,
             engine.goal_analysis.floor / 100,
             (engine.goal_analysis.ceilings[0] / 100).astype(np.float32),
@@ -87,7 +80,7 @@ class TreeSearch(Method):
         if not self.is_solved:
             raise OutOfBudgetError
         error = self._error_bound(position)
-        return Valuation(self._name, dict(enumerate(self.values().tolist())), error, None if error else 0.0)
+        return Valuation(self.name, dict(enumerate(self.values().tolist())), error, None if error else 0.0)
 
     def ponder(self, position: Position, budget: Budget) -> None:
         self.move_to(position.states, budget)
@@ -165,7 +158,7 @@ class TreeSearch(Method):
         tree, root = self.tree, self._root
         node, value = tree.nodes[root], float(self.values()[role])
         if tree.forced[root, role] >= 0:
-            return Decision(self._name, {int(tree.forced[root, role]): 1.0}, value)
+            return Decision(self.name, {int(tree.forced[root, role]): 1.0}, value)
         first = node["first"] - np.minimum(tree.forced[root, :role], 0).sum()
         edges = tree.edges[first : first - tree.forced[root, role]]
         moves, visits = edges["move"].tolist(), edges["visits"].astype(np.float64)
@@ -173,11 +166,11 @@ class TreeSearch(Method):
             # What early sampling left on poor moves is noise, not strategy.
             weights = np.where(visits >= 0.1 * visits.max(), visits + 1e-9, 0)
             policy = dict(zip(moves, (weights / weights.sum()).tolist(), strict=True))
-            return Decision(self._name, {move: odds for move, odds in policy.items() if odds}, value)
+            return Decision(self.name, {move: odds for move, odds in policy.items() if odds}, value)
         outcomes = tree.outcomes[first : first + len(edges)]
         best = self._best_move(edges, outcomes[:, role], best_proven(tree, self._parameters.chance, root) - first)
         values = _goals(outcomes[:, role]).tolist()
-        return Decision(self._name, {moves[best]: 1.0}, values[best], dict(zip(moves, values, strict=True)))
+        return Decision(self.name, {moves[best]: 1.0}, values[best], dict(zip(moves, values, strict=True)))
 
     def _best_move(self, edges: Array, means: Array, assured: int) -> int:
         """`assured` is the place of the best proven move, or negative."""
@@ -186,7 +179,7 @@ class TreeSearch(Method):
             return assured
         # An open move counts at its value less a margin of doubt. A proven loss is worse than any of them.
         is_trusted = is_open & (visits >= 0.1 * visits[is_open].max())
-        scores = np.where(is_trusted, means - DOUBT / np.sqrt(visits + 0.5), -np.inf)
+        scores = np.where(is_trusted, means - FINAL_DOUBT * self._parameters.doubt / np.sqrt(visits + 0.5), -np.inf)
         is_safer = assured >= 0 and means[assured] > max(scores.max(), self._parameters.worst + TIE)
         return assured if is_safer else int(scores.argmax())
 

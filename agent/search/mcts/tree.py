@@ -35,6 +35,7 @@ EDGE = np.dtype(
         ("child", np.int32),
         ("visits", np.float32),
         ("prior", np.float32),  # a guess at the mover's value, from before the first visit
+        ("samples", np.float32),  # the playouts that RAVE has added to the guess
         ("pending", np.int16),  # walks that have taken it and are not yet back
         ("proven", np.int16),  # as its child's `solved`
     ]
@@ -80,7 +81,7 @@ def fullness(tree: Tree) -> float:
 def state_key(states: Array, row: int) -> int:
     key = 0
     for word in range(states.shape[1]):
-        key = mix(key + 1, states[row, word])
+        key ^= mix(word + 1, states[row, word])
     return key
 
 

@@ -72,13 +72,14 @@ class Walker:
         sizes[(sizes > view.counts().max(axis=1)) | (sizes > self._max_probed)] = 0
         parents, joint = joint_moves(view, sizes)
         probes, _ = unknown.successors(parents, joint, budget)
-        gains = self.evaluator.gains(unknown, parents, probes)
         started = time.perf_counter()
-        means = self.evaluator.values(unknown, budget)
+        appraisal = self.evaluator.appraise(unknown, parents, probes, budget)
         self._evaluating_seconds += time.perf_counter() - started
         probe_starts = np.zeros(len(unknown) + 1, np.int64)
         probe_starts[1:] = sizes.cumsum()
-        leaves = Leaves(states.rows, known, view, means, probe_starts, probes.rows, gains, *settle(probes, budget))
+        found = np.empty(len(probes), np.int64)
+        look_up(tree, probes.rows, found)
+        leaves = Leaves(states.rows, known, view, *appraisal, probe_starts, probes.rows, found, *settle(probes, budget))
         grow(tree, self._parameters, self._paths, leaves)
 
     def _retune(self, seconds: float) -> None:

@@ -12,10 +12,13 @@ MIXING = 0.1  # the share of uniform choices at a simultaneous node
 
 
 class SearchParameters(NamedTuple):
+    """The first five are explained in `TreeSettings`."""
+
     exploration: float
-    prior_visits: float  # the weight of a new edge's prior value
+    prior_visits: float
     learning_rate: float
-    tolerance: float  # a move this much worse than the best does not count in its node's value
+    tolerance: float
+    doubt: float
     chance: int  # the role that moves at random, or -1
     worst: float  # the lowest value there is
     best: Array  # [role]: the highest value there is

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +12,11 @@ from ggp.gdl import rules as gdl
 from ggp.gdl.goals import goal_value
 from ggp.gdl.terms import Signature, Term, to_kif
 from ggp.graphs import reachable
+from ggp.reasoner.batches import Feature
 from ggp.reasoner.circuit import layout as stage
 from ggp.reasoner.circuit.chooser import choose, random_bits_needed
 from ggp.reasoner.circuit.decisive import decisive_moves, one_step_later
+from ggp.reasoner.circuit.features import MAX_FEATURES, line_features, move_features
 from ggp.reasoner.circuit.graph import FALSE, TRUE, Graph
 from ggp.reasoner.circuit.layout import PHASE_BITS, Circuit, Layout
 from ggp.reasoner.circuit.phases import find_clock, possible_ticks
@@ -24,6 +26,7 @@ from ggp.reasoner.engine import Facts
 from ggp.reasoner.grounding.program import GroundProgram
 
 DECISIVE_MOVES = range(2, 1_000)  # with more, a second chooser would slow the build too much
+FEATURED_MOVES = range(2, 10_000)  # likewise
 
 
 def _padded(slots: int) -> int:
@@ -38,6 +41,7 @@ class _PhaseWires(NamedTuple):
     does: list[int]
     successor: dict[int, int]  # a fact's input to its next value
     wins: list[list[int] | None]  # the legal moves that look like a win
+    first_group: int  # of the first role's moves
 
 
 class Compiler:
@@ -100,7 +104,7 @@ class Compiler:
             translators.append(translator)
         return translators
 
-    def _layout(self) -> Layout:
+    def _layout(self, features: int) -> Layout:
         state = _padded(PHASE_BITS + len(self.fluents))
         moves = _padded(max(map(len, self.phase_moves)))
         random_bits = max(
@@ -119,6 +123,7 @@ class Compiler:
             len(self.goals),
             len(self.percepts),
             random_bits,
+            features,
         ]
         return Layout._make([*itertools.accumulate(sizes, initial=1), PHASE_BITS + self.relevant, random_bits])
 
@@ -164,11 +169,15 @@ class Compiler:
         return np.array([credit[wire >> 1] for wire in self.fluent_inputs.values()])
 
     def circuit(self) -> Circuit:
-        layout, ceilings, hints = self._layout(), self._ceilings(), self._hints()
+        ceilings, hints = self._ceilings(), self._hints()
         successors = [self.program.atom(gdl.NEXT, fluent) for fluent in self.fluents]
         needed = reachable(successors + self._atoms(gdl.SEES, self.percepts), self.program.conditions)
         steps = [self._translate_step(phase, needed) for phase in range(len(self.phases))]
+        features = self._features(steps)
+        layout = self._layout(len(features))
         built = [self._stages(phase, steps, layout) for phase in range(len(self.phases))]
+        for slot, (wire, (phase, _)) in enumerate(features.items(), layout.features):
+            built[phase][1][stage.NOTICE].append((wire, slot))
         outputs = [wire for _, stages in built for outputs in stages.values() for wire, _ in outputs]
         self.graph.expand_sets(self.graph.nodes_read(outputs))
         writers = [TapeWriter(self.graph, inputs, stages, layout.free) for inputs, stages in built]
@@ -189,6 +198,7 @@ class Compiler:
             percepts=self.percepts,
             ceilings=ceilings,
             has_decisive=any(any(step.wins) for step in steps),
+            features=[feature for _, feature in features.values()],
             hints=hints,
         )
 
@@ -213,7 +223,28 @@ class Compiler:
             )
             marks = decisive_moves(graph, best[0], successor, first_group + role) if is_worthwhile else None
             wins.append(marks and [graph.both(*pair) for pair in zip(own_legal, marks, strict=True)])
-        return _PhaseWires(legal, does, successor, wins)
+        return _PhaseWires(legal, does, successor, wins, first_group)
+
+    def _features(self, steps: list[_PhaseWires]) -> dict[int, tuple[int, Feature]]:
+        """For each wire, the phase that works it out, and its meaning."""
+        facts = {self.fluent_inputs[f]: f for f in self.fluents[: self.relevant] if f not in self.clock.fluents}
+        found: dict[int, tuple[int, Feature]] = {}
+
+        def add(phase: int, features: Iterable[tuple[Feature, int]]) -> None:
+            new = {wire: (phase, feature) for feature, wire in features if wire > TRUE and wire not in found}
+            found.update(new if len(found) + len(new) <= MAX_FEATURES else {})
+
+        best = [[goal for goal in self.goals if goal[0] == role][:1] for role in range(len(self.roles))]
+        goals = [self.graph.any(_joined([self._wires(p, gdl.GOAL, own) for p in self.phases])) for own in best]
+        add(0, line_features(self.graph, facts, goals))
+        in_lines = {fact for _, feature in found.values() for fact in feature.facts}
+        others = {wire: fact for wire, fact in facts.items() if fact not in in_lines}  # more would only slow learning
+        for phase, step in enumerate(steps):
+            for role, legal in enumerate(step.legal):
+                if len(legal) in FEATURED_MOVES:
+                    group, mover = step.first_group + role, f"in phase {phase} role {role}"
+                    add(phase, move_features(self.graph, others, step.successor, group, legal, mover))
+        return found
 
     def _stages(
         self, number: int, steps: list[_PhaseWires], layout: Layout
@@ -234,7 +265,7 @@ class Compiler:
             stage.ADVANCE: state[: layout.state_bits],
             stage.SEES: [output for output, chance in zip(percepts, by_chance, strict=True) if not chance],
             stage.DECOR: [*state[layout.state_bits :], *itertools.compress(percepts, by_chance)],
-            **{number: [] for number in (stage.PREFER, stage.CHOOSE_OPEN, stage.JUDGE)},
+            **{number: [] for number in (stage.PREFER, stage.CHOOSE_OPEN, stage.JUDGE, stage.NOTICE)},
         }
         dangers = [self._danger(role, step, steps[following:] + steps[:following]) for role in range(len(self.roles))]
         if any(step.wins) or any(dangers):

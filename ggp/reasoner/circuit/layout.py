@@ -10,6 +10,7 @@ import numpy as np
 
 from ggp.arrays import Array
 from ggp.gdl.terms import Term
+from ggp.reasoner.batches import Feature
 from ggp.reasoner.engine import Facts
 
 WORDS = 8
@@ -19,10 +20,11 @@ MAX_PHASES = 1 << PHASE_BITS
 
 # The stages of one step. Each may read what its parent left in memory.
 # PREFER, CHOOSE_OPEN and JUDGE serve the decisive playouts, and are empty in a phase with nothing to find.
-VIEW, GOALS, CHOOSE, ADVANCE, SEES, DECOR, PREFER, CHOOSE_OPEN, JUDGE = range(9)
-STAGES = 9
+# NOTICE gives a part of the features. It is run for every phase, whichever the state is in.
+VIEW, GOALS, CHOOSE, ADVANCE, SEES, DECOR, PREFER, CHOOSE_OPEN, JUDGE, NOTICE = range(10)
+STAGES = 10
 PARENT = {
-    **dict.fromkeys([GOALS, CHOOSE, ADVANCE, PREFER, CHOOSE_OPEN], VIEW),
+    **dict.fromkeys([GOALS, CHOOSE, ADVANCE, PREFER, CHOOSE_OPEN, NOTICE], VIEW),
     **dict.fromkeys([SEES, DECOR, JUDGE], ADVANCE),
 }
 
@@ -42,6 +44,7 @@ class Layout(NamedTuple):
     goals: int
     percepts: int
     random: int
+    features: int
     free: int
     state_bits: int  # the wires that can affect play; purely decorative facts come after them
     random_bits: int
@@ -64,6 +67,7 @@ class Circuit:
     percepts: list[tuple[int, Term]]
     ceilings: Array  # [step, role]: no goal from this step on is higher; the last row holds for ever
     has_decisive: bool
+    features: list[Feature]  # by wire
     hints: Array  # [fluent]: how much it counts for or against the best goal, in a game of one role
 
     def gates_per_step(self) -> int:

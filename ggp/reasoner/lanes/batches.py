@@ -8,8 +8,9 @@ from ggp.arrays import Array
 from ggp.budget import Budget
 from ggp.gdl.sheet import Sheet
 from ggp.gdl.terms import Term
-from ggp.reasoner.batches import MAX_ROLLOUT_STEPS, BatchEngine, GoalAnalysis, RowLayout, View
-from ggp.reasoner.circuit.layout import LANES, MAX_PHASES, PHASE_BITS
+from ggp.reasoner.batches import GROUP, MAX_ROLLOUT_STEPS, BatchEngine, Feature, GoalAnalysis, RowLayout, Traces, View
+from ggp.reasoner.circuit.features import CAN_END
+from ggp.reasoner.circuit.layout import LANES, MAX_PHASES, PHASE_BITS, WORDS
 from ggp.reasoner.engine import MAX_MATCH_STEPS, Facts
 from ggp.reasoner.lanes import kernels
 from ggp.reasoner.lanes.machine import Machine
@@ -19,6 +20,7 @@ from ggp.reasoner.lanes.streaming import stream
 GATES_BETWEEN_CHECKS = 10_000_000  # gate evaluations: a few hundredths of a second on the tape
 TYPICAL_LENGTH = 30
 RATED_WORDS_PER_SECOND = 1.2e8
+_UNTRACED = np.zeros(0, np.int64)
 
 
 def draw_seed(rng: np.random.Generator) -> int:
@@ -43,6 +45,7 @@ class LaneBatches(BatchEngine):
         self._machine, self._initial, self._roles = machine, initial, len(sheet.roles)
         self._bits = self._row_bits()
         self.words = -(-self._bits // 64)
+        self._featured_words = self.words + -(-len(circuit.features) // 64)
         super().__init__(sheet, RATED_WORDS_PER_SECOND / max(4, self.words))
         credit = np.concatenate([np.zeros(PHASE_BITS), circuit.hints, np.zeros(64)])[: 64 * self.words]
         self.goal_analysis = GoalAnalysis(float(machine.arrays.goal_values.min(initial=0)), circuit.ceilings, credit)
@@ -64,7 +67,16 @@ class LaneBatches(BatchEngine):
 
     def row_layout(self) -> RowLayout:
         circuit = self._machine.circuit
-        return RowLayout(len(circuit.phases), PHASE_BITS, circuit.fluents[: self._bits - PHASE_BITS])
+        facts = (Feature("", (fact,)) for fact in circuit.fluents[: self._bits - PHASE_BITS])
+        features = dict([*enumerate(facts, PHASE_BITS), *enumerate(circuit.features, 64 * self.words)])
+        only_places = not any(feature.kind.endswith(CAN_END) for feature in circuit.features)
+        return RowLayout(len(circuit.phases), PHASE_BITS, self._featured_words, features, only_places)
+
+    def with_features(self, rows: Array, budget: Budget) -> Array:
+        places, out = np.arange(len(rows)), np.empty((len(rows), self._featured_words), np.int64)
+        for part in _slices(len(rows), LANES * self._passes, budget):
+            kernels.notice(*self._machine.workspace()[:2], len(self._machine.circuit.features), rows, places[part], out)
+        return out
 
     def move_id(self, role: int, move: Term) -> int:
         return self._machine.move_ids.get((role, move), -1)
@@ -104,7 +116,16 @@ class LaneBatches(BatchEngine):
                 matches = min(left, quota * (LANES // size))
                 quotas = (matches + copy) // (LANES // size)
                 passes = play_out(
-                    arrays, memory, rows[part], owner, quotas, draw_seed(rng), False, MAX_MATCH_STEPS, totals[part]
+                    arrays,
+                    memory,
+                    rows[part],
+                    owner,
+                    quotas,
+                    draw_seed(rng),
+                    False,
+                    MAX_MATCH_STEPS,
+                    totals[part],
+                    _UNTRACED,
                 )
                 if passes < 0:
                     raise self._endless()
@@ -124,10 +145,30 @@ class LaneBatches(BatchEngine):
             owner = np.arange(LANES) % len(own)
             quota = min(max(1, round(count * len(own) / LANES)), MAX_QUOTA)
             quotas = np.full(LANES, quota)
-            play_out(arrays, memory, rows[part], owner, quotas, draw_seed(rng), decisive, MAX_ROLLOUT_STEPS, own)
+            play_out(
+                arrays, memory, rows[part], owner, quotas, draw_seed(rng), decisive, MAX_ROLLOUT_STEPS, own, _UNTRACED
+            )
             own /= quota * np.bincount(owner)[:, None]
             made += quota * LANES
         return totals, made
+
+    def traced_rollouts(
+        self, rows: Array, rng: np.random.Generator, budget: Budget, decisive: bool
+    ) -> tuple[Array, Traces]:
+        arrays, memory, _ = self._machine.workspace()
+        blocks, moves = -(-len(rows) * GROUP // LANES), len(self._machine.circuit.moves)
+        owners = np.arange(blocks * LANES // GROUP) % max(1, len(rows))  # of the groups
+        made, goals = np.zeros((blocks, moves * WORDS), np.int64), np.zeros((len(owners), GROUP, self._roles))
+        lanes, once = np.arange(LANES), np.ones(LANES, np.int64)
+        for block, part in enumerate(_slices(len(owners), LANES // GROUP, budget)):
+            starts, totals = rows[owners[part]].repeat(GROUP, axis=0), goals[part].reshape(LANES, self._roles)
+            play_out(
+                arrays, memory, starts, lanes, once, draw_seed(rng), decisive, MAX_ROLLOUT_STEPS, totals, made[block]
+            )
+        means = np.zeros((len(rows), self._roles))
+        np.add.at(means, owners, goals.mean(axis=1))
+        means /= np.bincount(owners)[:, None]
+        return means, Traces(made.view(np.uint16).reshape(blocks, moves, LANES // GROUP), goals - means[owners, None])
 
     def try_wins(self, rows: Array, rng: np.random.Generator) -> tuple[Array, Array]:
         goals = np.zeros((len(rows), self._roles))

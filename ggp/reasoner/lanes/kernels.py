@@ -3,7 +3,7 @@
 from ggp.arrays import Array
 from ggp.bits import lowest_bit
 from ggp.jit import kernel
-from ggp.reasoner.circuit.layout import ADVANCE, MAX_PHASES, SEES, VIEW, WORDS
+from ggp.reasoner.circuit.layout import ADVANCE, LANES, MAX_PHASES, NOTICE, SEES, STAGES, VIEW, WORDS
 from ggp.reasoner.lanes.memory import (
     ALIVE,
     CircuitArrays,
@@ -106,3 +106,21 @@ def step(
                         while bits:
                             keys[lanes[0, 64 * word + lowest_bit(bits)], role] ^= key
                             bits &= bits - 1
+
+
+@kernel
+def notice(arrays: CircuitArrays, memory: Array, features: int, states: Array, rows: Array, out: Array) -> None:
+    """Copies some rows of the states to `out`, with their features after them."""
+    for first in range(0, len(rows), LANES):
+        items = rows[first : first + LANES]
+        for row in items:
+            for word in range(states.shape[1]):
+                out[row, word] = states[row, word]
+        if features:
+            load_states(memory, arrays.layout.state, states, items, len(items))
+            for phase in range(len(arrays.role_starts)):
+                notices = phase * STAGES + NOTICE
+                if arrays.programs[notices, 1] < arrays.programs[notices, 2]:
+                    run(arrays, memory, phase, VIEW)
+                    run(arrays, memory, phase, NOTICE)
+            extract(arrays, memory, arrays.layout.features, features, out[:, states.shape[1] :], items, len(items))

@@ -143,9 +143,11 @@ def play_out(
     decisive: bool,
     patience: int,
     totals: Array,
+    made: Array,
 ) -> int:
     """Each lane plays quotas[lane] matches from states[rows[lane]], and adds their goals to that row's totals.
 
+    Unless `made` is empty, it is a slot for each move, in which the lanes that make it are marked.
     A match is cut off after between one and two times `patience` steps.
     Returns the number of passes that it took, negated if a match was cut off.
     """
@@ -167,6 +169,9 @@ def play_out(
             ended = _step(arrays, memory, phase, decisive, alive, bits, overdue if is_due else splat(0))
             unfinished = without(unfinished, increment(memory, arrays.scratch + QUOTA, bits, ended))
             alive = without(alive, ended)
+            for move in range(arrays.role_starts[phase, -1] if len(made) else 0):
+                slot = arrays.move_ids[phase, move]
+                store(made, slot, load(made, slot) | load(memory, arrays.layout.does + move) & alive)
             overdue = alive if is_due else overdue & alive
     collect_goals(arrays, memory, bits, rows, totals)
     return sign * passes
