@@ -55,7 +55,7 @@ class Contest:
     def __init__(self, trial: Trial, start: Batch, new: Evaluator, old: Evaluator, move_seconds: float = 0.0) -> None:
         self.trial, self._start, self._new, self._old = trial, start, new, old
         self._least_move_seconds = max(move_seconds, MIN_MOVE_SECONDS)
-        self._match: _Match | None = None
+        self._match: _QuickMatch | None = None
         self._round: list[Array] = []  # the goals of its matches so far
         self._sums: set[float] = set()
 
@@ -67,7 +67,7 @@ class Contest:
                 if self._match is None:
                     # After the new one has had every seat, a match without it shows what the old one gets.
                     seat = [*players, None][len(self._round)]
-                    self._match = _Match(self._start, {r: self._new if r == seat else self._old for r in players})
+                    self._match = _QuickMatch(self._start, {r: self._new if r == seat else self._old for r in players})
                 # It is timed anew, since native code may have arrived.
                 goals, self._match = self._match.play(self._time_for_passes(budget), budget), None
                 self._count(goals)
@@ -92,7 +92,7 @@ class Contest:
             self._round = []
 
 
-class _Match:
+class _QuickMatch:
     def __init__(self, start: Batch, evaluators: dict[int, Evaluator]) -> None:
         self._state, self._steps = start, 0
         self._searches = {role: TreeSearch(start, evaluator, 1, TREE_BYTES) for role, evaluator in evaluators.items()}
