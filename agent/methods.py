@@ -24,7 +24,7 @@ from ggp.budget import Budget, OutOfBudgetError
 from ggp.errors import DeadEndError, EndlessError, TooLargeError
 from ggp.guarantee import UNBOUNDED
 
-SOLVING_SHARE = 0.1  # of a start clock that also has time for learning
+SOLVING_SHARE, MIN_SOLVING_SECONDS = 0.1, 1.8  # of a start clock that also has time for learning
 PUZZLE_LEARNING_SHARE = 0.3  # the rest is for finding a line
 
 
@@ -144,7 +144,8 @@ class Planner:
         share = PUZZLE_LEARNING_SHARE if len(self._start.sheet.roles) == 1 else 1.0
         if self._is_known(position, budget) and self._learner.wants(budget.share(share)):
             try:
-                self._solve(position, budget.share(SOLVING_SHARE), for_proof=False)
+                seconds = max(SOLVING_SHARE * budget.seconds_left(), MIN_SOLVING_SECONDS)
+                self._solve(position, budget.at_most(seconds), for_proof=False)
                 return
             except (TooLargeError, EndlessError, DeadEndError):
                 if self._is_known(position, budget):
