@@ -13,7 +13,8 @@ class LearntEvaluator(Evaluator):
     """It values the leaves, and gives each of their moves its first value."""
 
     search_name = "tree search with a learnt evaluator"
-    settings = TreeSettings(exploration=0.05, prior_visits=1.5, tolerance=0.03, doubt=0.04)  # nearly minimax
+    # Close to minimax, since a network's errors do not average out as those of playouts do.
+    settings = TreeSettings(exploration=0.03, spread=0.15, prior_visits=1.5, tolerance=0.03, doubt=0.04)
 
     def __init__(self, network: Network) -> None:
         self._network = network

@@ -49,6 +49,7 @@ class TreeSearch(Method):
         self.patience = 1.0  # seconds that one pruning may take
         self._parameters = SearchParameters(
             settings.exploration,
+            settings.spread,
             settings.prior_visits,
             settings.learning_rate,
             settings.tolerance,

@@ -15,6 +15,8 @@ from agent.search.mcts.walks import MAX_DEPTH, MIXING, Paths, SearchParameters, 
 from ggp.bits import uniform
 from ggp.jit import helper, kernel
 
+SPREAD_VISITS = 4_000.0  # a node with far fewer stays with its best moves, so that lines are followed deep
+
 
 @helper
 def _best_edge(tree: Tree, parameters: SearchParameters, node: int) -> Any:
@@ -22,6 +24,7 @@ def _best_edge(tree: Tree, parameters: SearchParameters, node: int) -> Any:
     record = tree.nodes[node]
     reach = np.float32(parameters.exploration * math.sqrt(math.log(record.visits + 2.0)))
     prior_visits, mover = np.float32(parameters.prior_visits), np.uint64(record.mover)
+    spread = np.float32(parameters.spread * record.visits / (record.visits + SPREAD_VISITS))
     best: Any = np.uint64(record.first)
     best_score = np.float32(-np.inf)
     # Unsigned indices spare numba its test for negative ones.
@@ -29,6 +32,8 @@ def _best_edge(tree: Tree, parameters: SearchParameters, node: int) -> Any:
         edge, value = tree.edges[number], tree.outcomes[number, mover]
         count = edge.visits + prior_visits + np.float32(edge.pending)
         score = (edge.visits * value + prior_visits * edge.prior + reach * np.sqrt(count)) / count
+        if score > best_score and spread:
+            score -= spread * np.log(count)
         if score > best_score and not edge.proven:
             best, best_score = number, score
     return np.int64(best)

@@ -12,9 +12,10 @@ MIXING = 0.1  # the share of uniform choices at a simultaneous node
 
 
 class SearchParameters(NamedTuple):
-    """The first five are explained in `TreeSettings`."""
+    """The first six are explained in `TreeSettings`."""
 
     exploration: float
+    spread: float
     prior_visits: float
     learning_rate: float
     tolerance: float
