@@ -1,5 +1,6 @@
 """Learning by self-play, its trial, and its store."""
 
+import dataclasses
 import itertools
 import random
 import shutil
@@ -11,7 +12,8 @@ from support import ROOT, budget, play, run, run_json, running
 
 import agent
 import ggp
-from agent.learning import store
+from agent.learning import mixing, store
+from agent.learning.descent import families_of
 from agent.learning.evaluator import LearntEvaluator
 from agent.learning.learner import Learner, untrained
 from agent.learning.network import state_values, successor_values
@@ -22,6 +24,7 @@ from agent.position import known_position
 from agent.search.beam import BeamSearch
 from agent.search.evaluator import Appraisal, Evaluator, Playouts, TracedPlayouts
 from agent.search.mcts.search import TreeSearch
+from ggp.budget import Budget
 from ggp.errors import RecordError
 from ggp.state import facts_of
 
@@ -279,3 +282,23 @@ def test_what_the_start_clock_was_too_short_for_is_learnt_between_moves():
             break
         learner.catch_up(budget().at_most(0.1))
     assert store.recall(game.start(0)).trial.shows_gain()
+
+
+def test_playouts_are_mixed_in_where_they_know_more_than_the_network(monkeypatch):
+    monkeypatch.setattr(mixing, "MIN_MOVES", 0)
+    monkeypatch.setattr(Budget, "at_most", lambda *_: budget(30_000))
+    start = ggp.load("breakthrough").start(0)
+    learnt, families = untrained(start), families_of(start)
+    assert mixing.playout_share(learnt.network, families, start, budget()) == mixing.SHARE
+    monkeypatch.setattr(Playouts, "values", lambda _, states, __: states.rng.uniform(0, 100, (len(states), 2)))
+    assert mixing.playout_share(learnt.network, families, start, budget()) == 0
+
+
+def test_a_stored_share_of_playouts_is_used():
+    start = ggp.load("connectfour").start(0)
+    learnt = dataclasses.replace(untrained(start), trial=Trial([50] * 5), playout_share=0.5)
+    store.keep(learnt, start, is_trained=True)
+    (evaluator := Learner(start, 1, 1 << 30).evaluator(budget())).effort = 20_000
+    expected = (first_values(learnt, start) + start.rollouts(20_000, decisive=True)[0][0]) / 2
+    assert evaluator.values(start, budget())[0] == pytest.approx(expected, abs=0.7)
+    assert evaluator.playouts > 0

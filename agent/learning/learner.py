@@ -11,7 +11,7 @@ from collections.abc import Callable
 from functools import cached_property, partial
 
 from agent.learning import store
-from agent.learning.evaluator import LearntEvaluator
+from agent.learning.evaluator import LearntEvaluator, MixedEvaluator
 from agent.learning.network import new_network
 from agent.learning.practice import Practice
 from agent.learning.selfplay import BYTES_PER_WORD
@@ -55,7 +55,13 @@ def rave_contest(learnt: Learnt, start: Batch) -> Callable[[Budget], None]:
 
 
 def network_contest(learnt: Learnt, start: Batch, move_seconds: float = 0.0) -> Contest:
-    return Contest(learnt.trial, start, LearntEvaluator(learnt.network), _best_playouts(learnt, start), move_seconds)
+    return Contest(learnt.trial, start, _with_network(learnt, start), _best_playouts(learnt, start), move_seconds)
+
+
+def _with_network(learnt: Learnt, start: Batch) -> Evaluator:
+    if learnt.playout_share:
+        return MixedEvaluator(learnt.network, Playouts(start), learnt.playout_share)
+    return LearntEvaluator(learnt.network)
 
 
 def _best_playouts(learnt: Learnt, start: Batch) -> Evaluator:
@@ -93,7 +99,7 @@ class Learner:
         """Plain playouts, unless there is evidence for something better. Always those where play must repeat."""
         if not self._is_able or budget.counted or (learnt := self._stored) is None:
             return Playouts(self._start)
-        return LearntEvaluator(learnt.network) if learnt.trial.shows_gain() else _best_playouts(learnt, self._start)
+        return (_with_network if learnt.trial.shows_gain() else _best_playouts)(learnt, self._start)
 
     def wants(self, budget: Budget) -> bool:
         if not self._is_able or budget.counted or budget.seconds_left() < MIN_SECONDS:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from agent.learning.descent import families_of
+from agent.learning.mixing import playout_share
 from agent.learning.selfplay import LearningSettings, SelfPlay
 from agent.learning.store import Learnt
 from agent.learning.trial import Trial
@@ -20,6 +21,7 @@ class Practice:
     def __init__(self, learnt: Learnt, start: Batch, threads: int, seconds: float) -> None:
         families, settings = families_of(start), LearningSettings()
         self._players = [SelfPlay(start[:], learnt.network, families, settings) for _ in range(threads)]
+        self._start, self._families = start, families
         self._learnt, self._before = learnt, (learnt.positions, learnt.seconds)
         self._seconds = self.seconds_left = max(seconds, 1e-9)
 
@@ -45,3 +47,5 @@ class Practice:
         with contextlib.suppress(OutOfBudgetError):
             run_together([partial(first, report=count_and_report), *others], own)
         count()
+        if not self.seconds_left:
+            learnt.playout_share = playout_share(learnt.network, self._families, self._start, budget)

@@ -174,10 +174,14 @@ class SelfPlay:
             while (self._steps + 1) * settings.step_size < self.positions and examples.added[0]:
                 self._steps += 1
                 rate = settings.rate * min(1.0, self._steps / 100, 0.03 + 1.5 * share_left())
-                kept = slice(int(examples.added[0]))
-                data = examples.rows[kept], examples.targets[kept], settings.step_size
+                data = *self.examples(), settings.step_size
                 descend(self._network, self._families, self._optimiser, *data, rate, rate * settings.sharing)
                 budget.check()
+
+    def examples(self) -> tuple[Array, Array]:
+        """The rows and the targets that are kept."""
+        kept = slice(int(self._examples.added[0]))
+        return self._examples.rows[kept], self._examples.targets[kept]
 
     def _play(self, budget: Budget) -> None:
         """One step of every match."""

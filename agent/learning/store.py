@@ -32,6 +32,7 @@ class Learnt:
     rave_trial: Trial  # against plain playouts
     positions: int = 0  # of self-play
     seconds: float = 0.0  # times the threads
+    playout_share: float = 0.0  # in the value of a leaf
 
 
 def is_ignored() -> bool:
@@ -70,6 +71,7 @@ def packed(learnt: Learnt, start: Batch) -> bytes:
         rave_gains=np.array(learnt.rave_trial.gains, np.float64),
         positions=learnt.positions,
         seconds=learnt.seconds,
+        playout_share=learnt.playout_share,
     )
     return file.getvalue()
 
@@ -91,11 +93,13 @@ def read(path: Path, start: Batch) -> Learnt:
             for bit, name in _bit_names(start).items():
                 fresh.inputs[bit] = weights.get(name, 0)
             fresh.inputs[-1], outputs = stored["bias"], aligned(stored["outputs"].reshape(fresh.outputs.shape))
+            if not 0 <= (share := float(stored.get("playout_share", 0))) <= 1:
+                raise ValueError("its share of playouts is not between 0 and 1")
             if not (np.isfinite(fresh.inputs).all() and np.isfinite(outputs).all() and floor < ceiling):
                 raise ValueError("some of its numbers are not finite")
             network = fresh._replace(outputs=outputs, floor=float(floor), ceiling=float(ceiling))
             trial, rave_trial = (Trial(list(map(float, stored.get(name, ())))) for name in ("gains", "rave_gains"))
-            return Learnt(network, trial, rave_trial, int(stored["positions"]), float(stored["seconds"]))
+            return Learnt(network, trial, rave_trial, int(stored["positions"]), float(stored["seconds"]), share)
     except (OSError, ValueError, TypeError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
         raise RecordError(printable(f"cannot use {path}: {excerpt(str(error), 120)}")) from None
 

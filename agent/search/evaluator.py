@@ -21,7 +21,7 @@ class TreeSettings:
     """How far the search trusts an evaluator. Values run from 0 to 1."""
 
     exploration: float = 0.3
-    spread: float = 0.0  # a move that is this much worse than another still gets about a third as many visits
+    spread: float = 0.0  # in the long run, a move this much worse than another gets about a third as many visits
     prior_visits: float = 2.0  # the weight of the guess at a move's value
     tolerance: float = 0.4  # a move this much worse than the best does not count in its node's value
     doubt: float = 0.25  # taken off a move's value after one visit, in finding the best; less with more visits

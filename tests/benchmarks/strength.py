@@ -2,7 +2,8 @@
 
 python tests/benchmarks/strength.py PORT MATCHES START_CLOCK PLAY_CLOCK GAME...
 
-The agent is served too, on one thread, so that both keep the same part of each clock back.
+The agent is served too, on one thread, so that both keep the same part of each clock back. The protocol has whole
+seconds only, but ggp-agent's server reads fractions, so this referee sends the play clock as it is given.
 """
 
 import json
@@ -15,17 +16,26 @@ import tempfile
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from support import command, running
+from support import running
 
 import ggp
 
 OWN_PORT = 9390
+REFEREE = """
+import math, runpy, types
+from ggp.match import entrants
+entrants.math = types.SimpleNamespace(**vars(math) | {"floor": lambda clock: clock if clock % 1 else int(clock)})
+entrants.RemoteEntrant.clock = lambda self, seconds: seconds
+runpy.run_module("agent.cli.ggp_main", run_name="__main__")
+"""
 
 
 def match(path, ports, start_clock, play_clock):
     seats = [f"--player={role}=http://127.0.0.1:{port}" for role, port in ports.items()]
     clocks = ["--start-clock", start_clock, "--play-clock", play_clock]
-    return json.loads(subprocess.check_output([*command("ggp"), "match", path, *seats, *clocks, "--json"]))
+    return json.loads(
+        subprocess.check_output([sys.executable, "-c", REFEREE, "match", path, *seats, *clocks, "--json"])
+    )
 
 
 if __name__ == "__main__":

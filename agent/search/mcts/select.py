@@ -16,6 +16,7 @@ from ggp.bits import uniform
 from ggp.jit import helper, kernel
 
 SPREAD_VISITS = 4_000.0  # a node with far fewer stays with its best moves, so that lines are followed deep
+SPREAD_MOVES = 8  # one with more spreads less, or its poor moves together would take all visits
 
 
 @helper
@@ -24,7 +25,8 @@ def _best_edge(tree: Tree, parameters: SearchParameters, node: int) -> Any:
     record = tree.nodes[node]
     reach = np.float32(parameters.exploration * math.sqrt(math.log(record.visits + 2.0)))
     prior_visits, mover = np.float32(parameters.prior_visits), np.uint64(record.mover)
-    spread = np.float32(parameters.spread * record.visits / (record.visits + SPREAD_VISITS))
+    ripeness = record.visits / (record.visits + SPREAD_VISITS)
+    spread = np.float32(parameters.spread * ripeness * min(1.0, SPREAD_MOVES / record.count))
     best: Any = np.uint64(record.first)
     best_score = np.float32(-np.inf)
     # Unsigned indices spare numba its test for negative ones.

@@ -50,7 +50,7 @@ def _shallow_group(_text: str, offset: int, tokens: pp.ParseResults) -> Node:
 
 def _grammar() -> pp.ParserElement:
     word = pp.Regex(WORD).set_parse_action(lambda _text, offset, tokens: Word(tokens[0], offset))
-    # Most groups are shallow, and one match for each makes parsing ten times as fast.
+    # Most groups are shallow, and one match for each makes parsing several times as fast.
     pattern = r"\([^()]*+\)"
     for _ in range(SHALLOW_DEPTH - 1):
         pattern = rf"\((?:[^()]++|{pattern})*+\)"
