@@ -16,7 +16,7 @@ from ggp.reasoner.batches import Feature
 from ggp.reasoner.circuit import layout as stage
 from ggp.reasoner.circuit.chooser import choose, random_bits_needed
 from ggp.reasoner.circuit.decisive import decisive_moves, one_step_later
-from ggp.reasoner.circuit.features import MAX_FEATURES, line_features, move_features
+from ggp.reasoner.circuit.features import MAX_FEATURES, MAX_GRAPH_NODES, line_features, move_features
 from ggp.reasoner.circuit.graph import FALSE, TRUE, Graph
 from ggp.reasoner.circuit.layout import PHASE_BITS, Circuit, Layout
 from ggp.reasoner.circuit.phases import find_clock, possible_ticks
@@ -173,7 +173,7 @@ class Compiler:
         successors = [self.program.atom(gdl.NEXT, fluent) for fluent in self.fluents]
         needed = reachable(successors + self._atoms(gdl.SEES, self.percepts), self.program.conditions)
         steps = [self._translate_step(phase, needed) for phase in range(len(self.phases))]
-        features = self._features(steps)
+        features = self._features(steps) if len(self.graph.gates) <= MAX_GRAPH_NODES else {}
         layout = self._layout(len(features))
         built = [self._stages(phase, steps, layout) for phase in range(len(self.phases))]
         for slot, (wire, (phase, _)) in enumerate(features.items(), layout.features):

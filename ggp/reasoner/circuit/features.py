@@ -14,6 +14,8 @@ from ggp.reasoner.circuit.graph import FALSE, TRUE, Graph
 
 CAN_MAKE, CAN_END = "can make", "can end"
 MAX_FEATURES = 4_096
+MAX_GRAPH_NODES = 300_000  # a larger circuit is too slow to learn on, and near the caps on making it
+MAX_LINE_WORK = 200_000  # products, in the search for one role's lines
 MAX_LINES = 1_200  # of one role
 LINE_LENGTHS = range(3, 7)
 MAX_MISSING = 3
@@ -98,9 +100,13 @@ def _lines(graph: Graph, facts: dict[int, Term], goal: int) -> list[Line]:
     """The goal as a sum of products of facts. Whatever else it needs, such as a fact's absence, is taken to hold."""
     always: set[Line] = {frozenset()}
     products = defaultdict(lambda: always, {FALSE: set(), **{wire: {frozenset([wire])} for wire in facts}})
+    work = 0
     for node in graph.cone([goal]):
         if gate := graph.gates[node]:
             a, b = gate
+            work += min(len(products[a]) * len(products[b]), MAX_LINES) + len(products[a ^ 1]) + len(products[b ^ 1])
+            if work > MAX_LINE_WORK:
+                return []
             pairs = itertools.product(products[a], products[b])
             if len(products[a]) * len(products[b]) <= MAX_LINES:
                 products[2 * node] = {both for x, y in pairs if len(both := x | y) <= LINE_LENGTHS[-1]}
