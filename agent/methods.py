@@ -10,7 +10,6 @@ from agent.hidden.expectimax import Expectimax
 from agent.hidden.ismcts import InformationSetSearch
 from agent.hidden.sampling import SampledSearch
 from agent.hidden.whole_game import WholeGameCFR
-from agent.learning.evaluator import LearntEvaluator
 from agent.learning.learner import Learner
 from agent.memo import memo
 from agent.position import Information, Position
@@ -47,8 +46,8 @@ class Planner:
         sheet = self._start.sheet
         is_alone = len(sheet.players) == 1
         if is_alone and sheet.chance is None:
-            if isinstance(evaluator := self._learner.evaluator(budget), LearntEvaluator):
-                self._beam.also_rank_by(evaluator)
+            if self._learner.uses_network(budget):
+                self._beam.also_rank_by(self._learner.evaluator(budget))
             yield self._beam
             if not for_proof and not budget.is_spent:
                 yield self._tree_search(budget)
@@ -106,7 +105,7 @@ class Planner:
         if not position.moves or not position.states.take(slice(1)).view().counts().all():
             return
         best: Decision | None = None
-        if isinstance(self._learner.evaluator(budget), LearntEvaluator):
+        if self._learner.uses_network(budget):
             self._exhaustive.be_brief()  # a network wins its trial only in a large game
         for method in self._methods(position, budget, for_proof=False):
             try:

@@ -122,7 +122,7 @@ def test_a_damaged_store_costs_a_warning(caplog):
     game = ggp.load("tictactoe")
     learnt, path = stored(game, [50] * 5)
     whole, start = path.read_bytes(), game.start(0)
-    for place in range(0, len(whole), 83):
+    for place in range(0, len(whole), 23):
         path.write_bytes(
             whole[:place] + bytes([whole[place] ^ 16]) + whole[place + 1 :] if place % 2 else whole[:place]
         )

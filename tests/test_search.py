@@ -152,8 +152,7 @@ def test_a_small_tree_is_pruned_and_keeps_what_it_knew_of_the_root():
     assert 10 < search.tree.used[NODES_USED] < nodes
     assert fullness(search.tree) < 0.6
     assert search.decision(0) == before
-    visits = search.tree.edges["visits"][:7]  # the root is copied first
-    assert visits[3] > 2 * max(visits[0], visits[6])
+    assert by_text(game, before.policy).keys() <= set(game.legal(game.initial_state, game.roles[0])[2:5])
 
 
 @pytest.mark.slow

@@ -95,9 +95,16 @@ class Learner:
     def _try_rave(self) -> Callable[[Budget], None]:
         return rave_contest(self._learnt, self._start)
 
+    def _evidence(self, budget: Budget) -> Learnt | None:
+        """None where play must repeat."""
+        return self._stored if self._is_able and not budget.counted else None
+
+    def uses_network(self, budget: Budget) -> bool:
+        return (learnt := self._evidence(budget)) is not None and learnt.trial.shows_gain()
+
     def evaluator(self, budget: Budget) -> Evaluator:
-        """Plain playouts, unless there is evidence for something better. Always those where play must repeat."""
-        if not self._is_able or budget.counted or (learnt := self._stored) is None:
+        """Plain playouts, unless there is evidence for something better."""
+        if (learnt := self._evidence(budget)) is None:
             return Playouts(self._start)
         return (_with_network if learnt.trial.shows_gain() else _best_playouts)(learnt, self._start)
 

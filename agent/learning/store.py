@@ -98,7 +98,9 @@ def read(path: Path, start: Batch) -> Learnt:
             if not (np.isfinite(fresh.inputs).all() and np.isfinite(outputs).all() and floor < ceiling):
                 raise ValueError("some of its numbers are not finite")
             network = fresh._replace(outputs=outputs, floor=float(floor), ceiling=float(ceiling))
-            trial, rave_trial = (Trial(list(map(float, stored.get(name, ())))) for name in ("gains", "rave_gains"))
+            trial, rave_trial = (
+                Trial(list(map(float, gains))) for gains in (stored["gains"], stored.get("rave_gains", ()))
+            )
             return Learnt(network, trial, rave_trial, int(stored["positions"]), float(stored["seconds"]), share)
     except (OSError, ValueError, TypeError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
         raise RecordError(printable(f"cannot use {path}: {excerpt(str(error), 120)}")) from None

@@ -33,7 +33,6 @@ class Leaves(NamedTuple):
     traces: Traces
     probe_starts: Array  # where its successors start among the probes; a simultaneous state has none
     probes: Array
-    probe_nodes: Array  # [probe]: its node, or NONE
     settled: Array  # [probe]: as a node's `solved`
     settled_goals: Array
 
@@ -73,7 +72,7 @@ def _first_look(tree: Tree, parameters: SearchParameters, leaves: Leaves, node: 
     if probe >= 0 and leaves.settled[probe]:
         edge.proven = leaves.settled[probe]
     elif probe >= 0:
-        edge.child = leaves.probe_nodes[probe]
+        edge.child = find_state(tree, leaves.probes, probe)
         if not len(leaves.guesses):
             gain = _advantage(parameters, mover, edge.move, tree.states[node], leaves.probes[probe], 0.0)
     if edge.child != NONE:

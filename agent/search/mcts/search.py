@@ -9,7 +9,7 @@ import numpy as np
 
 from agent.decision import Decision, Method, Valuation
 from agent.position import Information, Position
-from agent.search.evaluator import Evaluator, TreeSettings
+from agent.search.evaluator import Evaluator
 from agent.search.mcts.prove import TIE, best_proven
 from agent.search.mcts.tree import (
     DEAD_ENDS,
@@ -37,10 +37,8 @@ PRUNED_NODES_PER_SECOND = 2e6  # a cautious pace of copying
 
 
 class TreeSearch(Method):
-    def __init__(
-        self, start: Batch, evaluator: Evaluator, threads: int, memory: int, settings: TreeSettings | None = None
-    ) -> None:
-        settings, engine, chance = settings or evaluator.settings, start.engine, start.sheet.chance
+    def __init__(self, start: Batch, evaluator: Evaluator, threads: int, memory: int) -> None:
+        settings, engine, chance = evaluator.settings, start.engine, start.sheet.chance
         self._words, self._roles = engine.words, len(start.sheet.roles)
         self._size = int(memory / 1.5)  # pruning copies at most half of the tree into a second one
         self._branching = 12.0

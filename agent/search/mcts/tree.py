@@ -81,7 +81,7 @@ def fullness(tree: Tree) -> float:
 def state_key(states: Array, row: int) -> int:
     key = 0
     for word in range(states.shape[1]):
-        key ^= mix(word + 1, states[row, word])
+        key = mix(key + 1, states[row, word])
     return key
 
 

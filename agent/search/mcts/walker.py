@@ -77,9 +77,7 @@ class Walker:
         self._evaluating_seconds += time.perf_counter() - started
         probe_starts = np.zeros(len(unknown) + 1, np.int64)
         probe_starts[1:] = sizes.cumsum()
-        found = np.empty(len(probes), np.int64)
-        look_up(tree, probes.rows, found)
-        leaves = Leaves(states.rows, known, view, *appraisal, probe_starts, probes.rows, found, *settle(probes, budget))
+        leaves = Leaves(states.rows, known, view, *appraisal, probe_starts, probes.rows, *settle(probes, budget))
         grow(tree, self._parameters, self._paths, leaves)
 
     def _retune(self, seconds: float) -> None:

@@ -1,6 +1,7 @@
 """Batches of states on the lanes. A row holds the phase, and then a bit for each fact."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
@@ -66,6 +67,10 @@ class LaneBatches(BatchEngine):
         return frozenset(map(self._machine.circuit.fluents.__getitem__, np.flatnonzero(bits).tolist()))
 
     def row_layout(self) -> RowLayout:
+        return self._row_layout
+
+    @cached_property
+    def _row_layout(self) -> RowLayout:
         circuit = self._machine.circuit
         facts = (Feature("", (fact,)) for fact in circuit.fluents[: self._bits - PHASE_BITS])
         features = dict([*enumerate(facts, PHASE_BITS), *enumerate(circuit.features, 64 * self.words)])
