@@ -22,7 +22,8 @@ TINY_GAME = """
 (role a) (role b) (move x) (move y)
 (<= (legal ?r ?m) (role ?r) (move ?m))
 (<= (next (made ?r ?m)) (does ?r ?m))
-(<= terminal (true (made ?r ?m)))
+(<= (next over) (true (made ?r ?m)))
+(<= terminal (true over))
 (<= (goal ?r 100) (true (made ?r x)))
 """
 _done: set[str] = set()
@@ -30,9 +31,9 @@ _done: set[str] = set()
 
 def warm_up(game: Game | None) -> None:
     """For the searches that the game is likely to need, or for all."""
-    needs = {"hidden", "known"} if game is None or game.sheet.is_gdl2 else {"known"}
+    needs = {"hidden", "regrets", "known"} if game is None or game.sheet.is_gdl2 else {"known"}
     if game is not None and game.sheet.is_gdl2 and len(game.sheet.players) == 1 and not needs <= _done:
-        needs = needs if seems_transparent(game.start()) else {"hidden"}
+        needs = {"hidden", "known"} if seems_transparent(game.start()) else {"hidden"}
     if needs <= _done:
         return
     tiny = Game(read_sheet(TINY_GAME))
@@ -47,6 +48,7 @@ def warm_up(game: Game | None) -> None:
         position = Observer(start, 0, 1 << 24).position((), _budget())
         assert position is not None
         list(InformationSetSearch(1, 1 << 20, lambda: SampledSearch(tree())).decide(position, _budget(), None))
+    if "regrets" in needs:
         with contextlib.suppress(TooLargeError):
             find_profile(start, _budget(), 1 << 24)
     if "known" in needs:

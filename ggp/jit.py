@@ -32,7 +32,7 @@ class _KernelCache(caching.NullCache):  # type: ignore[misc]
         return CacheEntry(self._module, self._name, tuple(map(str, signature)), versions, target, with_install=True)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        """It does not refresh the context as numba's does, since that takes long and only compiling needs it."""
         stored = self._entry(signature, context.codegen()).read()
         return stored and compiler.CompileResult._rebuild(context, *pickle.loads(stored))
 
