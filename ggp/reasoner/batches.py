@@ -75,6 +75,7 @@ class BatchEngine(ABC):
     """Slow calls check their budget, and so may raise OutOfBudgetError."""
 
     words: int  # in a row
+    move_count = 0  # if all moves are numbered in advance
     width: int  # so many states take no longer than one
     is_parallel: bool  # several threads may call it at once, and gain by it
     goal_analysis: GoalAnalysis
@@ -136,6 +137,10 @@ class BatchEngine(ABC):
     def win_precision(self) -> float:
         """How often, in random play, a move that looks like a win does end the match."""
         return 0.0
+
+    def is_initial(self, row: Array) -> bool:
+        """False also where the engine cannot tell."""
+        return False
 
     def row_layout(self) -> RowLayout | None:
         """None unless rows are bits."""

@@ -44,7 +44,7 @@ class LaneBatches(BatchEngine):
     def __init__(self, sheet: Sheet, machine: Machine, initial: Facts) -> None:
         circuit = machine.circuit
         self._machine, self._initial, self._roles = machine, initial, len(sheet.roles)
-        self._bits = self._row_bits()
+        self._bits, self.move_count = self._row_bits(), len(circuit.moves)
         self.words = -(-self._bits // 64)
         self._featured_words = self.words + -(-len(circuit.features) // 64)
         super().__init__(sheet, RATED_WORDS_PER_SECOND / max(4, self.words))
@@ -65,6 +65,9 @@ class LaneBatches(BatchEngine):
     def unpack(self, row: Array) -> Facts:
         bits = np.unpackbits(row.astype("<i8").view(np.uint8), bitorder="little")[PHASE_BITS:]
         return frozenset(map(self._machine.circuit.fluents.__getitem__, np.flatnonzero(bits).tolist()))
+
+    def is_initial(self, row: Array) -> bool:
+        return np.array_equal(row, self.pack(self._initial)[0])
 
     def row_layout(self) -> RowLayout:
         return self._row_layout

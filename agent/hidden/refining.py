@@ -1,0 +1,75 @@
+"""Plays by a blueprint, refined by more regret minimisation from the present information set."""
+
+import contextlib
+from collections.abc import Iterator
+
+import numpy as np
+
+from agent.decision import Decision, Method
+from agent.hidden.blueprint import MAX_BATCH, MIN_BATCH, Blueprint
+from agent.hidden.mccfr import own_set, sample
+from agent.hidden.policies import NOISE, listed_odds
+from agent.hidden.ranges import Range, RangeTracker, joined
+from agent.hidden.recall import move_keys, own_recall
+from agent.hidden.table import ODDS, VALUE, new_table, with_room
+from agent.position import Position
+from ggp.arrays import Array
+from ggp.batch import Batch
+from ggp.budget import Budget, OutOfBudgetError
+from ggp.errors import TooLargeError
+from ggp.reasoner.batches import View
+
+NAME = "sampled regret minimisation"
+FOLLOWING_SHARE = 0.35
+OUR_SHARE = 0.75  # of the matches in which the role learns, those that start in a world that it holds possible
+MIN_VISITS = 100  # with fewer, the blueprint is no guide without a search
+LOYALTY = 20.0  # a visit of the blueprint counts as much as so many of the search, which sees only a part of the game
+
+
+class BlueprintSearch(Method):
+    def __init__(self, start: Batch, blueprint: Blueprint, memory: int) -> None:
+        self._start, self._blueprint, self._memory = start, blueprint, memory
+        self._trackers: dict[int, RangeTracker] = {}
+
+    def decide(self, position: Position, budget: Budget, incumbent: Decision | None) -> Iterator[Decision]:
+        role, moves, table = position.role, np.array(position.moves, np.int32), self._blueprint.table
+        recall = own_recall(self._start, role, position.history)[None, None]
+        view = View(np.zeros(1, np.bool_), np.zeros((1, 1)), np.array([0, len(moves)]), moves)
+        planned, visits = listed_odds(table, recall, view, move_keys(self._start))
+        if visits.item() >= MIN_VISITS:
+            yield Decision(NAME, _policy(moves, planned))
+        tracker = self._trackers.setdefault(role, RangeTracker(self._start, role))
+        found = tracker.follow(position.history, table, budget.share(FOLLOWING_SHARE))
+        searched, values, count = self._search(found, role, moves, budget)
+        odds = planned + (searched - planned) * count / (count + LOYALTY * visits.item())
+        odds = np.where(odds >= NOISE * odds.max(), odds, 0)
+        worth = dict(zip(position.moves, values.tolist(), strict=True))
+        yield Decision(NAME, _policy(moves, odds), float(odds @ values / odds.sum()), worth, playouts=count)
+
+    def _search(self, found: Range, role: int, moves: Array, budget: Budget) -> tuple[Array, Array, int]:
+        """Each move's average probability and its value, and the number of matches that they were learnt from."""
+        blueprint, worlds, table = self._blueprint, joined(*found), new_table()
+        if not np.array_equal(found.ours.states.view(budget).counts()[:, role], [len(moves)] * len(found.ours.weights)):
+            raise TooLargeError("the percepts do not tell the legal moves")
+        node = own_set(table, blueprint.table, found.ours.recall, role, moves, move_keys(self._start))
+        rows, average, count = slice(node + 1, node + 1 + len(moves)), np.zeros(len(moves)), 0
+        players, rng = np.array(self._start.sheet.players), self._start.rng
+        with contextlib.suppress(OutOfBudgetError):
+            while not budget.is_spent:
+                size = min(MAX_BATCH // 2, 4 * MIN_BATCH + count // 8)
+                learners, roots = players[rng.integers(len(players), size=size)], worlds.draw(size)
+                is_ours = (learners == role) & (rng.random(size) < OUR_SHARE)
+                roots[is_ours] = found.ours.draw(int(is_ours.sum()))
+                states, recall = worlds.states.take(roots), worlds.recall[roots]
+                sample(table, blueprint.table, states, recall, learners, blueprint.schedule(), budget)
+                budget.charge(size)
+                count += int(is_ours.sum())
+                average += count * size * table.rows[rows, ODDS]
+                table = with_room(table, self._memory, budget)
+        if not count:
+            raise OutOfBudgetError
+        return average / average.sum(), np.clip(table.rows[rows, VALUE], 0, 100), count
+
+
+def _policy(moves: Array, odds: Array) -> dict[int, float]:
+    return {int(move): float(share / odds.sum()) for move, share in zip(moves, odds, strict=True) if share}

@@ -1,0 +1,110 @@
+"""A hash table of information sets, with the regrets and the average strategy of each. Threads may share one."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ggp.arrays import Array
+from ggp.bits import acquire, publish, shift_down, try_lock, unlock
+from ggp.budget import Budget
+from ggp.jit import helper, kernel
+
+# A set's first row says how often it has added to its average, how many moves it has, and how often it has learnt.
+VISITS, COUNT, UPDATES = range(3)
+# A row for each move follows: its mean regret, its weight in the average, its value and its present probability.
+REGRET, AVERAGE, VALUE, ODDS = range(4)
+ROWS, SETS = range(2)  # places in `used`
+ROWS_PER_SLOT = 2
+BYTES_PER_SLOT = 16 + ROWS_PER_SLOT * 36
+MIN_SLOTS = 1 << 14
+COPIED_SLOTS_PER_SECOND = 2e6  # a cautious pace
+
+
+class Table(NamedTuple):
+    slots: Array  # [slot]: a key and its set's first row, or zeros
+    rows: Array  # row 0 is unused, so that 0 can mean "no set"
+    moves: Array  # [row]: its move, or -1 in a set's first row
+    used: Array
+    guard: Array  # one record, whose lock is held while a set is added
+
+
+def new_table(slots: int = MIN_SLOTS) -> Table:
+    """`slots` is a power of two."""
+    rows = ROWS_PER_SLOT * slots
+    return Table(
+        np.zeros((slots, 2), np.int64),
+        np.zeros((rows, 4)),
+        np.zeros(rows, np.int32),
+        np.array([1, 0]),
+        np.zeros(1, [("lock", np.uint8)]),
+    )
+
+
+@helper
+def _slot(table: Table, key: int) -> int:
+    """Where the key is, or where it would go."""
+    slot = shift_down(key, 1) & len(table.slots) - 1
+    while table.slots[slot, 0] and table.slots[slot, 0] != key:
+        slot = slot + 1 & len(table.slots) - 1
+    return int(slot)
+
+
+@helper
+def find(table: Table, key: int) -> int:
+    """The set's first row, or 0."""
+    slot = _slot(table, key)
+    if table.slots[slot, 0] != key:
+        return 0
+    acquire()
+    return int(table.slots[slot, 1])
+
+
+@helper
+def add(table: Table, key: int, moves: Array, first: int, count: int) -> int:
+    """Adds a blank set with `count` of the moves. Gives 0 if there is no room, or if another thread is adding one."""
+    if not try_lock(table.guard[0]):
+        return 0
+    slot, node = _slot(table, key), int(table.used[ROWS])
+    if table.slots[slot, 0] or node + count >= len(table.rows) or 2 * table.used[SETS] > len(table.slots):
+        node = 0
+    else:
+        table.rows[node, COUNT], table.moves[node], table.slots[slot, 1] = count, -1, node
+        for move in range(count):
+            table.moves[node + 1 + move], table.rows[node + 1 + move, ODDS] = moves[first + move], 1 / count
+        table.used[ROWS] += count + 1
+        table.used[SETS] += 1
+        publish()
+        table.slots[slot, 0] = key
+    unlock(table.guard[0])
+    return node
+
+
+@kernel
+def _enter(table: Table, sets: Array) -> None:
+    for number in range(len(sets)):
+        slot = _slot(table, sets[number, 0])
+        table.slots[slot, 0], table.slots[slot, 1] = sets[number, 0], sets[number, 1]
+
+
+def listed_sets(table: Table) -> Array:
+    """[set]: its key and its first row, in the order of the rows."""
+    sets = table.slots[table.slots[:, 0] != 0]
+    ordered: Array = sets[sets[:, 1].argsort()]
+    return ordered
+
+
+def filled_table(sets: Array, rows: Array, moves: Array, slots: int = MIN_SLOTS) -> Table:
+    """With at least so many slots."""
+    table = new_table(max(slots, 1 << (len(rows) // ROWS_PER_SLOT).bit_length(), 1 << (2 * len(sets)).bit_length()))
+    table.rows[: len(rows)], table.moves[: len(rows)], table.used[:] = rows, moves, (len(rows), len(sets))
+    _enter(table, sets)
+    return table
+
+
+def with_room(table: Table, memory: int, budget: Budget) -> Table:
+    """A larger copy if it is half full, and both fit in the memory. Tables start small, so that they stay in cache."""
+    rows, slots = table.used[ROWS], len(table.slots)
+    is_roomy = 2 * rows < len(table.rows) and 4 * table.used[SETS] < slots
+    if is_roomy or 3 * slots * BYTES_PER_SLOT > memory or slots > COPIED_SLOTS_PER_SECOND * budget.seconds_left():
+        return table
+    return filled_table(table.slots[table.slots[:, 0] != 0], table.rows[:rows], table.moves[:rows], 2 * slots)
