@@ -55,13 +55,15 @@ def owners(view: View) -> Array:
     return np.repeat(np.arange(len(view.starts) - 1), np.diff(view.starts))
 
 
-def restricted(view: View, allowed: dict[int, Array]) -> View:
-    """The view in which some roles keep only the given moves."""
+def restricted(view: View, allowed: dict[int, Array], where: Array | None = None) -> View:
+    """The view in which some roles keep only the given moves; in all states, or in those of a mask."""
     owner = owners(view)
     moves = view.moves
     kept = np.ones(len(owner), np.bool_)
     for role, numbers in allowed.items():
         kept &= (owner % view.goals.shape[1] != role) | np.isin(moves, numbers)
+    if where is not None:
+        kept |= ~where[owner // view.goals.shape[1]]
     starts = np.concatenate([[0], np.cumsum(kept)])[view.starts]
     return View(view.ended, view.goals, starts, moves[kept])
 

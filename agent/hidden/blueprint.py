@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from agent.hidden.mccfr import Schedule, sample
+from agent.hidden.mccfr import Appraiser, Roots, Schedule, by_playouts, sample
 from agent.hidden.recall import blank_recall
 from agent.hidden.table import Table, new_table, with_room
 from agent.threads import run_together
@@ -32,6 +32,7 @@ class Blueprint:
     seconds: float = 0.0  # times the threads
     coverage: float = 0.0  # the share of the latest matches that met nothing new
     spread: float = 50.0  # the standard deviation of the goals in them
+    appraise: Appraiser = by_playouts
 
     def schedule(self) -> Schedule:
         spread, matches = max(self.spread, 0.1), self.matches + MIN_BATCH
@@ -71,9 +72,11 @@ class _Sampler:
         blueprint, start, started = self._blueprint, self._start, time.monotonic()
         # The matches of one batch cannot learn from each other, so a young table gets small batches.
         size = min(self._limit, MIN_BATCH + blueprint.matches // 32)
-        roots, recall = start.take(np.zeros(size, np.int64)), blank_recall(size, len(start.sheet.roles))
-        learners, schedule = start.rng.choice(start.sheet.players, size), blueprint.schedule()
-        steps, coverage, goals = sample(blueprint.table, self._no_prior, roots, recall, learners, schedule, budget)
+        states, recall = start.take(np.zeros(size, np.int64)), blank_recall(size, len(start.sheet.roles))
+        roots = Roots(states, states.view(budget), recall, start.rng.choice(start.sheet.players, size))
+        steps, coverage, goals = sample(
+            blueprint.table, self._no_prior, roots, blueprint.schedule(), blueprint.appraise, budget
+        )
         budget.charge(size)
         if budget.counted or size < start.engine.width or time.monotonic() - started < BATCH_SECONDS:
             self._limit = min(2 * size, MAX_BATCH)

@@ -8,6 +8,7 @@ to another where information sets are merged, and its average there is far easie
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from ggp.budget import Budget
 from ggp.jit import helper, kernel
 from ggp.reasoner.batches import View
 
+Appraiser = Callable[[Batch, Budget], Array]  # [state, role]: the expected goals
 MAX_DEPTH = 60  # steps; a playout finishes a longer match
 EXPLORATION = 0.45
 SPLIT_VISITS = 2_000  # after about so many, a history gets an exact set of its own
@@ -215,13 +217,25 @@ class Outcome(NamedTuple):
     goals: Array  # [match, role]
 
 
-def sample(
-    table: Table, prior: Table, states: Batch, recall: Array, learners: Array, schedule: Schedule, budget: Budget
-) -> Outcome:
-    """Plays a match from each state, and learns from it. A set that the table lacks is copied from `prior`, if there.
+class Roots(NamedTuple):
+    """Where the matches start."""
 
-    It overwrites `recall`. Raises OutOfBudgetError.
+    states: Batch
+    view: View  # it may leave out moves
+    recall: Array  # it is overwritten
+    learners: Array  # [match]: the role that learns in it
+
+
+def by_playouts(leaves: Batch, budget: Budget) -> Array:
+    return leaves.rollouts(1, budget)[0]
+
+
+def sample(table: Table, prior: Table, roots: Roots, schedule: Schedule, appraise: Appraiser, budget: Budget) -> Outcome:
+    """Plays the matches, and learns from them. A set that the table lacks is copied from `prior`, if it is there.
+
+    `appraise` values the states in which a match leaves the table. Raises OutOfBudgetError.
     """
+    states, view, recall, learners = roots
     size, sheet, roles = len(states), states.sheet, len(states.sheet.roles)
     live, parents, joint = np.arange(size), np.empty(size, np.int64), np.empty((size, roles), np.int32)
     matches = _Matches(
@@ -242,16 +256,17 @@ def sample(
     steps = 0
     for _ in range(MAX_DEPTH):
         budget.check()
-        going = _choose(table, matches, states.view(budget), states.rows, schedule.weight, live, parents, joint)
+        going = _choose(table, matches, view, states.rows, schedule.weight, live, parents, joint)
         live, steps = live[:going], steps + going
         if not going:
             break
         states, percepts = states.successors(parents[:going], joint[:going], budget, percepts=True)
         remember(recall, live, matches.keys, joint, percepts)
+        view = states.view(budget)
     else:
         matches.is_open[live], matches.leaves[live] = True, states.rows
     if matches.is_open.any():
-        matches.goals[matches.is_open] = states.with_rows(matches.leaves[matches.is_open]).rollouts(1, budget)[0]
+        matches.goals[matches.is_open] = appraise(states.with_rows(matches.leaves[matches.is_open]), budget)
     _learn(table, matches, schedule)
     is_covered = ~matches.is_open & (matches.kinds != OUTSIDE).all(axis=1)
     return Outcome(steps, float(is_covered.mean()), matches.goals)

@@ -7,11 +7,12 @@ import numpy as np
 
 from agent.decision import Decision, Method
 from agent.hidden.blueprint import MAX_BATCH, MIN_BATCH, Blueprint
-from agent.hidden.mccfr import own_set, sample
+from agent.hidden.mccfr import Roots, own_set, sample
 from agent.hidden.policies import NOISE, listed_odds
 from agent.hidden.ranges import Range, RangeTracker, joined
 from agent.hidden.recall import move_keys, own_recall
 from agent.hidden.table import ODDS, VALUE, new_table, with_room
+from agent.moves import restricted
 from agent.position import Position
 from ggp.arrays import Array
 from ggp.batch import Batch
@@ -49,8 +50,6 @@ class BlueprintSearch(Method):
     def _search(self, found: Range, role: int, moves: Array, budget: Budget) -> tuple[Array, Array, int]:
         """Each move's average probability and its value, and the number of matches that they were learnt from."""
         blueprint, worlds, table = self._blueprint, joined(*found), new_table()
-        if not np.array_equal(found.ours.states.view(budget).counts()[:, role], [len(moves)] * len(found.ours.weights)):
-            raise TooLargeError("the percepts do not tell the legal moves")
         node = own_set(table, blueprint.table, found.ours.recall, role, moves, move_keys(self._start))
         rows, average, count = slice(node + 1, node + 1 + len(moves)), np.zeros(len(moves)), 0
         players, rng = np.array(self._start.sheet.players), self._start.rng
@@ -60,8 +59,10 @@ class BlueprintSearch(Method):
                 learners, roots = players[rng.integers(len(players), size=size)], worlds.draw(size)
                 is_ours = (learners == role) & (rng.random(size) < OUR_SHARE)
                 roots[is_ours] = found.ours.draw(int(is_ours.sum()))
-                states, recall = worlds.states.take(roots), worlds.recall[roots]
-                sample(table, blueprint.table, states, recall, learners, blueprint.schedule(), budget)
+                states = worlds.states.take(roots)
+                view = restricted(states.view(budget), {role: moves}, roots < len(found.ours.weights))
+                start = Roots(states, view, worlds.recall[roots], learners)
+                sample(table, blueprint.table, start, blueprint.schedule(), blueprint.appraise, budget)
                 budget.charge(size)
                 count += int(is_ours.sum())
                 average += count * size * table.rows[rows, ODDS]
