@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from agent.player import Agent
     from agent.solving import Solution, solve
     from agent.strategy_file import load_strategy
+    from agent.trained_response import LowerBound
     from agent.training import Training, train
     from ggp.guarantee import Guarantee
 
@@ -16,6 +17,7 @@ __all__ = [
     "Agent",
     "Analysis",
     "Guarantee",
+    "LowerBound",
     "Solution",
     "Training",
     "analyse",
@@ -28,6 +30,7 @@ _HOMES = {
     "Agent": "agent.player",
     "Analysis": "agent.analysis",
     "Guarantee": "ggp.guarantee",
+    "LowerBound": "agent.trained_response",
     "Solution": "agent.solving",
     "Training": "agent.training",
     "analyse": "agent.analysis",

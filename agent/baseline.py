@@ -15,6 +15,8 @@ from ggp.game import Game
 
 
 class _SamplingPlanner(Planner):
+    _learns_hidden = False
+
     def _methods(self, position: Position, budget: Budget, *, for_proof: bool) -> Iterator[Method]:
         if position.information is Information.PERFECT:
             yield from super()._methods(position, budget, for_proof=for_proof)

@@ -1,7 +1,7 @@
 """What a method of search is asked, and what it answers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,6 +10,15 @@ from agent.position import Position
 from ggp.budget import Budget
 from ggp.errors import TooLargeError
 from ggp.guarantee import UNBOUNDED
+
+NOISE = 0.05  # a move below this share of the likeliest one's probability is left over from exploring
+
+
+def mixture(weights: Mapping[int, float]) -> dict[int, float]:
+    """Probabilities in proportion to the weights, without the noise."""
+    least = NOISE * max(weights.values())
+    total = sum(weight for weight in weights.values() if weight >= least)
+    return {move: weight / total for move, weight in weights.items() if weight >= least}
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """The one place that picks a method, for play and for solving."""
 
 import contextlib
+import os
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -8,16 +9,19 @@ from functools import cached_property
 from agent.decision import Decision, Method, Valuation
 from agent.hidden.expectimax import Expectimax
 from agent.hidden.ismcts import InformationSetSearch
-from agent.hidden.sampling import SampledSearch
+from agent.hidden.refining import BlueprintSearch
+from agent.hidden.sampling import LearntSampledSearch, SampledSearch
 from agent.hidden.whole_game import WholeGameCFR
+from agent.learning.hidden_learner import HiddenLearner
 from agent.learning.learner import Learner
+from agent.learning.store import OFF
 from agent.memo import memo
 from agent.position import Information, Position
 from agent.search.beam import BeamSearch
 from agent.search.evaluator import Playouts
 from agent.search.exhaustive.search import ExhaustiveSearch
 from agent.search.mcts.search import TreeSearch
-from agent.transparency import HiddenMoveError
+from agent.transparency import HiddenMoveError, hides
 from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError
 from ggp.errors import DeadEndError, EndlessError, TooLargeError
@@ -30,11 +34,15 @@ PUZZLE_LEARNING_SHARE = 0.3  # the rest is for finding a line
 class Planner:
     """Tries the methods that suit a position, from the most to the least exact. It serves one match at a time."""
 
+    _learns_hidden = True
+
     def __init__(self, start: Batch, threads: int, memory: int) -> None:
         self._start, self._threads, self._memory = start, threads, memory
         self._exhaustive = ExhaustiveSearch(memory)
         self._whole_game = WholeGameCFR(start, memory)
-        self._learner = Learner(start, threads, memory)
+        self._hidden = HiddenLearner(start, threads, memory) if self._learns_hidden and hides(start) else None
+        self._learner = self._hidden or Learner(start, threads, memory)
+        self._refining: BlueprintSearch | None = None
         self._tree: TreeSearch | None = None
         self._expectimax: Expectimax | None = None
         self._last: Method | None = None  # the method that had the last word
@@ -63,8 +71,20 @@ class Planner:
         if is_known:
             yield self._tree_search(budget)
             return
-        if not is_alone:
+        if not is_alone and os.environ.get("GGP_WHOLE_TREE", "").lower() not in OFF:
             yield self._whole_game
+        if not for_proof:
+            yield from self._estimates(budget)
+
+    def _estimates(self, budget: Budget) -> Iterator[Method]:
+        """The methods for a hidden game that is too large to solve."""
+        if self._hidden is not None:
+            self._hidden.make_up(budget.share(0.5))
+            if (blueprint := self._hidden.blueprint(budget)) is not None:
+                self._refining = self._refining or BlueprintSearch(self._start, blueprint, self._memory // 6)
+                yield self._refining
+            elif self._hidden.uses_network(budget):
+                yield self._learnt_sampled(budget)
         yield InformationSetSearch(self._threads, self._memory // 3, lambda: self._sampled)
 
     def renew(self) -> None:
@@ -84,17 +104,21 @@ class Planner:
     def _beam(self) -> BeamSearch:
         return BeamSearch(self._start, self._memory)
 
-    def _tree_search(self, budget: Budget) -> TreeSearch:
+    def _tree_search(self, budget: Budget, memory: int = 0) -> TreeSearch:
         evaluator = self._learner.evaluator(budget)
         if self._tree is None or self._tree.name != evaluator.search_name:
             self._tree = self._last = None  # frees the old one first
-            self._tree = TreeSearch(self._start, evaluator, self._threads, self._memory * 7 // 8)
+            self._tree = TreeSearch(self._start, evaluator, self._threads, memory or self._memory * 7 // 8)
         return self._tree
 
     @cached_property
     def _sampled(self) -> SampledSearch:
         self._tree = None  # the memory does not suffice for both
         return SampledSearch(TreeSearch(self._start, Playouts(self._start), self._threads, self._memory // 3))
+
+    def _learnt_sampled(self, budget: Budget) -> LearntSampledSearch:
+        self.__dict__.pop("_sampled", None)
+        return LearntSampledSearch(self._tree_search(budget, self._memory // 3))
 
     def _assumed(self, position: Position) -> float:
         """The error bound of what every method takes for granted."""
@@ -140,6 +164,14 @@ class Planner:
 
     def prepare(self, position: Position, budget: Budget) -> None:
         """Uses the start clock. A game that is not soon solved is learnt."""
+        if self._hidden is not None and not self._is_known(position, budget):
+            try:
+                self._solve(position, budget, for_proof=True)
+            except TooLargeError:
+                self._hidden.learn(budget)
+            except (EndlessError, DeadEndError):
+                pass
+            return
         share = PUZZLE_LEARNING_SHARE if len(self._start.sheet.roles) == 1 else 1.0
         if self._is_known(position, budget) and self._learner.wants(budget.share(share)):
             try:
@@ -160,3 +192,5 @@ class Planner:
                     self._learner.catch_up(budget)
                     self._last = self._tree_search(budget)
                 self._last.ponder(position, budget)
+        elif self._hidden is not None and not self._is_known(position, budget) and not self._whole_game.is_solved:
+            self._hidden.catch_up(budget)

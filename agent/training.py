@@ -5,11 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from agent.hidden.blueprint import Blueprint
 from agent.learning import store
+from agent.learning.hidden_learner import train_blueprint
 from agent.learning.learner import RAVE_SHARE, can_learn, network_contest, rave_contest, untrained
 from agent.learning.practice import Practice
 from agent.learning.store import Learnt
-from agent.transparency import seems_transparent
+from agent.transparency import hides
 from agent.warm_up import warm_up
 from ggp.batch import Batch, whole_number
 from ggp.budget import Budget, checked_seconds
@@ -20,7 +22,8 @@ from ggp.text import printable
 
 TRIAL_SHARE, MAX_TRIAL_SECONDS = 0.25, 60.0
 TRIAL_MOVES = 3_000  # a trial's time is shared among about so many moves
-SAVING_SECONDS = 5.0
+REPORT_SECONDS = 5.0
+SAVING_SHARE = 0.05  # of the time, at most
 
 
 @dataclass(frozen=True)
@@ -31,8 +34,9 @@ class Training:
     seconds: float  # times the threads
     gain: float | None  # goal points over the untrained agent in quick matches; None until some were played
     margin: float | None  # twice the standard error of that
-    is_used: bool  # the gain is evidence enough, so matches use what was learnt
+    is_used: bool  # the gain is evidence enough, or the blueprint covers the game
     path: Path
+    coverage: float | None = None  # where information is hidden, the share of the matches that the blueprint covers
 
 
 def learning_start(game: Game) -> Batch:
@@ -44,15 +48,15 @@ def learning_start(game: Game) -> Batch:
     for role in game.roles:
         if not game.legal(game.initial_state, role):
             raise DeadEndError(printable(f"{game.name}: {role} has no legal move in the initial state"))
-    if game.sheet.is_gdl2 and not seems_transparent(start):
-        raise UsageError(f"{game.name} hides information, and only games that do not can be learnt")
     return start
 
 
 def summary(learnt: Learnt, path: Path) -> Training:
     trial = learnt.trial
     gain, margin = (trial.gain, 2 * trial.standard_error) if trial.gains else (None, None)
-    return Training(learnt.positions, learnt.seconds, gain, margin, trial.shows_gain(), path)
+    blueprint = learnt.blueprint or Blueprint()
+    is_used, coverage = trial.shows_gain() or blueprint.covers_game, blueprint.coverage if blueprint.matches else None
+    return Training(learnt.positions + blueprint.steps, learnt.all_seconds, gain, margin, is_used, path, coverage)
 
 
 def train(
@@ -66,21 +70,29 @@ def train(
     warm_up(game)
     set_aside_if_unreadable(start)
     learnt = store.recall(start) or untrained(start)
-    path, saved = store.keep(learnt, start, is_trained=True), time.monotonic()  # finds out now if it cannot be kept
-    budget, trial_seconds = Budget.until(saved + seconds), min(TRIAL_SHARE * seconds, MAX_TRIAL_SECONDS)
+    path, started = store.keep(learnt, start, is_trained=True), time.monotonic()  # finds out now if it cannot be kept
+    budget = Budget.until(started + seconds)
+    save_due = report_due = started + REPORT_SECONDS
 
     def save_if_due() -> None:
-        nonlocal saved
-        if time.monotonic() > saved + SAVING_SECONDS:
-            store.keep(learnt, start, is_trained=True)
-            saved = time.monotonic()
+        nonlocal save_due, report_due
+        if (now := time.monotonic()) > report_due:
+            if now > save_due:
+                store.keep(learnt, start, is_trained=True)
+                save_due = now + (time.monotonic() - now) / SAVING_SHARE
+            report_due = now + REPORT_SECONDS
             if progress is not None:
                 progress(summary(learnt, path))
 
     try:
-        rave_contest(learnt, start)(budget.share(RAVE_SHARE))
-        Practice(learnt, start, threads, budget.seconds_left() - trial_seconds).run(budget, save_if_due)
-        network_contest(learnt, start, trial_seconds / TRIAL_MOVES).run(budget)
+        if hides(start):
+            learnt.blueprint = learnt.blueprint or Blueprint()
+            train_blueprint(learnt.blueprint, start, threads, DEFAULT_MEMORY // 5, budget, save_if_due)
+        if not budget.is_spent:
+            trial_seconds = min(TRIAL_SHARE * budget.seconds_left(), MAX_TRIAL_SECONDS)
+            rave_contest(learnt, start)(budget.share(RAVE_SHARE))
+            Practice(learnt, start, threads, budget.seconds_left() - trial_seconds).run(budget, save_if_due)
+            network_contest(learnt, start, trial_seconds / TRIAL_MOVES).run(budget)
     finally:
         store.keep(learnt, start, is_trained=True)
         game.kept.pop("planner", None)  # its tree has the old evaluator

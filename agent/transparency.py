@@ -73,3 +73,7 @@ def _is_sample_transparent(start: Batch) -> bool:
                 return False
             state = following[start.rng.integers(len(following))] if len(following) else start
     return True
+
+
+def hides(start: Batch) -> bool:
+    return start.sheet.is_gdl2 and not seems_transparent(start)

@@ -3,8 +3,11 @@
 import contextlib
 import time
 
+from agent.hidden.blueprint import Blueprint
 from agent.hidden.ismcts import InformationSetSearch
+from agent.hidden.refining import BlueprintSearch
 from agent.hidden.sampling import SampledSearch
+from agent.hidden.table import pruned
 from agent.hidden.whole_game import find_profile
 from agent.learning.learner import can_learn, untrained
 from agent.learning.practice import Practice
@@ -51,6 +54,12 @@ def warm_up(game: Game | None) -> None:
     if "regrets" in needs:
         with contextlib.suppress(TooLargeError):
             find_profile(start, _budget(), 1 << 24)
+        if start.engine.row_layout() is not None:
+            blueprint = Blueprint()
+            blueprint.train(start, 1, 1 << 24, _budget())
+            blueprint.table = pruned(blueprint.table, 100)
+            position = known_position(start, 0, tiny.interpreter.initial)
+            list(BlueprintSearch(start, blueprint, 1 << 24).decide(position, _budget(), None))
     if "known" in needs:
         start.engine.win_precision()
         search, position = ExhaustiveSearch(1 << 24), known_position(start, 0, tiny.interpreter.initial)

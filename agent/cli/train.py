@@ -35,7 +35,7 @@ def train(
     elif source is not None:
         learnt = store.read(source, start := training.learning_start(loaded))
         training.set_aside_if_unreadable(start)
-        if (own := store.recall(start)) is not None and own.seconds > learnt.seconds:
+        if (own := store.recall(start)) is not None and own.all_seconds > learnt.all_seconds:
             place = store.stored_path(start, is_trained=True)
             raise RecordError(
                 printable(f"a longer training is stored; first remove {place.name} under {place.parents[1]}")
@@ -49,7 +49,11 @@ def train(
         options.emit(dataclasses.asdict(done) | {"path": str(done.path)})
         return
     click.echo(printable(f"{_work(done)}, kept in {done.path}"))
-    if done.gain is None:
+    if done.coverage is not None:
+        click.echo(f"The blueprint covers {done.coverage:.0%} of its matches.")
+    if done.is_used and done.gain is None:
+        click.echo("Matches will use it, unless they can solve the game.")
+    elif done.gain is None:
         click.echo("It has not been tried yet; the next match does that on its start clock.")
     else:
         click.echo(f"Against the untrained agent in quick matches: {done.gain:+.0f} +/- {done.margin:.0f} goal points.")

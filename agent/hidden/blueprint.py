@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from agent.hidden.mccfr import Appraiser, Roots, Schedule, by_playouts, sample
+from agent.hidden.mccfr import Roots, Schedule, sample
 from agent.hidden.recall import blank_recall
 from agent.hidden.table import Table, new_table, with_room
 from agent.threads import run_together
@@ -22,6 +22,7 @@ ROUND_SECONDS = 0.1  # between rounds the threads are joined, so that the table 
 # Temperatures are shares of the spread of the goals. The first holds after so many matches, and falls slowly.
 TEMPERATURE, TEMPERATURE_MATCHES, COOLING = 0.045, 2e6, 0.25
 DOUBT = 0.65
+MIN_COVERAGE, MIN_MATCHES = 0.5, 20_000
 
 
 @dataclass
@@ -32,7 +33,11 @@ class Blueprint:
     seconds: float = 0.0  # times the threads
     coverage: float = 0.0  # the share of the latest matches that met nothing new
     spread: float = 50.0  # the standard deviation of the goals in them
-    appraise: Appraiser = by_playouts
+
+    @property
+    def covers_game(self) -> bool:
+        """Whether it plays as well as tree search. In a larger game, most matches soon leave the table."""
+        return self.coverage >= MIN_COVERAGE and self.matches >= MIN_MATCHES
 
     def schedule(self) -> Schedule:
         spread, matches = max(self.spread, 0.1), self.matches + MIN_BATCH
@@ -74,9 +79,7 @@ class _Sampler:
         size = min(self._limit, MIN_BATCH + blueprint.matches // 32)
         states, recall = start.take(np.zeros(size, np.int64)), blank_recall(size, len(start.sheet.roles))
         roots = Roots(states, states.view(budget), recall, start.rng.choice(start.sheet.players, size))
-        steps, coverage, goals = sample(
-            blueprint.table, self._no_prior, roots, blueprint.schedule(), blueprint.appraise, budget
-        )
+        steps, coverage, goals = sample(blueprint.table, self._no_prior, roots, blueprint.schedule(), budget)
         budget.charge(size)
         if budget.counted or size < start.engine.width or time.monotonic() - started < BATCH_SECONDS:
             self._limit = min(2 * size, MAX_BATCH)

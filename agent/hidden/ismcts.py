@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agent.decision import Decision, Method
+from agent.decision import Decision, Method, mixture
 from agent.hidden.sampling import SampledSearch
 from agent.moves import restricted
 from agent.position import Position
@@ -26,6 +26,7 @@ from ggp.reasoner.batches import View
 
 EXPLORATION = 0.5
 MAX_DEPTH = 40
+SHARPNESS = 8  # the power of its visits that a move is played by
 NAME = "information-set tree search"
 FOREST_BYTES_PER_SECOND = 100e6
 ENOUGH_COVERAGE = 0.25  # from here on, the search sees the tactics itself
@@ -124,6 +125,7 @@ class _Simulator:
             np.array([1, 0]),
             seed,
         )
+        self.has_rivals = len(roots.sheet.players) > 1
         self.coverage = 0.0  # the share of the last batch that ended inside the trees
         self.visits, self.totals = np.zeros(len(moves)), np.zeros(len(moves))
 
@@ -224,5 +226,8 @@ def _run(simulators: list[_Simulator], moves: list[int], budget: Budget) -> tupl
     means = np.sum([simulator.totals for simulator in simulators], axis=0) / np.maximum(visits, 1)
     best = int(np.argmax(visits + means / 1000))
     values = {move: float(mean) for move, mean, count in zip(moves, means, visits, strict=True) if count}
-    found = Decision(NAME, {moves[best]: 1.0}, float(means[best]), values, playouts=int(visits.sum()))
+    policy = {moves[best]: 1.0}
+    if simulators[0].has_rivals:  # moves that are about as good are mixed, to be less easy to foresee
+        policy = mixture(dict(zip(moves, ((visits / visits.max()) ** SHARPNESS).tolist(), strict=True)))
+    found = Decision(NAME, policy, float(means[best]), values, playouts=int(visits.sum()))
     return found, 150 / math.sqrt(visits[best])

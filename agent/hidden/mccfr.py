@@ -8,12 +8,11 @@ to another where information sets are merged, and its average there is far easie
 """
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from agent.hidden.recall import move_keys, remember, set_keys
+from agent.hidden.recall import move_keys, set_keys, step
 from agent.hidden.table import AVERAGE, COUNT, ODDS, REGRET, UPDATES, VALUE, VISITS, Table, add, find
 from ggp.arrays import Array
 from ggp.batch import Batch
@@ -22,7 +21,6 @@ from ggp.budget import Budget
 from ggp.jit import helper, kernel
 from ggp.reasoner.batches import View
 
-Appraiser = Callable[[Batch, Budget], Array]  # [state, role]: the expected goals
 MAX_DEPTH = 60  # steps; a playout finishes a longer match
 EXPLORATION = 0.45
 SPLIT_VISITS = 2_000  # after about so many, a history gets an exact set of its own
@@ -53,6 +51,7 @@ class _Matches(NamedTuple):
     leaves: Array  # [match]: the state in which an open one stopped
     keys: Array  # [move]
     chance: int
+    is_alone: bool  # the only player learns in every match, and must add to its average too
     seed: Array
 
 
@@ -121,8 +120,8 @@ def _draw(table: Table, matches: _Matches, match: int, role: int, node: int, cou
     chosen, drawn_odds = 0, 1.0
     for move in range(count):
         odds = table.rows[node + 1 + move, ODDS] * (1 - exploration) + exploration / count
-        if not learns:
-            table.rows[node + 1 + move, AVERAGE] += weight * odds
+        if not learns or matches.is_alone:
+            table.rows[node + 1 + move, AVERAGE] += weight * table.rows[node + 1 + move, ODDS]
         if draw >= 0:
             chosen, drawn_odds = move, odds
         draw -= odds
@@ -130,7 +129,7 @@ def _draw(table: Table, matches: _Matches, match: int, role: int, node: int, cou
         length = matches.lengths[match]
         matches.choices[match, length, 0], matches.choices[match, length, 1] = node, node + 1 + chosen
         matches.odds[match, length], matches.lengths[match] = drawn_odds, length + 1
-    else:
+    if not learns or matches.is_alone:
         table.rows[node, VISITS] += 1
     return chosen
 
@@ -226,14 +225,10 @@ class Roots(NamedTuple):
     learners: Array  # [match]: the role that learns in it
 
 
-def by_playouts(leaves: Batch, budget: Budget) -> Array:
-    return leaves.rollouts(1, budget)[0]
-
-
-def sample(table: Table, prior: Table, roots: Roots, schedule: Schedule, appraise: Appraiser, budget: Budget) -> Outcome:
+def sample(table: Table, prior: Table, roots: Roots, schedule: Schedule, budget: Budget) -> Outcome:
     """Plays the matches, and learns from them. A set that the table lacks is copied from `prior`, if it is there.
 
-    `appraise` values the states in which a match leaves the table. Raises OutOfBudgetError.
+    A playout finishes a match that leaves the table. Raises OutOfBudgetError.
     """
     states, view, recall, learners = roots
     size, sheet, roles = len(states), states.sheet, len(states.sheet.roles)
@@ -251,6 +246,7 @@ def sample(table: Table, prior: Table, roots: Roots, schedule: Schedule, apprais
         np.empty_like(states.rows),
         move_keys(states),
         -1 if sheet.chance is None else sheet.chance,
+        len(sheet.players) == 1,
         states.rng.integers(1 << 62, size=1),
     )
     steps = 0
@@ -260,13 +256,12 @@ def sample(table: Table, prior: Table, roots: Roots, schedule: Schedule, apprais
         live, steps = live[:going], steps + going
         if not going:
             break
-        states, percepts = states.successors(parents[:going], joint[:going], budget, percepts=True)
-        remember(recall, live, matches.keys, joint, percepts)
+        states = step(states, parents[:going], joint[:going], recall, live, budget)
         view = states.view(budget)
     else:
         matches.is_open[live], matches.leaves[live] = True, states.rows
     if matches.is_open.any():
-        matches.goals[matches.is_open] = appraise(states.with_rows(matches.leaves[matches.is_open]), budget)
+        matches.goals[matches.is_open] = states.with_rows(matches.leaves[matches.is_open]).rollouts(1, budget)[0]
     _learn(table, matches, schedule)
     is_covered = ~matches.is_open & (matches.kinds != OUTSIDE).all(axis=1)
     return Outcome(steps, float(is_covered.mean()), matches.goals)

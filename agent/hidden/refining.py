@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from agent.decision import Decision, Method
+from agent.decision import Decision, Method, mixture
 from agent.hidden.blueprint import MAX_BATCH, MIN_BATCH, Blueprint
 from agent.hidden.mccfr import Roots, own_set, sample
-from agent.hidden.policies import NOISE, listed_odds
+from agent.hidden.policies import listed_odds
 from agent.hidden.ranges import Range, RangeTracker, joined
 from agent.hidden.recall import move_keys, own_recall
 from agent.hidden.table import ODDS, VALUE, new_table, with_room
@@ -17,7 +17,6 @@ from agent.position import Position
 from ggp.arrays import Array
 from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError
-from ggp.errors import TooLargeError
 from ggp.reasoner.batches import View
 
 NAME = "sampled regret minimisation"
@@ -33,6 +32,8 @@ class BlueprintSearch(Method):
         self._trackers: dict[int, RangeTracker] = {}
 
     def decide(self, position: Position, budget: Budget, incumbent: Decision | None) -> Iterator[Decision]:
+        if incumbent is not None:
+            return
         role, moves, table = position.role, np.array(position.moves, np.int32), self._blueprint.table
         recall = own_recall(self._start, role, position.history)[None, None]
         view = View(np.zeros(1, np.bool_), np.zeros((1, 1)), np.array([0, len(moves)]), moves)
@@ -43,9 +44,8 @@ class BlueprintSearch(Method):
         found = tracker.follow(position.history, table, budget.share(FOLLOWING_SHARE))
         searched, values, count = self._search(found, role, moves, budget)
         odds = planned + (searched - planned) * count / (count + LOYALTY * visits.item())
-        odds = np.where(odds >= NOISE * odds.max(), odds, 0)
-        worth = dict(zip(position.moves, values.tolist(), strict=True))
-        yield Decision(NAME, _policy(moves, odds), float(odds @ values / odds.sum()), worth, playouts=count)
+        policy, worth = _policy(moves, odds), dict(zip(position.moves, values.tolist(), strict=True))
+        yield Decision(NAME, policy, sum(share * worth[move] for move, share in policy.items()), worth, playouts=count)
 
     def _search(self, found: Range, role: int, moves: Array, budget: Budget) -> tuple[Array, Array, int]:
         """Each move's average probability and its value, and the number of matches that they were learnt from."""
@@ -62,7 +62,7 @@ class BlueprintSearch(Method):
                 states = worlds.states.take(roots)
                 view = restricted(states.view(budget), {role: moves}, roots < len(found.ours.weights))
                 start = Roots(states, view, worlds.recall[roots], learners)
-                sample(table, blueprint.table, start, blueprint.schedule(), blueprint.appraise, budget)
+                sample(table, blueprint.table, start, blueprint.schedule(), budget)
                 budget.charge(size)
                 count += int(is_ours.sum())
                 average += count * size * table.rows[rows, ODDS]
@@ -73,4 +73,4 @@ class BlueprintSearch(Method):
 
 
 def _policy(moves: Array, odds: Array) -> dict[int, float]:
-    return {int(move): float(share / odds.sum()) for move, share in zip(moves, odds, strict=True) if share}
+    return mixture(dict(zip(moves.tolist(), odds.tolist(), strict=True)))

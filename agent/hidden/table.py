@@ -86,19 +86,35 @@ def _enter(table: Table, sets: Array) -> None:
         table.slots[slot, 0], table.slots[slot, 1] = sets[number, 0], sets[number, 1]
 
 
-def listed_sets(table: Table) -> Array:
-    """[set]: its key and its first row, in the order of the rows."""
-    sets = table.slots[table.slots[:, 0] != 0]
-    ordered: Array = sets[sets[:, 1].argsort()]
-    return ordered
-
-
-def filled_table(sets: Array, rows: Array, moves: Array, slots: int = MIN_SLOTS) -> Table:
+def _filled(sets: Array, rows: Array, moves: Array, slots: int) -> Table:
     """With at least so many slots."""
     table = new_table(max(slots, 1 << (len(rows) // ROWS_PER_SLOT).bit_length(), 1 << (2 * len(sets)).bit_length()))
     table.rows[: len(rows)], table.moves[: len(rows)], table.used[:] = rows, moves, (len(rows), len(sets))
     _enter(table, sets)
     return table
+
+
+def most_used(table: Table, max_rows: int) -> tuple[Array, Array]:
+    """The keys of as many sets as fit, and the places of their rows."""
+    sets = table.slots[table.slots[:, 0] != 0]
+    firsts = table.rows[sets[:, 1]]
+    sizes = firsts[:, COUNT].astype(np.int64) + 1
+    if sizes.sum() > max_rows:
+        order = np.argsort(-firsts[:, VISITS] - firsts[:, UPDATES])
+        kept = order[sizes[order].cumsum() <= max_rows]
+        sets, sizes = sets[kept], sizes[kept]
+    return sets[:, 0], np.arange(sizes.sum()) + np.repeat(sets[:, 1] - (sizes.cumsum() - sizes), sizes)
+
+
+def table_of(keys: Array, rows: Array, moves: Array) -> Table:
+    """From sets that lie one after another."""
+    sets = np.column_stack([keys, np.flatnonzero(moves < 0) + 1])
+    return _filled(sets, np.vstack([np.zeros(ODDS + 1, rows.dtype), rows]), np.append(0, moves), MIN_SLOTS)
+
+
+def pruned(table: Table, max_rows: int) -> Table:
+    keys, places = most_used(table, max_rows)
+    return table_of(keys, table.rows[places], table.moves[places])
 
 
 def with_room(table: Table, memory: int, budget: Budget) -> Table:
@@ -107,4 +123,4 @@ def with_room(table: Table, memory: int, budget: Budget) -> Table:
     is_roomy = 2 * rows < len(table.rows) and 4 * table.used[SETS] < slots
     if is_roomy or 3 * slots * BYTES_PER_SLOT > memory or slots > COPIED_SLOTS_PER_SECOND * budget.seconds_left():
         return table
-    return filled_table(table.slots[table.slots[:, 0] != 0], table.rows[:rows], table.moves[:rows], 2 * slots)
+    return _filled(table.slots[table.slots[:, 0] != 0], table.rows[:rows], table.moves[:rows], 2 * slots)

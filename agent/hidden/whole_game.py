@@ -12,7 +12,7 @@ from agent.memo import memo
 from agent.position import Position
 from ggp.arrays import Array
 from ggp.batch import Batch
-from ggp.budget import Budget
+from ggp.budget import Budget, OutOfBudgetError
 from ggp.cache import CacheEntry
 from ggp.errors import DeadEndError, TooLargeError
 from ggp.gdl.terms import Term
@@ -86,6 +86,11 @@ class WholeGameCFR(Method):
         self._start, self._memory = start, memory
         self._profile: Profile | None = None
         self._may_try = True
+        self._failed_seconds = 0.0  # the longest that a move has had for it in vain
+
+    @property
+    def is_solved(self) -> bool:
+        return self._profile is not None
 
     def renew(self) -> None:
         self._may_try = True
@@ -118,9 +123,14 @@ class WholeGameCFR(Method):
 
     def decide(self, position: Position, budget: Budget, incumbent: Decision | None) -> Iterator[Decision]:
         may_try, self._may_try = self._may_try, False
-        if self._profile is None and not may_try:
+        seconds = 0.0 if budget.counted else budget.seconds_left()
+        if self._profile is None and (not may_try or 0 < seconds < 2 * self._failed_seconds):
             return
-        found, role = self._find(budget.share(0.5)), position.role
+        try:
+            found, role = self._find(budget.share(0.5)), position.role
+        except (TooLargeError, OutOfBudgetError):
+            self._failed_seconds = seconds
+            raise
         options = {
             self._start.engine.move_id(role, move): pair for move, pair in found.policy(role, position.history).items()
         }

@@ -12,12 +12,14 @@ from functools import cached_property, partial
 
 from agent.learning import store
 from agent.learning.evaluator import LearntEvaluator, MixedEvaluator
+from agent.learning.hidden_trial import HiddenContest
 from agent.learning.network import new_network
 from agent.learning.practice import Practice
 from agent.learning.selfplay import BYTES_PER_WORD
 from agent.learning.store import Learnt
 from agent.learning.trial import Contest, Trial
 from agent.search.evaluator import Evaluator, Playouts, TracedPlayouts
+from agent.transparency import hides
 from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError
 from ggp.errors import RecordError
@@ -45,17 +47,19 @@ def untrained(start: Batch) -> Learnt:
 def rave_contest(learnt: Learnt, start: Batch) -> Callable[[Budget], None]:
     """Runs what is left of RAVE's trial. It is tried only where moves place things, and so keep their worth."""
     layout = start.engine.row_layout()
+    is_suited = layout is not None and layout.only_places and not hides(start)
     contest = Contest(learnt.rave_trial, start, TracedPlayouts(start), Playouts(start))
 
     def is_over(trial: Trial) -> bool:
         is_hopeless = bool(trial.gains) and trial.gain < MIN_RAVE_GAIN
-        return layout is None or not layout.only_places or trial.is_settled or is_hopeless
+        return not is_suited or trial.is_settled or is_hopeless
 
     return partial(contest.run, is_over=is_over)
 
 
 def network_contest(learnt: Learnt, start: Batch, move_seconds: float = 0.0) -> Contest:
-    return Contest(learnt.trial, start, _with_network(learnt, start), _best_playouts(learnt, start), move_seconds)
+    kind = HiddenContest if hides(start) else Contest
+    return kind(learnt.trial, start, _with_network(learnt, start), _best_playouts(learnt, start), move_seconds)
 
 
 def _with_network(learnt: Learnt, start: Batch) -> Evaluator:
@@ -75,7 +79,7 @@ def _has_had_its_chance(trial: Trial) -> bool:
 
 class Learner:
     def __init__(self, start: Batch, threads: int, memory: int) -> None:
-        self._start, self._threads = start, threads
+        self._start, self._threads, self._memory = start, threads, memory
         self._is_able = can_learn(start, threads, memory) and not store.is_ignored()
         self._fits_beside_tree = self._is_able and can_learn(start, threads, memory // 4)
         self._practice: Practice | None = None
@@ -84,7 +88,7 @@ class Learner:
 
     @cached_property
     def _stored(self) -> Learnt | None:
-        return store.recall(self._start)
+        return store.recall(self._start, self._memory // 4)
 
     @cached_property
     def _learnt(self) -> Learnt:
@@ -150,9 +154,9 @@ class Learner:
         learnt = self._learnt
         return learnt.trial.shows_gain() or (_has_had_its_chance(learnt.trial) and learnt.seconds >= LEAST_PRACTICE / 2)
 
-    def _save(self) -> None:
+    def _save(self, max_rows: int = store.MAX_ROWS) -> None:
         try:
-            store.keep(self._learnt, self._start, is_trained=False)
+            store.keep(self._learnt, self._start, is_trained=False, max_rows=max_rows)
             self._saved = time.monotonic()
         except RecordError as error:
             log.warning("%s; what was learnt lasts for this match only", error)

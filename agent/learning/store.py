@@ -11,7 +11,9 @@ from pathlib import Path
 import numpy as np
 import platformdirs
 
+from agent.hidden.blueprint import Blueprint
 from agent.learning.network import Network, aligned, new_network
+from agent.learning.stored_blueprints import blueprint_arrays, read_blueprint
 from agent.learning.trial import Trial
 from ggp.batch import Batch
 from ggp.errors import RecordError
@@ -22,7 +24,11 @@ from ggp.text import excerpt, printable
 log = logging.getLogger("ggp")
 FORMAT, VERSION = "ggp-learnt", 1
 MAX_BYTES = 256 << 20
-MAX_FROM_MATCHES = 500  # files; a manager that scrambles its rules makes a new game of every match
+MAX_ROWS = 4_000_000  # of a blueprint
+# A manager that scrambles its rules makes a new game of every match.
+MAX_FROM_MATCHES, MAX_BYTES_FROM_MATCHES = 500, 1 << 30
+OFF = "off", "0", "no", "false"  # as the value of a switch in the environment
+DAMAGE = OSError, ValueError, TypeError, LookupError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error
 
 
 @dataclass
@@ -33,10 +39,15 @@ class Learnt:
     positions: int = 0  # of self-play
     seconds: float = 0.0  # times the threads
     playout_share: float = 0.0  # in the value of a leaf
+    blueprint: Blueprint | None = None  # only where information is hidden
+
+    @property
+    def all_seconds(self) -> float:
+        return self.seconds + (self.blueprint.seconds if self.blueprint else 0)
 
 
 def is_ignored() -> bool:
-    return os.environ.get("GGP_LEARNING", "").lower() in ("off", "0", "no", "false")
+    return os.environ.get("GGP_LEARNING", "").lower() in OFF
 
 
 def stored_path(start: Batch, *, is_trained: bool) -> Path:
@@ -55,7 +66,7 @@ def _bit_names(start: Batch) -> dict[int, str]:
     }
 
 
-def packed(learnt: Learnt, start: Batch) -> bytes:
+def packed(learnt: Learnt, start: Batch, max_rows: int = MAX_ROWS) -> bytes:
     network, names, file = learnt.network, _bit_names(start), io.BytesIO()
     np.savez(
         file,
@@ -72,16 +83,17 @@ def packed(learnt: Learnt, start: Batch) -> bytes:
         positions=learnt.positions,
         seconds=learnt.seconds,
         playout_share=learnt.playout_share,
+        **(blueprint_arrays(learnt.blueprint, start, max_rows) if learnt.blueprint else {}),
     )
     return file.getvalue()
 
 
-def read(path: Path, start: Batch) -> Learnt:
+def read(path: Path, start: Batch, max_bytes: int = MAX_BYTES) -> Learnt:
     """Raises RecordError."""
     try:
         with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-                raise ValueError(f"it is larger than the limit of {MAX_BYTES >> 20} MB")
+            if sum(member.file_size for member in archive.infolist()) > max_bytes:
+                raise ValueError(f"it is larger than the limit of {max_bytes >> 20} MB")
         with np.load(path, allow_pickle=False) as stored:
             if (stored["format"].item(), stored["version"].item()) != (FORMAT, VERSION):
                 raise ValueError("its format or version is unknown here; upgrade ggp-agent")
@@ -101,29 +113,34 @@ def read(path: Path, start: Batch) -> Learnt:
             trial, rave_trial = (
                 Trial(list(map(float, gains))) for gains in (stored["gains"], stored.get("rave_gains", ()))
             )
-            return Learnt(network, trial, rave_trial, int(stored["positions"]), float(stored["seconds"]), share)
-    except (OSError, ValueError, TypeError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+            work = int(stored["positions"]), float(stored["seconds"])
+            blueprint = read_blueprint(stored, start) if "blueprint" in stored else None
+            return Learnt(network, trial, rave_trial, *work, share, blueprint)
+    except DAMAGE as error:
         raise RecordError(printable(f"cannot use {path}: {excerpt(str(error), 120)}")) from None
 
 
-def recall(start: Batch) -> Learnt | None:
+def recall(start: Batch, max_bytes: int = MAX_BYTES) -> Learnt | None:
     """The longest training that is stored for the game. A damaged file costs a warning."""
     found = []
     for path in (stored_path(start, is_trained=True), stored_path(start, is_trained=False)):
         try:
-            found += [read(path, start)] if os.path.exists(path) else []
+            found += [read(path, start, min(max_bytes, MAX_BYTES))] if os.path.exists(path) else []
         except RecordError as error:
             log.warning("%s; going on without it", error)
-    return max(found, key=lambda learnt: (learnt.seconds, len(learnt.trial.gains)), default=None)
+    return max(found, key=lambda learnt: (learnt.all_seconds, len(learnt.trial.gains)), default=None)
 
 
-def keep(learnt: Learnt, start: Batch, *, is_trained: bool) -> Path:
+def keep(learnt: Learnt, start: Batch, *, is_trained: bool, max_rows: int = MAX_ROWS) -> Path:
     """Raises RecordError."""
     path = stored_path(start, is_trained=is_trained)
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        replace_file(path, packed(learnt, start))
+        replace_file(path, packed(learnt, start, max_rows))
         if not is_trained:
-            for old in sorted(path.parent.glob("*.npz"), key=os.path.getmtime)[:-MAX_FROM_MATCHES]:
-                old.unlink(missing_ok=True)
+            held = 0
+            for number, other in enumerate(sorted(path.parent.glob("*.npz"), key=os.path.getmtime, reverse=True)):
+                held += other.stat().st_size
+                if number >= MAX_FROM_MATCHES or held > MAX_BYTES_FROM_MATCHES:
+                    other.unlink(missing_ok=True)
     return path

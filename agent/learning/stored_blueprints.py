@@ -7,22 +7,17 @@ import numpy as np
 
 from agent.hidden.blueprint import Blueprint
 from agent.hidden.recall import move_keys
-from agent.hidden.table import AVERAGE, COUNT, ODDS, UPDATES, VISITS, filled_table, listed_sets
+from agent.hidden.table import AVERAGE, COUNT, ODDS, most_used, table_of
 from ggp.arrays import Array
 from ggp.batch import Batch
 
 
 def blueprint_arrays(blueprint: Blueprint, start: Batch, max_rows: int) -> dict[str, Any]:
     """Of a table with more rows, the sets that were used most."""
-    table, sets = blueprint.table, listed_sets(blueprint.table)
-    sizes = table.rows[sets[:, 1], COUNT].astype(np.int64) + 1
-    if sizes.sum() > max_rows:
-        order = np.argsort(-table.rows[sets[:, 1], VISITS] - table.rows[sets[:, 1], UPDATES])
-        kept = order[sizes[order].cumsum() <= max_rows]
-        sets, sizes = sets[kept], sizes[kept]
-    rows = np.arange(sizes.sum()) + np.repeat(sets[:, 1] - (sizes.cumsum() - sizes), sizes)
+    table = blueprint.table
+    keys, rows = most_used(table, max_rows)
     return {
-        "set_keys": sets[:, 0],
+        "set_keys": keys,
         "set_rows": table.rows[rows].astype(np.float32),
         "set_moves": table.moves[rows],
         "move_keys": move_keys(start),
@@ -33,7 +28,7 @@ def blueprint_arrays(blueprint: Blueprint, start: Batch, max_rows: int) -> dict[
 def read_blueprint(stored: Mapping[str, Array], start: Batch) -> Blueprint:
     """Raises ValueError, TypeError or LookupError. Kernels check no index, so all that they rely on is checked here."""
     keys, moves, figures = stored["set_keys"].astype(np.int64), stored["set_moves"], stored["blueprint"].astype(float)
-    rows = stored["set_rows"].astype(np.float64).reshape(len(moves), ODDS + 1)
+    rows = stored["set_rows"].astype(np.float32, copy=False).reshape(len(moves), ODDS + 1)
     firsts, is_move = np.flatnonzero(moves < 0), moves >= 0
     counts = np.diff(firsts, append=len(moves)) - 1
     if not (np.isfinite(rows).all() and np.isfinite(figures).all()):
@@ -45,8 +40,6 @@ def read_blueprint(stored: Mapping[str, Array], start: Batch) -> Blueprint:
         raise ValueError("its information sets do not fit their rows")
     own = {key: number for number, key in enumerate(move_keys(start).tolist())}
     numbers = np.where(is_move, np.array([own.get(key, 0) for key in stored["move_keys"].tolist()])[moves], -1)
-    order = np.lexsort((numbers, np.cumsum(~is_move)))  # a view lists its moves by rising number
-    sets = np.column_stack([keys, firsts + 1])
-    table = filled_table(sets, np.vstack([np.zeros(ODDS + 1), rows[order]]), np.append(0, numbers[order]))
+    order = np.argsort(np.cumsum(~is_move) << 32 | numbers + 1, kind="stable")  # as a view lists them, by rising number
     matches, steps, seconds, coverage, spread = figures.tolist()
-    return Blueprint(table, int(matches), int(steps), seconds, coverage, spread)
+    return Blueprint(table_of(keys, rows[order], numbers[order]), int(matches), int(steps), seconds, coverage, spread)

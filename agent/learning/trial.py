@@ -55,7 +55,7 @@ class Contest:
     def __init__(self, trial: Trial, start: Batch, new: Evaluator, old: Evaluator, move_seconds: float = 0.0) -> None:
         self.trial, self._start, self._new, self._old = trial, start, new, old
         self._least_move_seconds = max(move_seconds, MIN_MOVE_SECONDS)
-        self._match: _QuickMatch | None = None
+        self._match: QuickMatch | None = None
         self._round: list[Array] = []  # the goals of its matches so far
         self._sums: set[float] = set()
 
@@ -67,10 +67,13 @@ class Contest:
                 if self._match is None:
                     # After the new one has had every seat, a match without it shows what the old one gets.
                     seat = [*players, None][len(self._round)]
-                    self._match = _QuickMatch(self._start, {r: self._new if r == seat else self._old for r in players})
+                    self._match = self._new_match({role: self._new if role == seat else self._old for role in players})
                 # It is timed anew, since native code may have arrived.
                 goals, self._match = self._match.play(self._time_for_passes(budget), budget), None
                 self._count(goals)
+
+    def _new_match(self, evaluators: dict[int, Evaluator]) -> "QuickMatch":
+        return QuickMatch(self._start, evaluators)
 
     def round_seconds(self, budget: Budget) -> float:
         """A guess, from the pace of playouts at present. Raises OutOfBudgetError."""
@@ -92,7 +95,7 @@ class Contest:
             self._round = []
 
 
-class _QuickMatch:
+class QuickMatch:
     def __init__(self, start: Batch, evaluators: dict[int, Evaluator]) -> None:
         self._state, self._steps = start, 0
         self._searches = {role: TreeSearch(start, evaluator, 1, TREE_BYTES) for role, evaluator in evaluators.items()}
@@ -102,12 +105,20 @@ class _QuickMatch:
         only, rng = np.zeros(1, np.int64), self._state.rng
         while (view := self._state.view()).counts().all() and self._steps < MAX_ROLLOUT_STEPS:
             joint = random_joint_moves(view, only, rng)
-            for role, search in self._searches.items():
+            for role in self._searches:
                 if view.counts()[0, role] > 1:
-                    search.move_to(self._state, budget)
-                    search.search(budget.at_most(move_seconds))
-                    joint[0, role] = search.decision(role).draw(rng)
+                    joint[0, role] = self._choose(role, move_seconds, budget)
                 budget.check()
-            self._state, self._steps = self._state.successors(only, joint)[0], self._steps + 1
+            self._step(joint)
+            self._steps += 1
         goals: Array = view.goals[0]
         return goals
+
+    def _choose(self, role: int, seconds: float, budget: Budget) -> int:
+        search = self._searches[role]
+        search.move_to(self._state, budget)
+        search.search(budget.at_most(seconds))
+        return search.decision(role).draw(self._state.rng)
+
+    def _step(self, joint: Array) -> None:
+        self._state = self._state.successors(np.zeros(1, np.int64), joint)[0]
