@@ -2,13 +2,13 @@
 
 import itertools
 import math
-import random
 import statistics
 import time
 
 from agent.histories import History, told
 from agent.policy_answers import Policy, ask
 from agent.trained_response import lower_bound
+from agent.tree_size import seems_larger
 from ggp.budget import Budget, checked_seconds
 from ggp.errors import CircuitError, DeadEndError, TooLargeError, UsageError
 from ggp.game import Game, checked_game
@@ -17,7 +17,6 @@ from ggp.text import excerpt, printable
 
 MAX_HISTORIES = 20_000_000
 MAX_STEPS = 1_000
-PROBES = 30
 
 
 class _Responder:
@@ -59,7 +58,7 @@ def exploitability(game: Game, policy: Policy, seconds: float = 60.0) -> float:
     if not callable(policy):
         raise UsageError(f"expected a function of a role and a history, not {excerpt(repr(policy), 40)}")
     seconds = checked_seconds(seconds)
-    if _seems_walkable(checked_game(game)) and (found := _exact(game, policy)) is not None:
+    if not seems_larger(checked_game(game).start(), MAX_HISTORIES) and (found := _exact(game, policy)) is not None:
         return found
     try:
         game.circuit.make().go_native()
@@ -103,18 +102,3 @@ def _exact(game: Game, policy: Policy) -> float | None:
                 longer = [(*histories[r], told(game, state, moves, r)) if r in players else () for r in roles]
                 waiting.append((game.next(state, moves), longer, further, list(sequences)))
     return None
-
-
-def _seems_walkable(game: Game) -> bool:
-    """By Knuth's estimate from a few random matches."""
-    rng, histories = random.Random(0), 0.0
-    for _ in range(PROBES):
-        state, width = game.initial_state, 1.0
-        for _ in range(MAX_STEPS):
-            if game.is_terminal(state) or not all(legal := [game.legal(state, role) for role in game.roles]):
-                break
-            width *= math.prod(map(len, legal))
-            if (histories := histories + width / PROBES) > MAX_HISTORIES:
-                return False
-            state = game.next(state, list(map(rng.choice, legal)))
-    return True

@@ -22,6 +22,7 @@ from agent.search.evaluator import Playouts
 from agent.search.exhaustive.search import ExhaustiveSearch
 from agent.search.mcts.search import TreeSearch
 from agent.transparency import HiddenMoveError, hides
+from agent.tree_size import seems_larger
 from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError
 from ggp.errors import DeadEndError, EndlessError, TooLargeError
@@ -29,6 +30,7 @@ from ggp.guarantee import UNBOUNDED
 
 SOLVING_SHARE, MIN_SOLVING_SECONDS = 0.1, 1.8  # of a start clock that also has time for learning
 PUZZLE_LEARNING_SHARE = 0.3  # the rest is for finding a line
+VAST_HISTORIES, VAST_SHARE = 1e9, 0.02  # so large a tree fits only if most of its histories can be merged
 
 
 class Planner:
@@ -166,10 +168,11 @@ class Planner:
         """Uses the start clock. A game that is not soon solved is learnt."""
         if self._hidden is not None and not self._is_known(position, budget):
             try:
-                self._solve(position, budget, for_proof=True)
+                is_vast = self._hidden.may_train(budget) and seems_larger(self._start, VAST_HISTORIES, budget)
+                self._solve(position, budget.share(VAST_SHARE) if is_vast else budget, for_proof=True)
             except TooLargeError:
                 self._hidden.learn(budget)
-            except (EndlessError, DeadEndError):
+            except (EndlessError, DeadEndError, OutOfBudgetError):
                 pass
             return
         share = PUZZLE_LEARNING_SHARE if len(self._start.sheet.roles) == 1 else 1.0

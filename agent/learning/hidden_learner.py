@@ -12,6 +12,7 @@ from ggp.batch import Batch
 from ggp.budget import Budget
 
 PROBE_SHARE, MAX_PROBE = 0.25, 60.0  # of the time, and in seconds; a blueprint must cover the game by then
+GLANCE_SHARE, HOPELESS_COVERAGE = 0.35, 0.001
 LEAST_PROBE, LEAST_TRAINING = 3.0, 15.0  # seconds that are made up for during a match
 ROWS_OF_FAILURE = 100_000  # are kept of a blueprint that was given up
 SAVING_SHARE, SAVED_ROWS_PER_SECOND = 0.04, 1.5e6  # of a start clock; a cautious pace
@@ -23,16 +24,23 @@ def train_blueprint(
 ) -> None:
     """Leaves most of the budget if the game turns out to be too large."""
     probe = max(min(PROBE_SHARE * budget.seconds_left() * threads, MAX_PROBE), LEAST_PROBE)
-    if not blueprint.covers_game and (blueprint.seconds < LEAST_PROBE or 2 * blueprint.seconds < probe):
-        blueprint.train(start, threads, memory, budget.at_most((probe - blueprint.seconds) / threads), report)
+    if _probe_left(blueprint, LEAST_PROBE) > 0 or _probe_left(blueprint, probe / 2) > 0:
+        while (left := _probe_left(blueprint, probe)) > 0 and not budget.is_spent:
+            blueprint.train(start, threads, memory, budget.at_most(left / threads), report)
+        _shrink_if_given_up(blueprint)
     if blueprint.covers_game:
         blueprint.train(start, threads, memory, budget, report)
-    else:
-        _shrink_if_given_up(blueprint)
+
+
+def _probe_left(blueprint: Blueprint, probe: float) -> float:
+    """In seconds. It ends early where hardly a match stays in the table."""
+    if blueprint.covers_game:
+        return 0.0
+    return probe * (GLANCE_SHARE if blueprint.coverage < HOPELESS_COVERAGE else 1) - blueprint.seconds
 
 
 def _shrink_if_given_up(blueprint: Blueprint) -> None:
-    if not blueprint.covers_game and blueprint.seconds >= LEAST_PROBE:
+    if not blueprint.covers_game and _probe_left(blueprint, LEAST_PROBE) <= 0:
         blueprint.table = pruned(blueprint.table, ROWS_OF_FAILURE)
 
 
@@ -52,17 +60,17 @@ class HiddenLearner(Learner):
         self._learnt.blueprint = self._learnt.blueprint or Blueprint()
         return self._learnt.blueprint
 
-    def _may_train(self, budget: Budget) -> bool:
+    def may_train(self, budget: Budget) -> bool:
         return self._has_blueprint and not budget.counted and len(self._start.sheet.players) > 1
 
     def blueprint(self, budget: Budget) -> Blueprint | None:
         """None unless it covers the game, and where play must repeat."""
-        if not self._may_train(budget) and (not self._has_blueprint or budget.counted or self._stored is None):
+        if not self.may_train(budget) and (not self._has_blueprint or budget.counted or self._stored is None):
             return None
         return self._blueprint if self._blueprint.covers_game else None
 
     def learn(self, budget: Budget) -> None:
-        if not self._may_train(budget):
+        if not self.may_train(budget):
             return
         blueprint, seconds = self._blueprint, budget.seconds_left()
         before, rows = blueprint.matches, int(SAVING_SHARE * seconds * SAVED_ROWS_PER_SECOND)
@@ -77,10 +85,10 @@ class HiddenLearner(Learner):
 
     def make_up(self, budget: Budget) -> bool:
         """Whether it trained the blueprint. While that is young, this pays better than search."""
-        if not self._may_train(budget) or budget.is_spent:
+        if not self.may_train(budget) or budget.is_spent:
             return False
         blueprint = self._blueprint
-        missing = (LEAST_TRAINING if blueprint.covers_game else LEAST_PROBE) - blueprint.seconds
+        missing = LEAST_TRAINING - blueprint.seconds if blueprint.covers_game else _probe_left(blueprint, LEAST_PROBE)
         if missing > 0:
             blueprint.train(self._start, self._threads, self._memory // 3, budget.at_most(missing / self._threads))
             _shrink_if_given_up(blueprint)
@@ -90,5 +98,5 @@ class HiddenLearner(Learner):
         while self.make_up(budget):
             if time.monotonic() > self._saved + SAVING_SECONDS:
                 self._save(MIN_SAVED_ROWS)
-        if self._may_train(budget) and not budget.is_spent and not self._blueprint.covers_game:
+        if self.may_train(budget) and not budget.is_spent and not self._blueprint.covers_game:
             super().catch_up(budget)
