@@ -83,7 +83,9 @@ class Planner:
         if self._hidden is not None:
             self._hidden.make_up(budget.share(0.5))
             if (blueprint := self._hidden.blueprint(budget)) is not None:
-                self._refining = self._refining or BlueprintSearch(self._start, blueprint, self._memory // 6)
+                self._refining = self._refining or BlueprintSearch(
+                    self._start, blueprint, self._threads, self._memory // 3
+                )
                 yield self._refining
             elif self._hidden.uses_network(budget):
                 yield self._learnt_sampled(budget)

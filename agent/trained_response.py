@@ -13,8 +13,8 @@ import numpy as np
 
 from agent.hidden.blueprint import DOUBT, MAX_BATCH
 from agent.hidden.mccfr import Roots, Schedule, sample
-from agent.hidden.policies import best_moves, copy_answer, listed_keys
 from agent.hidden.recall import ORDERED, blank_recall, move_keys, step
+from agent.hidden.responses import best_moves, copy_answer, listed_keys
 from agent.hidden.table import new_table, with_room
 from agent.histories import History, told
 from agent.moves import random_joint_moves
@@ -43,7 +43,7 @@ class LowerBound(float):
         return f"LowerBound({float(self)!r})"
 
 
-class _Opponent:
+class Opponent:
     """The policy, with the answers that it has given."""
 
     def __init__(self, game: Game, start: Batch, policy: Policy) -> None:
@@ -71,7 +71,7 @@ class _Opponent:
 class Response:
     """One player's strategy against the opponent in all other seats. Without a role, the opponent has every seat."""
 
-    def __init__(self, start: Batch, opponent: _Opponent, role: int | None) -> None:
+    def __init__(self, start: Batch, opponent: Opponent, role: int | None) -> None:
         self._start, self._opponent, self._role = start, opponent, role
         self._table, self._trained = new_table(), 0
         self._sets: dict[int, int] = {}  # by a history of its own: the key that also covers the legal moves
@@ -154,7 +154,7 @@ class Response:
 def lower_bound(game: Game, policy: Policy, budget: Budget) -> LowerBound:
     """The game needs a circuit."""
     start, players = game.start(0), game.sheet.players
-    opponent = _Opponent(game, start, policy)
+    opponent = Opponent(game, start, policy)
     responses = [Response(start, opponent, role) for role in players]
     training, turns = budget.share(TRAINING_SHARE), ROUNDS * len(players)
     for turn in range(turns):

@@ -59,7 +59,7 @@ def warm_up(game: Game | None) -> None:
             blueprint.train(start, 1, 1 << 24, _budget())
             blueprint.table = pruned(blueprint.table, 100)
             position = known_position(start, 0, tiny.interpreter.initial)
-            list(BlueprintSearch(start, blueprint, 1 << 24).decide(position, _budget(), None))
+            list(BlueprintSearch(start, blueprint, 1, 1 << 24).decide(position, _budget(), None))
     if "known" in needs:
         start.engine.win_precision()
         search, position = ExhaustiveSearch(1 << 24), known_position(start, 0, tiny.interpreter.initial)

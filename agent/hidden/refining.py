@@ -23,29 +23,40 @@ NAME = "sampled regret minimisation"
 FOLLOWING_SHARE = 0.35
 OUR_SHARE = 0.75  # of the matches in which the role learns, those that start in a world that it holds possible
 MIN_VISITS = 100  # with fewer, the blueprint is no guide without a search
-LOYALTY = 20.0  # a visit of the blueprint counts as much as so many of the search, which sees only a part of the game
+# The search sees only a part of the game, so on its own it is easier to exploit than a well-trained blueprint.
+LOYALTY = 20.0  # a visit of the blueprint counts as much as so many of the search
+MAX_COUNT = 40_000  # however long the search is, it counts as no more
+TRAINING_VISITS, TRAINING_SHARE = 20_000, 0.8  # with so many, the search would change little, and training pays better
 
 
 class BlueprintSearch(Method):
-    def __init__(self, start: Batch, blueprint: Blueprint, memory: int) -> None:
-        self._start, self._blueprint, self._memory = start, blueprint, memory
+    def __init__(self, start: Batch, blueprint: Blueprint, threads: int, memory: int) -> None:
+        self._start, self._blueprint, self._threads, self._memory = start, blueprint, threads, memory
         self._trackers: dict[int, RangeTracker] = {}
 
     def decide(self, position: Position, budget: Budget, incumbent: Decision | None) -> Iterator[Decision]:
         if incumbent is not None:
             return
-        role, moves, table = position.role, np.array(position.moves, np.int32), self._blueprint.table
-        recall = own_recall(self._start, role, position.history)[None, None]
-        view = View(np.zeros(1, np.bool_), np.zeros((1, 1)), np.array([0, len(moves)]), moves)
-        planned, visits = listed_odds(table, recall, view, move_keys(self._start))
-        if visits.item() >= MIN_VISITS:
+        role, moves = position.role, np.array(position.moves, np.int32)
+        planned, visits = self._plan(position, moves)
+        if visits >= MIN_VISITS:
             yield Decision(NAME, _policy(moves, planned))
+        if visits >= TRAINING_VISITS:
+            self._blueprint.train(self._start, self._threads, self._memory, budget.share(TRAINING_SHARE))
+            planned, visits = self._plan(position, moves)
         tracker = self._trackers.setdefault(role, RangeTracker(self._start, role))
-        found = tracker.follow(position.history, table, budget.share(FOLLOWING_SHARE))
+        found = tracker.follow(position.history, self._blueprint.table, budget.share(FOLLOWING_SHARE))
         searched, values, count = self._search(found, role, moves, budget)
-        odds = planned + (searched - planned) * count / (count + LOYALTY * visits.item())
+        odds = planned + (searched - planned) / (1 + LOYALTY * visits / min(count, MAX_COUNT))
         policy, worth = _policy(moves, odds), dict(zip(position.moves, values.tolist(), strict=True))
         yield Decision(NAME, policy, sum(share * worth[move] for move, share in policy.items()), worth, playouts=count)
+
+    def _plan(self, position: Position, moves: Array) -> tuple[Array, float]:
+        """The blueprint's odds, and the visits behind them."""
+        recall = own_recall(self._start, position.role, position.history)[None, None]
+        view = View(np.zeros(1, np.bool_), np.zeros((1, 1)), np.array([0, len(moves)]), moves)
+        odds, visits = listed_odds(self._blueprint.table, recall, view, move_keys(self._start))
+        return odds, visits.item()
 
     def _search(self, found: Range, role: int, moves: Array, budget: Budget) -> tuple[Array, Array, int]:
         """Each move's average probability and its value, and the number of matches that they were learnt from."""
@@ -66,7 +77,7 @@ class BlueprintSearch(Method):
                 budget.charge(size)
                 count += int(is_ours.sum())
                 average += count * size * table.rows[rows, ODDS]
-                table = with_room(table, self._memory, budget)
+                table = with_room(table, self._memory // 2, budget)
         if not count:
             raise OutOfBudgetError
         return average / average.sum(), np.clip(table.rows[rows, VALUE], 0, 100), count

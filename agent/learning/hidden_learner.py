@@ -98,5 +98,9 @@ class HiddenLearner(Learner):
         while self.make_up(budget):
             if time.monotonic() > self._saved + SAVING_SECONDS:
                 self._save(MIN_SAVED_ROWS)
-        if self.may_train(budget) and not budget.is_spent and not self._blueprint.covers_game:
+        if not self.may_train(budget) or budget.is_spent:
+            return
+        if self._blueprint.covers_game:
+            self._blueprint.train(self._start, self._threads, self._memory // 3, budget)
+        else:
             super().catch_up(budget)

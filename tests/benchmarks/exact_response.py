@@ -1,0 +1,167 @@
+"""Prints what exact best responses gain against the agent in a game for two players whose goals add up to 100.
+
+python tests/benchmarks/exact_response.py MOVE_SECONDS THINKING_SECONDS GAME...
+
+After a start clock of 20 s, the agent thinks at the information sets that its own matches meet, for as long as it is
+given. At all others, its blueprint stands in for it.
+"""
+
+import os
+import random
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numba
+import numpy as np
+from exploit import after_a_start_clock
+
+import agent
+import ggp
+from agent.hidden.mccfr import own_set
+from agent.hidden.policies import listed_odds
+from agent.hidden.recall import ORDERED, blank_recall, move_keys, own_recall, remember
+from agent.hidden.responses import listed_keys
+from agent.hidden.table import AVERAGE, VISITS, new_table, with_room
+from agent.histories import told
+from agent.keys import distinct, hashes
+from agent.learning import store
+from agent.moves import joint_counts, joint_moves, owners
+from ggp.budget import UNLIMITED
+from ggp.gdl.syntax.kif import parse_term
+from ggp.reasoner.batches import View
+
+WANDERING = 0.15  # the share of random moves in the matches that find the information sets
+
+
+def thought_table(game, move_seconds, seconds):
+    """The blueprint, in which the agent's real policy has taken the place of some sets. Also their number."""
+    start, policies, end = game.start(0), {}, time.monotonic() + seconds
+    table = store.recall(start).blueprint.table
+    while time.monotonic() < end:
+        state, histories = game.initial_state, [()] * len(game.roles)
+        while not game.is_terminal(state):
+            moves = []
+            for role, name in enumerate(game.roles):
+                legal, history = game.legal(state, name), histories[role]
+                if len(legal) > 1 and role in game.sheet.players and (role, history) not in policies:
+                    policies[role, history] = legal, agent.analyse(game, name, None, history, move_seconds).policy
+                _, policy = policies.get((role, history), (legal, {}))
+                is_random = not policy or random.random() < WANDERING
+                moves.append(random.choice(legal) if is_random else random.choices([*policy], policy.values())[0])
+            histories = [(*history, told(game, state, moves, role)) for role, history in enumerate(histories)]
+            state = game.next(state, moves)
+    for (role, history), (legal, policy) in policies.items():
+        moves = np.array(sorted(start.engine.move_id(role, parse_term(move)) for move in legal), np.int32)
+        table = with_room(table, 1 << 32, UNLIMITED)
+        node = own_set(table, new_table(1), own_recall(start, role, history)[None, None], 0, moves, move_keys(start))
+        table.rows[node, VISITS] = 1e15
+        table.rows[node + 1 : node + 1 + len(moves), AVERAGE] = [policy.get(start.move_text(move), 0) for move in moves]
+    return table, len(policies)
+
+
+def graph(start, table, role):
+    """A node is a state with all that the other's strategy depends on. Edges are sorted by the role's move."""
+    keys, roles = move_keys(start), len(start.sheet.roles)
+    [other] = set(start.sheet.players) - {role}
+    states, recall, count, nodes, edges = start, blank_recall(1, roles), 0, [], []
+    while True:
+        view = states.view()
+        odds, is_own = listed_odds(table, recall, view, keys)[0], owners(view) % roles == role
+        if start.sheet.chance is not None:
+            odds = np.where(owners(view) % roles == start.sheet.chance, 1 / view.counts().ravel()[owners(view)], odds)
+        # Once a history has no exact set, no longer one has, so its order can be forgotten.
+        is_exact = np.isin(listed_keys(recall, view, keys)[:, other, 0], table.slots[:, 0])
+        recall[(view.counts()[:, other] > 1) & ~is_exact, other, ORDERED] = 0
+        kept = is_own | (odds > 0)
+        odds, moves = np.where(is_own, 1, odds)[kept], view.moves[kept]
+        view = View(view.ended, view.goals, np.append(0, kept.cumsum())[view.starts], np.arange(len(moves), dtype="i4"))
+        parents, places = joint_moves(view, sizes := joint_counts(view))
+        nodes.append((view.goals[:, role], sizes.astype(np.int64)))
+        if not len(parents):
+            break
+        count, joint, recall = count + len(states), moves[places], recall[parents]
+        states, percepts = states.successors(parents, joint, percepts=True)
+        is_forgotten, after = recall[:, other, ORDERED] == 0, states.view(moves=False)
+        remember(recall, np.arange(len(recall)), keys, joint, percepts)
+        recall[is_forgotten, other, ORDERED] = 0
+        numbers, firsts = distinct(
+            np.where(after.ended, after.goals[:, role].astype(np.int64), hashes(states.rows, recall[:, other]))
+        )
+        seen, order = np.where(after.ended, 1, percepts[:, role]), np.lexsort((joint[:, role], parents))
+        edges.append([each[order] for each in (count + numbers, joint[:, role], seen, odds[places].prod(axis=1))])
+        states, recall = states.take(firsts), recall[firsts]
+    goals, sizes = map(np.concatenate, zip(*nodes, strict=True))
+    targets, moves, seen, odds = map(np.concatenate, zip(*edges, strict=True))
+    return goals, np.append(0, sizes.cumsum()), targets, moves, np.unique(seen, return_inverse=True)[1], odds
+
+
+@numba.njit
+def clairvoyant_values(goals, starts, targets, moves, odds):
+    """What a response would get if it knew the node, which no real one can beat."""
+    values = goals.copy()
+    for node in range(len(goals) - 1, -1, -1):
+        total = 0.0
+        for edge in range(starts[node], starts[node + 1]):
+            total = total * (moves[edge] == moves[edge - 1]) + odds[edge] * values[targets[edge]]
+            values[node] = max(values[node], total)
+    return values
+
+
+@numba.njit
+def best(nodes, weights, bar, bounds, links, sums, move_count, percept_count):
+    """By branch and bound, the value of the weighted nodes of one history, or at most `bar` if it is no more."""
+    starts, targets, moves, seen, odds = links
+    if starts[nodes[0]] == starts[nodes[0] + 1]:
+        return (weights * bounds[nodes]).sum()
+    size, by_move, value = (starts[nodes + 1] - starts[nodes]).sum(), np.zeros(move_count), 0.0
+    for place, node in enumerate(nodes):
+        for edge in range(starts[node], starts[node + 1]):
+            by_move[moves[edge]] += weights[place] * odds[edge] * bounds[targets[edge]]
+    for move in np.argsort(-by_move):
+        total, bar = by_move[move], max(value, bar)
+        if total <= bar + 1e-9 * weights.sum() or total == 0:
+            break
+        by_percept, edges, reach, count = np.zeros(percept_count), np.empty(size, np.int64), np.empty(size), 0
+        for place, node in enumerate(nodes):
+            for edge in range(starts[node], starts[node + 1]):
+                if moves[edge] == move:
+                    edges[count], reach[count] = edge, weights[place] * odds[edge]
+                    by_percept[seen[edge]] += reach[count] * bounds[targets[edge]]
+                    count += 1
+        for percept in np.flatnonzero(by_percept):
+            if total > bar:
+                following, listed = np.empty(count, np.int64), 0
+                for place in range(count):
+                    if seen[edges[place]] == percept:
+                        following[listed] = target = targets[edges[place]]
+                        listed += sums[target] == 0
+                        sums[target] += reach[place]
+                following, total = following[:listed], total - by_percept[percept]
+                merged = sums[following]
+                sums[following] = 0
+                total += best(following, merged, bar - total, bounds, links, sums, move_count, percept_count)
+        value = total if total > bar else value
+    return value
+
+
+def response_value(start, table, role):
+    goals, *links = graph(start, table, role)
+    starts, targets, moves, seen, odds = links
+    bounds, counts = (
+        clairvoyant_values(goals, starts, targets, moves, odds),
+        (int(moves.max()) + 1, int(seen.max()) + 1),
+    )
+    return best(np.zeros(1, np.int64), np.ones(1), -1.0, bounds, tuple(links), np.zeros(len(goals)), *counts)
+
+
+if __name__ == "__main__":
+    for name in sys.argv[3:]:
+        with tempfile.TemporaryDirectory() as os.environ["GGP_DATA_DIR"]:
+            after_a_start_clock(game := ggp.load(name, "circuit"))
+            for seconds in (0.0, float(sys.argv[2])):
+                table, sets = thought_table(game, float(sys.argv[1]), seconds)
+                values = np.array([response_value(game.start(0), table, role) for role in game.sheet.players])
+                gain = values.mean() - 50
+                print(f"{Path(name).stem}, {sets} sets thought about: responses get {values.round(2)}, gain {gain:.2f}")
