@@ -22,7 +22,9 @@ ROUND_SECONDS = 0.1  # between rounds the threads are joined, so that the table 
 # Temperatures are shares of the spread of the goals. The first holds after so many matches, and falls slowly.
 TEMPERATURE, TEMPERATURE_MATCHES, COOLING = 0.045, 2e6, 0.25
 DOUBT = 0.65
-MIN_COVERAGE, MIN_MATCHES = 0.5, 20_000
+MIN_MATCHES = 20_000
+# A half-learnt strategy is weaker than tree search, but harder to exploit. That counts only against a true opponent.
+MIN_COVERAGE, MIN_OPPOSED_COVERAGE = 0.95, 0.5
 
 
 @dataclass
@@ -33,11 +35,13 @@ class Blueprint:
     seconds: float = 0.0  # times the threads
     coverage: float = 0.0  # the share of the latest matches that met nothing new
     spread: float = 50.0  # the standard deviation of the goals in them
+    opposition: float = 0.0  # the share of them in which two players' goals had the usual sum
 
     @property
     def covers_game(self) -> bool:
-        """Whether it plays as well as tree search. In a larger game, most matches soon leave the table."""
-        return self.coverage >= MIN_COVERAGE and self.matches >= MIN_MATCHES
+        """Whether it is fit for play. In a larger game, most matches soon leave the table."""
+        least = MIN_OPPOSED_COVERAGE if self.opposition > 0.99 else MIN_COVERAGE
+        return self.coverage >= least and self.matches >= MIN_MATCHES
 
     def schedule(self) -> Schedule:
         spread, matches = max(self.spread, 0.1), self.matches + MIN_BATCH
@@ -83,8 +87,12 @@ class _Sampler:
         budget.charge(size)
         if budget.counted or size < start.engine.width or time.monotonic() - started < BATCH_SECONDS:
             self._limit = min(2 * size, MAX_BATCH)
+        goals = goals[:, start.sheet.players]
+        sums = goals.sum(axis=1)
+        opposition = float(np.isclose(sums, np.median(sums)).mean()) if goals.shape[1] == 2 else 0.0
         with self._lock:
             blueprint.matches, blueprint.steps = blueprint.matches + size, blueprint.steps + steps
             rate = size / min(blueprint.matches, 4 * MAX_BATCH)
             blueprint.coverage += rate * (coverage - blueprint.coverage)
-            blueprint.spread += rate * (float(goals[:, start.sheet.players].std(axis=0).max()) - blueprint.spread)
+            blueprint.spread += rate * (float(goals.std(axis=0).max()) - blueprint.spread)
+            blueprint.opposition += rate * (opposition - blueprint.opposition)

@@ -11,6 +11,8 @@ from agent.hidden.table import AVERAGE, COUNT, ODDS, most_used, table_of
 from ggp.arrays import Array
 from ggp.batch import Batch
 
+FIGURES = "matches", "steps", "seconds", "coverage", "spread", "opposition"
+
 
 def blueprint_arrays(blueprint: Blueprint, start: Batch, max_rows: int) -> dict[str, Any]:
     """Of a table with more rows, the sets that were used most."""
@@ -21,7 +23,7 @@ def blueprint_arrays(blueprint: Blueprint, start: Batch, max_rows: int) -> dict[
         "set_rows": table.rows[rows].astype(np.float32),
         "set_moves": table.moves[rows],
         "move_keys": move_keys(start),
-        "blueprint": [blueprint.matches, blueprint.steps, blueprint.seconds, blueprint.coverage, blueprint.spread],
+        "blueprint": [getattr(blueprint, name) for name in FIGURES],
     }
 
 
@@ -41,5 +43,6 @@ def read_blueprint(stored: Mapping[str, Array], start: Batch) -> Blueprint:
     own = {key: number for number, key in enumerate(move_keys(start).tolist())}
     numbers = np.where(is_move, np.array([own.get(key, 0) for key in stored["move_keys"].tolist()])[moves], -1)
     order = np.argsort(np.cumsum(~is_move) << 32 | numbers + 1, kind="stable")  # as a view lists them, by rising number
-    matches, steps, seconds, coverage, spread = figures.tolist()
-    return Blueprint(table_of(keys, rows[order], numbers[order]), int(matches), int(steps), seconds, coverage, spread)
+    matches, steps, seconds, coverage, spread, opposition = figures.tolist()
+    table = table_of(keys, rows[order], numbers[order])
+    return Blueprint(table, int(matches), int(steps), seconds, coverage, spread, opposition)
