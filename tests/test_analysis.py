@@ -37,7 +37,7 @@ def test_the_exploitability_of_uniform_play_is_that_of_open_spiel(name, chips, p
     assert agent.exploitability(game, uniform(game)) == pytest.approx(chips * points)
 
 
-def test_exploitability_refuses_what_is_no_policy_or_too_large():
+def test_exploitability_refuses_what_is_no_policy():
     game = ggp.loads(PENNIES)
     assert agent.exploitability(game, lambda role, history: {"H": 1}) == 50
     for answer, cause in (
@@ -48,8 +48,6 @@ def test_exploitability_refuses_what_is_no_policy_or_too_large():
     ):
         with pytest.raises(ggp.MoveError, match=cause):
             agent.exploitability(game, lambda role, history, answer=answer: answer)
-    with pytest.raises(ggp.TooLargeError):
-        agent.exploitability(ggp.load("connectfour"), dict)
 
 
 def test_analysing_a_state(engine):

@@ -162,7 +162,6 @@ def test_training_keeps_its_work_on_ctrl_c_resumes_and_travels(folder, tmp_path)
     [later] = run_json("ggp", "train", "breakthrough", "--seconds", 1)
     assert 0 < first["positions"] < later["positions"]
     assert "longer training" in run("ggp", "train", "breakthrough", "--import", tmp_path / "copy", status=1).stderr
-    assert "hides information" in run("ggp", "train", "kuhn-poker", status=1).stderr
 
 
 def test_a_game_that_cannot_be_played_is_not_learnt():

@@ -14,6 +14,7 @@ from ggp.budget import Budget
 PROBE_SHARE, MAX_PROBE = 0.25, 60.0  # of the time, and in seconds; a blueprint must cover the game by then
 GLANCE_SHARE, HOPELESS_COVERAGE = 0.35, 0.001
 LEAST_PROBE, LEAST_TRAINING = 3.0, 15.0  # seconds that are made up for during a match
+MOMENT = 0.02  # seconds
 ROWS_OF_FAILURE = 100_000  # are kept of a blueprint that was given up
 SAVING_SHARE, SAVED_ROWS_PER_SECOND = 0.04, 1.5e6  # of a start clock; a cautious pace
 MIN_SAVED_ROWS, MAX_SAVED_ROWS = 200_000, 1_000_000
@@ -36,7 +37,12 @@ def _probe_left(blueprint: Blueprint, probe: float) -> float:
     """In seconds. It ends early where hardly a match stays in the table."""
     if blueprint.covers_game:
         return 0.0
-    return probe * (GLANCE_SHARE if blueprint.coverage < HOPELESS_COVERAGE else 1) - blueprint.seconds
+    return _left(blueprint, probe * (GLANCE_SHARE if blueprint.coverage < HOPELESS_COVERAGE else 1))
+
+
+def _left(blueprint: Blueprint, seconds: float) -> float:
+    """A moment is too short to train in, and would never be used up."""
+    return seconds - blueprint.seconds if seconds - blueprint.seconds > MOMENT else 0.0
 
 
 def _shrink_if_given_up(blueprint: Blueprint) -> None:
@@ -88,7 +94,7 @@ class HiddenLearner(Learner):
         if not self.may_train(budget) or budget.is_spent:
             return False
         blueprint = self._blueprint
-        missing = LEAST_TRAINING - blueprint.seconds if blueprint.covers_game else _probe_left(blueprint, LEAST_PROBE)
+        missing = _left(blueprint, LEAST_TRAINING) if blueprint.covers_game else _probe_left(blueprint, LEAST_PROBE)
         if missing > 0:
             blueprint.train(self._start, self._threads, self._memory // 3, budget.at_most(missing / self._threads))
             _shrink_if_given_up(blueprint)

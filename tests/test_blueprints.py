@@ -1,0 +1,251 @@
+"""Hidden games that are too large for a whole tree: blueprints, ranges, and trained responses."""
+
+import numpy as np
+import pytest
+from support import ROOT, budget, play, published, run, run_json
+from test_analysis import uniform
+
+import agent
+import ggp
+from agent import best_response
+from agent.hidden.blueprint import Blueprint
+from agent.hidden.ranges import FLOOR, RangeTracker
+from agent.hidden.refining import NAME, BlueprintSearch
+from agent.hidden.table import pruned
+from agent.histories import position_after
+from agent.learning import hidden_learner, store
+from agent.learning.hidden_learner import HiddenLearner
+from agent.learning.hidden_trial import HiddenContest
+from agent.learning.learner import network_contest, untrained
+from agent.learning.practice import Practice
+from agent.learning.trial import Trial
+from agent.search.evaluator import Playouts
+from agent.trained_response import Opponent, Response
+from agent.tree_size import seems_larger
+from ggp.errors import RecordError
+
+pytestmark = pytest.mark.usefixtures("kernels")
+MEMORY = 1 << 28
+LOST_TURN = ROOT / "tests/data/phantom-lost-turn.gdl"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("GGP_DATA_DIR", str(tmp_path / "data"))
+
+
+def trained(game, matches, memory=MEMORY):
+    (blueprint := Blueprint()).train(game.start(0), 1, memory, budget(matches))
+    return blueprint
+
+
+def stored(game, blueprint):
+    (learnt := untrained(start := game.start(0))).blueprint = blueprint
+    return store.keep(learnt, start, is_trained=True)
+
+
+def policy_of(game, blueprint, work=0):
+    """With no work, the blueprint's own."""
+    search = BlueprintSearch(start := game.start(0), blueprint, 1, MEMORY)
+
+    def policy(role, history):
+        position = position_after(game, start, game.roles.index(role), history, None, MEMORY, budget())
+        if work:
+            odds = list(search.decide(position, budget(work), None))[-1].policy
+        else:
+            odds = dict(zip(position.moves, search._plan(position, np.array(position.moves, "i4"))[0], strict=True))
+        return {start.move_text(move): share for move, share in odds.items()}
+
+    return policy
+
+
+def kuhn_history(card, did):
+    return [ggp.Step("wait", percepts=(f"(card {card})",)), ggp.Step("wait", percepts=(f"(did first {did})",))]
+
+
+def test_leduc_gets_less_exploitable_with_training_and_stays_so_with_search():
+    game = ggp.load("leduc-poker", "circuit")
+    young, old = trained(game, 30_000), trained(game, 1_000_000)
+    gaps = [agent.exploitability(game, policy_of(game, *each)) for each in ([young], [old], [old, 1_000])]
+    assert max(gaps[1:]) < min(1, gaps[0] / 2)
+
+
+def test_search_finds_the_answer_to_a_bet_without_a_blueprint():
+    game = ggp.load("kuhn-poker", "circuit")
+    policy = policy_of(game, Blueprint(), 20_000)
+    assert policy("second", kuhn_history("king", "bet")) == {"call": 1}
+    assert policy("second", kuhn_history("jack", "bet")) == {"fold": 1}
+
+
+def test_a_bet_tells_of_the_card_but_rules_none_out():
+    game = ggp.load("kuhn-poker", "circuit")
+    found = RangeTracker(game.start(0), 1).follow(kuhn_history("jack", "bet"), trained(game, 300_000).table, budget())
+
+    def cards(worlds):
+        return [" ".join(game.facts(worlds.states.state(number))) for number in range(len(worlds.weights))]
+
+    odds = dict(zip(cards(found.ours), found.ours.weights / found.ours.weights.sum(), strict=True))
+    [queen] = [share for facts, share in odds.items() if "first queen" in facts]
+    assert FLOOR / 4 < queen < 0.25  # no equilibrium bets with it, and uniform play would make it 0.5
+    # The bettor cannot tell the jack from the third card, so those worlds are searched too.
+    assert len(found.theirs.weights) == 2
+    assert not any("second jack" in facts for facts in cards(found.theirs))
+
+
+def test_a_table_keeps_to_its_memory_and_pruning_keeps_what_is_used_most():
+    game = ggp.load("phantom-tictactoe", "circuit")
+    blueprint = trained(game, 100_000, 5 << 20)
+    assert sum(part.nbytes for part in blueprint.table) < 5 << 20
+    opening = policy_of(game, blueprint)("x", [])
+    blueprint.table = pruned(blueprint.table, 500)
+    assert blueprint.table.used[0] <= 501
+    assert policy_of(game, blueprint)("x", []) == opening
+
+
+def test_a_stored_blueprint_is_played_but_never_where_play_must_repeat(monkeypatch):
+    game = ggp.load(LOST_TURN, "circuit")
+    first, before = game.roles[0], play(game, {game.roles[0]: agent.Agent}, 3, playouts=500)
+    stored(game, blueprint := trained(game, 200_000))
+    planned = policy_of(game, blueprint)(first, [])
+    assert policy_of(game, store.recall(game.start(0)).blueprint)(first, []) == pytest.approx(planned, abs=1e-5)
+    found = agent.analyse(game, first, seconds=0.5)
+    assert (found.method, found.guarantee) == (NAME, "estimate")
+    assert len(found.policy) > 1
+    assert play(game, {first: agent.Agent}, 3, playouts=500) == before
+    elsewhere = game.next(game.initial_state, [game.legal(game.initial_state, role)[0] for role in game.roles])
+    assert HiddenLearner(game.start(0, elsewhere), 1, MEMORY).blueprint(budget()) is None
+    monkeypatch.setenv("GGP_LEARNING", "off")
+    assert HiddenLearner(game.start(0), 1, MEMORY).blueprint(budget()) is None
+
+
+def test_a_small_game_is_solved_unless_that_is_switched_off(monkeypatch):
+    stored(game := ggp.load("kuhn-poker", "circuit"), trained(game, 50_000))
+    history = kuhn_history("king", "bet")
+    assert agent.analyse(game, "second", history=history, seconds=30).guarantee == "bounded"
+    monkeypatch.setenv("GGP_WHOLE_TREE", "off")
+    found = agent.analyse(game, "second", history=history, seconds=0.3)
+    assert (found.method, found.policy) == (NAME, {"call": 1})
+
+
+def test_a_blueprint_of_format_1_opens():
+    game = ggp.load("kuhn-poker", "circuit")
+    blueprint = store.read(ROOT / "tests/data/blueprint-format-1.npz", game.start(0)).blueprint
+    assert agent.exploitability(game, policy_of(game, blueprint)) < 0.5
+
+
+@pytest.mark.parametrize(
+    ("name", "damage"),
+    [
+        ("set_keys", lambda keys: keys[1:]),
+        ("set_keys", lambda keys: keys * 0 + 1),
+        ("set_moves", lambda moves: moves + 1),
+        ("set_moves", lambda moves: np.where(moves < 0, moves, 10**6)),
+        ("set_rows", lambda rows: rows * np.nan),
+        ("set_rows", lambda rows: rows * 2),
+        ("blueprint", lambda figures: figures[1:]),
+    ],
+)
+def test_a_blueprint_whose_parts_do_not_fit_is_refused(name, damage):
+    game = ggp.load("kuhn-poker", "circuit")
+    arrays = dict(np.load(path := stored(game, trained(game, 1_000))))
+    np.savez(path, **arrays | {name: damage(arrays[name])})
+    with pytest.raises(RecordError, match="cannot use"):
+        store.read(path, game.start(0))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["dark-hex", "montyhall"])
+def test_training_a_hidden_game_resumes(name):
+    [first], [later] = (run_json("ggp", "train", name, "--seconds", 1, "--threads", 2) for _ in range(2))
+    assert 0 < first["positions"] < later["positions"]
+    assert 0 < later["coverage"] <= 1 + 1e-9
+    assert "The blueprint covers" in run("ggp", "train", name, "--seconds", 0.1).stdout
+
+
+def test_a_blueprint_that_cannot_cover_the_game_gives_way_to_the_network(monkeypatch):
+    monkeypatch.setattr(hidden_learner, "LEAST_PROBE", 0.2)
+    monkeypatch.setattr(hidden_learner, "MAX_PROBE", 0.2)
+    game = ggp.load(published("blind_breakthrough_5x5"), "circuit")
+    hidden_learner.train_blueprint(
+        blueprint := Blueprint(), start := game.start(0), 1, MEMORY, time_given := budget(), lambda: None
+    )
+    assert blueprint.matches
+    assert not time_given.is_spent
+    assert not blueprint.covers_game
+    learnt = untrained(start)
+    learnt.blueprint, learnt.trial = blueprint, Trial([50] * 5)
+    store.keep(learnt, start, is_trained=True)
+    assert "learnt evaluator" in agent.analyse(game, "white", seconds=0.5).method
+
+
+def test_the_trial_of_a_hidden_game_hides_its_information():
+    # Who knew the coin would always win.
+    game = ggp.loads(
+        """(role a) (role random) (side h) (side t) (init toss) (goal random 0)
+        (<= (legal random (hide ?s)) (true toss) (side ?s)) (<= (legal random wait) (not (true toss)))
+        (<= (legal a wait) (true toss)) (<= (legal a (call ?s)) (not (true toss)) (side ?s))
+        (<= (sees a on) (true toss)) (<= (next (coin ?s)) (does random (hide ?s)))
+        (<= (next won) (does a (call ?s)) (true (coin ?s)))
+        (<= (next over) (does a (call ?s))) (<= terminal (true over))
+        (<= (goal a 100) (true won)) (<= (goal a 0) (not (true won)))""",
+        "circuit",
+    )
+    learnt = untrained(start := game.start(0))
+    Practice(learnt, start, 1, 1e6).run(budget(20_000))
+    contest = network_contest(learnt, start)
+    assert isinstance(contest, HiddenContest)
+    for evaluator in (contest._new, Playouts(start)):
+        goals = [contest._new_match({0: evaluator}).play(0.005, budget())[0] for _ in range(50)]
+        assert 20 < np.mean(goals) < 80
+
+
+def test_a_trained_response_finds_nearly_what_an_exact_one_does(monkeypatch):
+    game = ggp.load("kuhn-poker", "circuit")
+    exact = agent.exploitability(game, policy := uniform(game))
+    monkeypatch.setattr(best_response, "MAX_HISTORIES", 10)
+    found = agent.exploitability(game, policy, seconds=2)
+    assert (type(exact), type(found)) == (float, agent.LowerBound)
+    assert exact / 2 < found < exact + 1
+    assert agent.exploitability(game, agent.solve(game).policy, seconds=1) < 1
+
+
+def test_a_response_sees_the_moves_of_a_game_that_hides_nothing():
+    def leftmost(role, history):
+        state = game.initial_state
+        for step in history:
+            state = game.next(state, step.moves)
+        return {min(game.legal(state, role)): 1}
+
+    game = ggp.load("connectfour")
+    assert agent.exploitability(game, leftmost, seconds=2) > 20
+
+
+def test_a_response_may_not_learn_from_its_legal_moves():
+    game = ggp.load(published("blind_breakthrough_5x5"), "circuit")
+    opponent = Opponent(game, start := game.start(0), dict)
+    opponent.odds = lambda key, role, moves, made: np.full(len(moves), 1 / len(moves))
+    with pytest.raises(ggp.TooLargeError, match="cannot always tell its legal moves"):
+        Response(start, opponent, 0).matches(budget())
+
+
+def test_the_size_of_a_tree_is_estimated(engine):
+    start = ggp.load("tictactoe", engine).start(0)  # it has 549,945 histories after the first
+    assert (seems_larger(start, 300_000), seems_larger(start, 900_000)) == (True, False)
+
+
+@pytest.mark.slow
+def test_liars_dice_has_the_value_that_open_spiel_finds():
+    found = agent.solve(ggp.load("liars-dice", "circuit"), seconds=8)
+    assert found.values["first"] == pytest.approx(50 - 50 * 7 / 258, abs=found.error_bound)
+
+
+def test_dark_hex_is_won_by_joining_two_sides_and_a_taken_cell_is_tried_again():
+    game = ggp.load("dark-hex")
+    line = {"black": ["3 1", "2 2", "1 3"], "white": ["3 1", "1 1", "2 1"]}
+    state, seen = game.initial_state, []
+    while not game.is_terminal(state):
+        moves = ["wait" if game.legal(state, r) == ("wait",) else f"(place {line[r].pop(0)})" for r in game.roles]
+        seen += game.sees(state, moves, "white")
+        state = game.next(state, moves)
+    assert [game.goal(state, role) for role in game.roles] == [100, 0]
+    assert [percept for percept in seen if percept != "your_turn"] == ["(taken 3 1)", "(placed 1 1)", "(placed 2 1)"]
