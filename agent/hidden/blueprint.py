@@ -11,7 +11,7 @@ import numpy as np
 
 from agent.hidden.mccfr import Roots, Schedule, sample
 from agent.hidden.recall import blank_recall
-from agent.hidden.table import Table, new_table, with_room
+from agent.hidden.table import RegretTable, new_table, with_room
 from agent.threads import run_together
 from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError
@@ -29,7 +29,7 @@ MIN_COVERAGE, MIN_OPPOSED_COVERAGE = 0.95, 0.5
 
 @dataclass
 class Blueprint:
-    table: Table = field(default_factory=new_table)
+    table: RegretTable = field(default_factory=new_table)
     matches: int = 0
     steps: int = 0
     seconds: float = 0.0  # times the threads

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from agent.hidden.recall import move_keys, set_keys, step
-from agent.hidden.table import AVERAGE, COUNT, ODDS, REGRET, UPDATES, VALUE, VISITS, Table, add, find
+from agent.hidden.table import AVERAGE, COUNT, ODDS, REGRET, UPDATES, VALUE, VISITS, RegretTable, add, find
 from ggp.arrays import Array
 from ggp.batch import Batch
 from ggp.bits import uniform
@@ -39,7 +39,7 @@ class Schedule(NamedTuple):
 
 
 class _Matches(NamedTuple):
-    prior: Table
+    prior: RegretTable
     learners: Array  # [match]
     lengths: Array  # [match]: the learner's choices so far
     choices: Array  # [match, choice]: the set's first row, and the move's row
@@ -56,7 +56,7 @@ class _Matches(NamedTuple):
 
 
 @helper
-def _copy(table: Table, key: int, source: Table, original: int) -> int:
+def _copy(table: RegretTable, key: int, source: RegretTable, original: int) -> int:
     """Adds a set that goes on from what another has learnt, but starts an average of its own."""
     count = int(source.rows[original, COUNT])
     node = add(table, key, source.moves, original + 1, count)
@@ -69,14 +69,14 @@ def _copy(table: Table, key: int, source: Table, original: int) -> int:
 
 
 @helper
-def _fetch(table: Table, prior: Table, key: int) -> int:
+def _fetch(table: RegretTable, prior: RegretTable, key: int) -> int:
     node = find(table, key)
     original = 0 if node else find(prior, key)
     return _copy(table, key, prior, original) if original else node
 
 
 @helper
-def _split(table: Table, exact: int, merged: int) -> int:
+def _split(table: RegretTable, exact: int, merged: int) -> int:
     node = _copy(table, exact, table, merged)
     if node:
         table.rows[node, UPDATES] = min(table.rows[node, UPDATES], SPLIT_VISITS)
@@ -84,7 +84,7 @@ def _split(table: Table, exact: int, merged: int) -> int:
 
 
 @helper
-def _locate(table: Table, matches: _Matches, match: int, role: int, moves: Array, first: int, count: int) -> int:
+def _locate(table: RegretTable, matches: _Matches, match: int, role: int, moves: Array, first: int, count: int) -> int:
     """The set that the role chooses in, or 0. Only a role that was in the table at its last choice adds a blank one."""
     exact, merged = set_keys(matches.recall, match, role, moves, first, count, matches.keys)
     kind = matches.kinds[match, role]
@@ -103,7 +103,7 @@ def _locate(table: Table, matches: _Matches, match: int, role: int, moves: Array
 
 
 @kernel
-def own_set(table: Table, prior: Table, recall: Array, role: int, moves: Array, keys: Array) -> int:
+def own_set(table: RegretTable, prior: RegretTable, recall: Array, role: int, moves: Array, keys: Array) -> int:
     """Gives the role's history in the first world an exact set, in a table that has room. Returns its first row."""
     exact, merged = set_keys(recall, 0, role, moves, 0, len(moves), keys)
     node = _fetch(table, prior, exact)
@@ -114,7 +114,7 @@ def own_set(table: Table, prior: Table, recall: Array, role: int, moves: Array, 
 
 
 @helper
-def _draw(table: Table, matches: _Matches, match: int, role: int, node: int, count: int, weight: float) -> int:
+def _draw(table: RegretTable, matches: _Matches, match: int, role: int, node: int, count: int, weight: float) -> int:
     learns, draw = role == matches.learners[match], uniform(matches.seed)
     exploration = EXPLORATION if learns else 0.0
     chosen, drawn_odds = 0, 1.0
@@ -136,7 +136,14 @@ def _draw(table: Table, matches: _Matches, match: int, role: int, node: int, cou
 
 @kernel
 def _choose(
-    table: Table, matches: _Matches, view: View, rows: Array, weight: float, live: Array, parents: Array, joint: Array
+    table: RegretTable,
+    matches: _Matches,
+    view: View,
+    rows: Array,
+    weight: float,
+    live: Array,
+    parents: Array,
+    joint: Array,
 ) -> int:
     """World i is in match `live[i]`. Moves those that go on to the front of the last three arrays, and counts them."""
     roles, going = joint.shape[1], 0
@@ -171,7 +178,7 @@ def _choose(
 
 
 @helper
-def _hedge(table: Table, first: int, last: int, temperature: float) -> None:
+def _hedge(table: RegretTable, first: int, last: int, temperature: float) -> None:
     highest, total = -np.inf, 0.0
     for row in range(first, last):
         highest = max(highest, table.rows[row, REGRET])
@@ -184,7 +191,7 @@ def _hedge(table: Table, first: int, last: int, temperature: float) -> None:
 
 
 @helper
-def _update(table: Table, schedule: Schedule, node: int, chosen: int, odds: float, result: float) -> float:
+def _update(table: RegretTable, schedule: Schedule, node: int, chosen: int, odds: float, result: float) -> float:
     """`result` estimates the value of the chosen move. Returns an estimate of the set's own."""
     rows, first, last = table.rows, node + 1, node + 1 + int(table.rows[node, COUNT])
     updates = rows[node, UPDATES] = rows[node, UPDATES] + 1
@@ -202,7 +209,7 @@ def _update(table: Table, schedule: Schedule, node: int, chosen: int, odds: floa
 
 
 @kernel
-def _learn(table: Table, matches: _Matches, schedule: Schedule) -> None:
+def _learn(table: RegretTable, matches: _Matches, schedule: Schedule) -> None:
     for match in range(len(matches.goals)):
         result = matches.goals[match, matches.learners[match]]
         for place in range(matches.lengths[match] - 1, -1, -1):
@@ -225,7 +232,7 @@ class Roots(NamedTuple):
     learners: Array  # [match]: the role that learns in it
 
 
-def sample(table: Table, prior: Table, roots: Roots, schedule: Schedule, budget: Budget) -> Outcome:
+def sample(table: RegretTable, prior: RegretTable, roots: Roots, schedule: Schedule, budget: Budget) -> Outcome:
     """Plays the matches, and learns from them. A set that the table lacks is copied from `prior`, if it is there.
 
     A playout finishes a match that leaves the table. Raises OutOfBudgetError.

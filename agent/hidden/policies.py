@@ -4,7 +4,7 @@ import numpy as np
 
 from agent.decision import NOISE
 from agent.hidden.recall import set_keys
-from agent.hidden.table import AVERAGE, VISITS, Table, find
+from agent.hidden.table import AVERAGE, VISITS, RegretTable, find
 from ggp.arrays import Array
 from ggp.jit import helper, kernel
 from ggp.reasoner.batches import View
@@ -13,7 +13,7 @@ TRUSTED_VISITS = 2_000.0  # an exact set with so many counts as much as its merg
 
 
 @helper
-def _blend(table: Table, node: int, share: float, odds: Array, first: int, count: int) -> None:
+def _blend(table: RegretTable, node: int, share: float, odds: Array, first: int, count: int) -> None:
     """Moves the odds by that share towards the set's average strategy."""
     total = 0.0
     for move in range(count):
@@ -23,7 +23,7 @@ def _blend(table: Table, node: int, share: float, odds: Array, first: int, count
 
 
 @helper
-def _learnt_odds(table: Table, exact: int, merged: int, odds: Array, first: int, count: int) -> float:
+def _learnt_odds(table: RegretTable, exact: int, merged: int, odds: Array, first: int, count: int) -> float:
     """Writes each move's probability from `odds[first]` on, and returns the visits behind them."""
     own, shared = find(table, exact), find(table, merged)
     own_visits, shared_visits = table.rows[own, VISITS], table.rows[shared, VISITS]
@@ -45,7 +45,7 @@ def _learnt_odds(table: Table, exact: int, merged: int, odds: Array, first: int,
 
 
 @kernel
-def _list_odds(table: Table, recall: Array, view: View, keys: Array, odds: Array, visits: Array) -> None:
+def _list_odds(table: RegretTable, recall: Array, view: View, keys: Array, odds: Array, visits: Array) -> None:
     roles = recall.shape[1]
     for place in range(len(view.starts) - 1):
         first, count = view.starts[place], view.starts[place + 1] - view.starts[place]
@@ -54,7 +54,7 @@ def _list_odds(table: Table, recall: Array, view: View, keys: Array, odds: Array
             visits[place // roles, place % roles] = _learnt_odds(table, exact, merged, odds, first, count)
 
 
-def listed_odds(table: Table, recall: Array, view: View, keys: Array) -> tuple[Array, Array]:
+def listed_odds(table: RegretTable, recall: Array, view: View, keys: Array) -> tuple[Array, Array]:
     """The probability of each move of the view, and [world, role] the visits behind them. Unknown sets are uniform."""
     odds, visits = np.ones(len(view.moves)), np.zeros(recall.shape[:2])
     _list_odds(table, recall, view, keys, odds, visits)

@@ -11,7 +11,7 @@ import numpy as np
 
 from agent.hidden.policies import listed_odds
 from agent.hidden.recall import ORDERED, blank_recall, move_keys, remember
-from agent.hidden.table import Table
+from agent.hidden.table import RegretTable
 from agent.keys import distinct, hashes
 from agent.moves import joint_counts, joint_moves, owners, restricted
 from ggp.arrays import Array
@@ -27,13 +27,13 @@ MIN_STEPS, MAX_STEPS = 2_000, 40_000  # of single worlds, for one step of the hi
 STEPS_PER_SECOND = 5e5  # a cautious pace, with all else that an update does
 
 
-class Worlds(NamedTuple):
+class WeightedWorlds(NamedTuple):
     states: Batch
     recall: Array
     weights: Array  # the probability of each, up to a factor that all the worlds of a range share
 
-    def take(self, places: Array) -> "Worlds":
-        return Worlds(self.states.take(places), self.recall[places], self.weights[places])
+    def take(self, places: Array) -> "WeightedWorlds":
+        return WeightedWorlds(self.states.take(places), self.recall[places], self.weights[places])
 
     def draw(self, count: int) -> Array:
         """Places, evenly spread over the distribution."""
@@ -41,33 +41,35 @@ class Worlds(NamedTuple):
         places: Array = np.minimum(np.searchsorted(self.weights.cumsum(), points), len(self.weights) - 1)
         return places
 
-    def thinned(self, count: int) -> "Worlds":
+    def thinned(self, count: int) -> "WeightedWorlds":
         if len(self.weights) <= count:
             return self
         places, copies = np.unique(self.draw(count), return_counts=True)
         return self.take(places)._replace(weights=copies * (self.weights.sum() / count))
 
 
-def joined(first: Worlds, second: Worlds) -> Worlds:
+def joined(first: WeightedWorlds, second: WeightedWorlds) -> WeightedWorlds:
     states = first.states.with_rows(np.concatenate([first.states.rows, second.states.rows]))
-    return Worlds(states, np.concatenate([first.recall, second.recall]), np.append(first.weights, second.weights))
+    return WeightedWorlds(
+        states, np.concatenate([first.recall, second.recall]), np.append(first.weights, second.weights)
+    )
 
 
 class Range(NamedTuple):
-    ours: Worlds  # they all have the role's own history
-    theirs: Worlds  # none has
+    ours: WeightedWorlds  # they all have the role's own history
+    theirs: WeightedWorlds  # none has
 
 
 class RangeTracker:
     """Follows a match from its start. It goes on from the last history if it can."""
 
     def __init__(self, start: Batch, role: int) -> None:
-        first = Worlds(start, blank_recall(1, len(start.sheet.roles)), np.ones(1))
+        first = WeightedWorlds(start, blank_recall(1, len(start.sheet.roles)), np.ones(1))
         self._role, self._others = role, [player for player in start.sheet.players if player != role]
         self._steps: list[Step] = []
         self._ranges = [Range(first, first.take(np.zeros(0, np.int64)))]  # after each number of steps
 
-    def follow(self, history: Sequence[Step], table: Table, budget: Budget) -> Range:
+    def follow(self, history: Sequence[Step], table: RegretTable, budget: Budget) -> Range:
         """Raises OutOfBudgetError, or TooLargeError if the sample has lost every world that fits."""
         known = 0
         while known < min(len(history), len(self._steps)) and history[known] == self._steps[known]:
@@ -79,7 +81,7 @@ class RangeTracker:
             self._steps.append(history[number])
         return self._ranges[-1]
 
-    def _advance(self, before: Range, step: Step, table: Table, limit: int, budget: Budget) -> Range:
+    def _advance(self, before: Range, step: Step, table: RegretTable, limit: int, budget: Budget) -> Range:
         role, engine = self._role, before.ours.states.engine
         if step.move is None or step.percepts is None:
             raise TooLargeError("a step of the history is in doubt")
@@ -96,7 +98,7 @@ class RangeTracker:
         return Range(ours._replace(weights=ours.weights / scale), theirs._replace(weights=theirs.weights / scale))
 
 
-def _going_on(worlds: Worlds, budget: Budget) -> Worlds:
+def _going_on(worlds: WeightedWorlds, budget: Budget) -> WeightedWorlds:
     """Those in which the match has not ended, with equal ones merged."""
     worlds = worlds.take(~worlds.states.view(budget, moves=False).ended)
     numbers, firsts = distinct(hashes(worlds.states.rows, worlds.recall[:, :, ORDERED]))
@@ -104,8 +106,8 @@ def _going_on(worlds: Worlds, budget: Budget) -> Worlds:
 
 
 def _successors(
-    worlds: Worlds, made: dict[int, Array], table: Table, limit: int, budget: Budget
-) -> tuple[Worlds, Array]:
+    worlds: WeightedWorlds, made: dict[int, Array], table: RegretTable, limit: int, budget: Budget
+) -> tuple[WeightedWorlds, Array]:
     """After every joint move with the moves that were `made`, in as many of the worlds as the limit allows."""
     budget.check()
     branching = joint_counts(restricted(worlds.thinned(32).states.view(budget), made)).mean()
@@ -122,4 +124,4 @@ def _successors(
     joint, recall = view.moves[chosen], worlds.recall[parents]
     states, percepts = worlds.states.successors(parents, joint, budget, percepts=True)
     remember(recall, np.arange(len(parents)), keys, joint, percepts)
-    return Worlds(states, recall, worlds.weights[parents] * odds[chosen].prod(axis=1)), percepts
+    return WeightedWorlds(states, recall, worlds.weights[parents] * odds[chosen].prod(axis=1)), percepts

@@ -3,7 +3,7 @@
 import numpy as np
 
 from agent.hidden.recall import set_keys
-from agent.hidden.table import ANSWERS, COUNT, ODDS, REGRET, UPDATES, Table, add, find
+from agent.hidden.table import ANSWERS, COUNT, ODDS, REGRET, UPDATES, RegretTable, add, find
 from ggp.arrays import Array
 from ggp.jit import kernel
 from ggp.reasoner.batches import View
@@ -27,7 +27,7 @@ def listed_keys(recall: Array, view: View, keys: Array) -> Array:
 
 
 @kernel
-def _list_best(table: Table, keys: Array, best: Array) -> None:
+def _list_best(table: RegretTable, keys: Array, best: Array) -> None:
     for world in range(len(keys)):
         node = find(table, keys[world, 0]) or find(table, keys[world, 1])
         highest = -np.inf
@@ -36,7 +36,7 @@ def _list_best(table: Table, keys: Array, best: Array) -> None:
                 best[world], highest = table.moves[row], table.rows[row, REGRET]
 
 
-def best_moves(table: Table, keys: Array) -> Array:
+def best_moves(table: RegretTable, keys: Array) -> Array:
     """[world]: the move that has done best in the set with these two keys, or -1 if nothing was learnt there."""
     best = np.full(len(keys), -1)
     _list_best(table, np.ascontiguousarray(keys), best)
@@ -44,7 +44,7 @@ def best_moves(table: Table, keys: Array) -> Array:
 
 
 @kernel
-def copy_answer(table: Table, exact: int, merged: int, moves: Array, odds: Array) -> None:
+def copy_answer(table: RegretTable, exact: int, merged: int, moves: Array, odds: Array) -> None:
     """Sets the odds of a role that does not learn. A set gets the mean of its answers."""
     for key in (exact, merged):
         node = find(table, key) or add(table, key, moves, 0, len(moves))

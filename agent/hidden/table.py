@@ -21,7 +21,7 @@ MIN_SLOTS = 1 << 14
 COPIED_SLOTS_PER_SECOND = 2e6  # a cautious pace
 
 
-class Table(NamedTuple):
+class RegretTable(NamedTuple):
     slots: Array  # [slot]: a key and its set's first row, or zeros
     rows: Array  # row 0 is unused, so that 0 can mean "no set"
     moves: Array  # [row]: its move, or -1 in a set's first row
@@ -29,10 +29,10 @@ class Table(NamedTuple):
     guard: Array  # one record, whose lock is held while a set is added
 
 
-def new_table(slots: int = MIN_SLOTS) -> Table:
+def new_table(slots: int = MIN_SLOTS) -> RegretTable:
     """`slots` is a power of two."""
     rows = ROWS_PER_SLOT * slots
-    return Table(
+    return RegretTable(
         np.zeros((slots, 2), np.int64),
         np.zeros((rows, 4)),
         np.zeros(rows, np.int32),
@@ -42,7 +42,7 @@ def new_table(slots: int = MIN_SLOTS) -> Table:
 
 
 @helper
-def _slot(table: Table, key: int) -> int:
+def _slot(table: RegretTable, key: int) -> int:
     """Where the key is, or where it would go."""
     slot = shift_down(key, 1) & len(table.slots) - 1
     while table.slots[slot, 0] and table.slots[slot, 0] != key:
@@ -51,7 +51,7 @@ def _slot(table: Table, key: int) -> int:
 
 
 @helper
-def find(table: Table, key: int) -> int:
+def find(table: RegretTable, key: int) -> int:
     """The set's first row, or 0."""
     slot = _slot(table, key)
     if table.slots[slot, 0] != key:
@@ -61,7 +61,7 @@ def find(table: Table, key: int) -> int:
 
 
 @helper
-def add(table: Table, key: int, moves: Array, first: int, count: int) -> int:
+def add(table: RegretTable, key: int, moves: Array, first: int, count: int) -> int:
     """Adds a blank set with `count` of the moves. Gives 0 if there is no room, or if another thread is adding one."""
     if not try_lock(table.guard[0]):
         return 0
@@ -81,13 +81,13 @@ def add(table: Table, key: int, moves: Array, first: int, count: int) -> int:
 
 
 @kernel
-def _enter(table: Table, sets: Array) -> None:
+def _enter(table: RegretTable, sets: Array) -> None:
     for number in range(len(sets)):
         slot = _slot(table, sets[number, 0])
         table.slots[slot, 0], table.slots[slot, 1] = sets[number, 0], sets[number, 1]
 
 
-def _filled(sets: Array, rows: Array, moves: Array, slots: int) -> Table:
+def _filled(sets: Array, rows: Array, moves: Array, slots: int) -> RegretTable:
     """With at least so many slots."""
     table = new_table(max(slots, 1 << (len(rows) // ROWS_PER_SLOT).bit_length(), 1 << (2 * len(sets)).bit_length()))
     table.rows[: len(rows)], table.moves[: len(rows)], table.used[:] = rows, moves, (len(rows), len(sets))
@@ -95,7 +95,7 @@ def _filled(sets: Array, rows: Array, moves: Array, slots: int) -> Table:
     return table
 
 
-def most_used(table: Table, max_rows: int) -> tuple[Array, Array]:
+def most_used(table: RegretTable, max_rows: int) -> tuple[Array, Array]:
     """The keys of as many sets as fit, and the places of their rows."""
     sets = table.slots[table.slots[:, 0] != 0]
     firsts = table.rows[sets[:, 1]]
@@ -107,18 +107,18 @@ def most_used(table: Table, max_rows: int) -> tuple[Array, Array]:
     return sets[:, 0], np.arange(sizes.sum()) + np.repeat(sets[:, 1] - (sizes.cumsum() - sizes), sizes)
 
 
-def table_of(keys: Array, rows: Array, moves: Array) -> Table:
+def table_of(keys: Array, rows: Array, moves: Array) -> RegretTable:
     """From sets that lie one after another."""
     sets = np.column_stack([keys, np.flatnonzero(moves < 0) + 1])
     return _filled(sets, np.vstack([np.zeros(ODDS + 1, rows.dtype), rows]), np.append(0, moves), MIN_SLOTS)
 
 
-def pruned(table: Table, max_rows: int) -> Table:
+def pruned(table: RegretTable, max_rows: int) -> RegretTable:
     keys, places = most_used(table, max_rows)
     return table_of(keys, table.rows[places], table.moves[places])
 
 
-def with_room(table: Table, memory: int, budget: Budget) -> Table:
+def with_room(table: RegretTable, memory: int, budget: Budget) -> RegretTable:
     """A larger copy if it is half full, and both fit in the memory. Tables start small, so that they stay in cache."""
     rows, slots = table.used[ROWS], len(table.slots)
     is_roomy = 2 * rows < len(table.rows) and 4 * table.used[SETS] < slots
