@@ -7,7 +7,7 @@ from agent.histories import told
 from ggp.errors import MoveError
 from ggp.game import Game
 from ggp.history import Step
-from ggp.match.human import spelt_moves
+from ggp.match.typed_moves import MoveWords, spelt_moves
 from ggp.reasoner.engine import MAX_MATCH_STEPS
 from ggp.state import State
 from ggp.text import excerpt, printable
@@ -20,13 +20,14 @@ def follow_line(game: Game, typed: Sequence[str]) -> tuple[list[Step], State, li
     """
     state, waiting = game.initial_state, deque(enumerate(typed, 1))
     steps: list[Step] = []
+    words = MoveWords.of(game.sheet)
     while not game.is_terminal(state) and len(steps) < MAX_MATCH_STEPS:
         options = [game.legal(state, role) for role in game.roles]
         for role, name in enumerate(game.roles):
             if not options[role]:
                 raise MoveError(printable(f"{name} has no legal move in step {len(steps) + 1}"))
             if len(options[role]) > 1 and waiting:
-                options[role] = (_meant(*waiting.popleft(), name, options[role]),)
+                options[role] = (_meant(*waiting.popleft(), name, options[role], words),)
         if players := [game.roles[role] for role in game.sheet.players if len(options[role]) > 1]:
             return steps, state, players
         moves = tuple(own[0] for own in options)
@@ -39,8 +40,8 @@ def follow_line(game: Game, typed: Sequence[str]) -> tuple[list[Step], State, li
     return steps, state, []
 
 
-def _meant(number: int, text: str, role: str, legal: Sequence[str]) -> str:
-    if len(found := spelt_moves(text, legal)) != 1:
+def _meant(number: int, text: str, role: str, legal: Sequence[str], words: MoveWords) -> str:
+    if len(found := spelt_moves(text, legal, words)) != 1:
         options = excerpt(" ".join(found or legal), 200)
         fault = "could be any of" if found else f"is not legal for {role}, whose moves are"
         raise MoveError(printable(f"move {number}, {excerpt(text)}, {fault}: {options}"))

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -79,6 +80,12 @@ def check_trace(game, path):
         assert game.is_terminal(state) == match["terminal"]
         for role, values in (match.get("goals") or {}).items():
             assert game.goal(state, role) == max(map(int, values), default=0)
+
+
+def plain_score(guess, secret):
+    """Mastermind's score, by its definition."""
+    placed = sum(a == b for a, b in zip(guess, secret, strict=True))
+    return 10 * placed + (Counter(guess) & Counter(secret)).total() - placed
 
 
 def command(name):

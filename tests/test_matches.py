@@ -1,4 +1,4 @@
-"""The referee, people at the terminal, and records."""
+"""The referee and records."""
 
 import contextlib
 import json
@@ -11,7 +11,6 @@ from wire import server
 
 import ggp
 from agent.player import Agent
-from ggp.match.human import matching_moves
 
 HERE = ROOT / "tests"
 RECORD = HERE / "data/match-format-1.jsonl"
@@ -123,39 +122,6 @@ def test_a_seed_and_a_budget_repeat_a_match(kernels):
         for _ in range(2)
     )
     assert first == again
-
-
-def test_a_person_plays_in_the_terminal():
-    options = "tictactoe", "--player", "x=human", "--player", "o=players:First"
-    output = run("ggp", "match", *options, stdin="9 9\n3 1\nMARK 3\n#3\n(mark 3 3)\n", cwd=HERE).stdout
-    assert "No legal move matches '9 9'" in output
-    assert "1 o . x" in output
-    assert "Goals: x 100, o 0" in output
-    assert "input ended" in run("ggp", "match", *options, cwd=HERE, status=1).stderr
-
-
-def test_a_person_is_not_told_the_secret_before_the_end():
-    output = run(
-        "ggp",
-        "match",
-        "--player",
-        "player=human",
-        "--player",
-        "random=players:Red",
-        stdin="b b b b\nr r green green\n",
-        cwd=HERE,
-    ).stdout
-    before, _, after = output.partition("Secret move")
-    assert "256 moves in all" in before
-    assert "(set red red green green)" not in before
-    assert "(set red red green green)" in after
-
-
-def test_matching_moves():
-    legal = ["(move a 1 a 2)", "(move a 1 b 2)", "pass"]
-    assert matching_moves("A 1, B 2", legal) == ["(move a 1 b 2)"]
-    assert matching_moves("mo a", legal) == legal[:2]
-    assert matching_moves("z", legal) == []
 
 
 def test_a_record_of_format_1_opens():

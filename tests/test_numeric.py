@@ -1,27 +1,28 @@
 """The `mastermind` command."""
 
+import gzip
 import json
 import re
 import signal
+import string
 import subprocess
 import sys
-from collections import Counter
 
+import click
 import numpy as np
 import pytest
-from support import command, run, run_json
+from pseudo_terminal import at_terminal
+from support import command, plain_score, run, run_json
 
+from agent.mastermind.books import FOLDER
 from agent.mastermind.codes import Space
 from agent.mastermind.session import GuessingSession
 from agent.mastermind.solver import Solver
-from agent.mastermind.strategies import OPTIMAL_TREE, histogram, make_strategy
+from agent.mastermind.strategies import histogram, make_strategy
 
 PROMPT = "Enter the score for this guess: "
-
-
-def plain_score(guess, secret):
-    placed = sum(a == b for a, b in zip(guess, secret, strict=True))
-    return 10 * placed + (Counter(guess) & Counter(secret)).total() - placed
+BULLS_AND_COWS = "--symbols", "0123456789", "--no-repeats"
+OPTIMAL_TREE = FOLDER / "4x6.json"
 
 
 def test_scores():
@@ -30,7 +31,9 @@ def test_scores():
     assert [space.score(guess, space.parse_code("2426")) for guess in guesses] == [11, 1, 0, 21, 22, 40]
 
 
-@pytest.mark.parametrize("space", [Space(), Space(7, 5), Space(7, 9, repeats=False)])
+@pytest.mark.parametrize(
+    "space", [Space(), Space(7, 5), Space(7, 9, repeats=False), Space(4, 26, symbols=string.ascii_uppercase)]
+)
 def test_fast_scoring_agrees_with_the_definition(space):
     guess, places = space.codes[len(space) // 3], np.random.default_rng(0).integers(len(space), size=300)
     expected = [plain_score(space.text(guess), space.text(code)) for code in space.codes[places]]
@@ -59,7 +62,7 @@ def test_published_totals(name, total):
     [(3, 4, 206), (3, 6, 854), (4, 4, 905), (4, 5, 2463), (5, 4, 3954), (4, 6, 5625), (1, 3, 6), (2, 1, 1)],
 )
 def test_published_optima(pegs, colors, total):
-    assert Solver(Space(pegs, colors)).strategy()["total"] == total
+    assert Solver(Space(pegs, colors)).plan().total == total
 
 
 def test_the_shipped_tree_is_the_solvers(tmp_path):
@@ -70,8 +73,25 @@ def test_the_shipped_tree_is_the_solvers(tmp_path):
 
 @pytest.mark.corpus
 def test_larger_sizes():
-    assert Solver(Space(4, 7)).strategy()["total"] == 11228
-    assert run_json("mastermind", "stats", "--pegs", 5, "--colors", 8)[0]["mean"] <= 5.5
+    assert Solver(Space(4, 7)).plan().total == 11228
+
+
+@pytest.mark.corpus
+def test_the_book_for_bulls_and_cows_is_the_solvers(tmp_path):
+    made = tmp_path / "book.json.gz"
+    assert "not proven" in run("mastermind", "solve", *BULLS_AND_COWS, "--width", 512, "--output", made).stdout
+    assert gzip.decompress(made.read_bytes()) == gzip.decompress((FOLDER / "bulls-and-cows.json.gz").read_bytes())
+
+
+def test_the_totals_of_the_books():
+    assert run_json("mastermind", "stats", *BULLS_AND_COWS)[0]["total"] == 26_274  # the published optimum
+    assert run_json("mastermind", "stats", "--pegs", 5, "--colors", 8)[0]["mean"] < 5.46
+
+
+def test_a_narrow_search_claims_no_proof():
+    narrow, full = (run_json("mastermind", "solve", *width)[0] for width in (["--width", 2], []))
+    assert (narrow["total"] > full["total"], narrow["proven"], full["proven"]) == (True, False, True)
+    assert "--width" in run("mastermind", "solve", "--pegs", 5, "--colors", 8, status=1).stderr
 
 
 @pytest.mark.parametrize("name", ["optimal", "entropy", "consistent"])
@@ -153,14 +173,46 @@ def test_other_sizes():
     run("mastermind", "--pegs", 7, "--no-repeats", status=2)
 
 
-def test_check_finds_the_wrong_score():
-    assert (
-        "guess 2: 3344 scored 2, wrong: it should be 1"
-        in run("mastermind", "check", 2426, "1122=11", "3344=2", status=1).stdout
-    )
-    assert "wrong" not in run("mastermind", "check", 2426, stdin=run("mastermind", "--secret", 2426).stdout).stdout
+def test_symbols_name_the_colours_in_either_case():
+    output = run("mastermind", "--symbols", "RGBYOP", "--secret", "gybo").stdout
+    assert output.startswith("Pick a four colour code, using colours from RGBYOP.\n")
+    assert "My guess is: GYBO\n" in output
+    output = run("mastermind", *BULLS_AND_COWS, "--secret", "0918").stdout
+    assert output.startswith("Pick a four digit number, using digits from 0 to 9, with no digit repeated.\n")
+    assert "My guess is: 0918\n" in output
+    assert "first guess RR" in run("mastermind", "--symbols", "R, G, B", "solve").stdout
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (("--symbols", "RGBr"), "given twice"),
+        (("--symbols", "RG=B"), "cannot be a symbol"),
+        (("--symbols", "\u2460\u2461"), "cannot be a symbol"),
+        (("--symbols", ""), "a character for each"),
+        (("--symbols", "RGB", "--colors", 6), "3 symbols cannot name 6"),
+        (("--colors", 10), "--symbols 0123456789"),
+        (("--symbols", string.ascii_uppercase, "--pegs", 6), "the limit is"),
+    ],
+)
+def test_symbols_that_make_no_sense(options, cause):
+    assert cause in run("mastermind", *options, status=2).stderr
+
+
+@pytest.mark.parametrize(("setting", "is_coloured"), [({}, True), ({"NO_COLOR": "1"}, False)])
+def test_colours_show_on_a_terminal(setting, is_coloured):
+    with at_terminal("mastermind", "--symbols", "RGBYOP", "--secret", "RGBY", **setting) as terminal:
+        output = terminal.finish()
+    assert ("\x1b[" in output) == is_coloured
+    assert "My guess is: RGBY" in click.unstyle(output)
+
+
+def test_a_score_that_no_guess_can_get_is_asked_again():
+    result = run("mastermind", "--no-repeats", stdin="1\n4b0w\n")
+    assert "share at least 2" in result.stderr
+    assert result.stdout.endswith("I got your number in 1 guesses.\n")
 
 
 def test_playing_imports_nothing_slow():
-    script = "import sys, agent.cli.mastermind_main; print({'numba', 'ggp', 'pyparsing'} & set(sys.modules))"
+    script = "import sys, agent.cli.mastermind_commands; print({'numba', 'ggp', 'pyparsing'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

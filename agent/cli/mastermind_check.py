@@ -1,9 +1,8 @@
-import sys
-
 import click
 
 from agent.cli import mastermind_options as options
-from agent.mastermind.console import audit
+from agent.mastermind.scores import read_score
+from agent.mastermind.terminal import painted, say
 
 
 @click.command()
@@ -13,10 +12,10 @@ from agent.mastermind.console import audit
 def check(secret: str, scores: tuple[str, ...], **given: options.Value) -> int:
     """Show which score was wrong. With no scores given, reads them from standard input. Exits with 1 if one was."""
     space = options.space_of(given)
-    code = space.parse_code(secret)
-    rows = list(audit(space, code, " ".join(scores) or sys.stdin.read()))
-    for number, (guess, told, true) in enumerate(rows, 1):
-        click.echo(
-            f"guess {number}: {guess} scored {told}, " + ("right" if told == true else f"wrong: it should be {true}")
-        )
-    return int(any(told != true for _, told, true in rows))
+    code, wrong = space.parse_code(secret), 0
+    for number, (guess, told) in enumerate(options.history_of(space, scores or ("-",), read_score), 1):
+        true = space.score(guess, code)
+        wrong += told != true
+        verdict = "right" if told == true else f"wrong: it should be {true}"
+        say(f"guess {number}: {painted(space, guess)} scored {told}, {verdict}")
+    return int(wrong > 0)

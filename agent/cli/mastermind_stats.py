@@ -3,7 +3,7 @@ import json
 import click
 
 from agent.cli import mastermind_options as options
-from agent.mastermind.strategies import NAMES, default_name, histogram, make_strategy
+from agent.mastermind.strategies import HEURISTICS, default_name, histogram, make_strategy
 
 BAR_WIDTH = 50
 COMPARED_UP_TO = 3_000  # codes
@@ -42,7 +42,7 @@ def stats(as_json: bool, **given: options.Value) -> None:
     for guesses, secrets in result["histogram"].items():
         click.echo(f"{guesses:3} {secrets:7,} {'#' * -(-BAR_WIDTH * secrets // max(result['histogram'].values()))}")
     others = (
-        [] if given["strategy"] or len(space) > COMPARED_UP_TO else [n for n in NAMES[1:] if n != result["strategy"]]
+        [] if given["strategy"] or len(space) > COMPARED_UP_TO else [n for n in HEURISTICS if n != result["strategy"]]
     )
     click.echo(f"\n{'strategy':12}{'total':>9}{'mean':>8}{'worst':>7}")
     for row in (result, *map(summary, others)):

@@ -8,14 +8,19 @@ from ggp.jit import helper
 
 IMPOSSIBLE = 1 << 24
 UNLIMITED = 64  # as a number of guesses left
+FEW = 20  # codes; a larger set is hardly ever told apart by one guess
+MANY = 50
+GUESS_BITS = 20  # a guess is packed below the number that it is sorted by
+GUESS_MASK = (1 << GUESS_BITS) - 1
 KEY, VALUE, GUESS = range(3)  # columns of the memo; a guess of -1 marks the value as only a lower bound
 
 
 class Problem(NamedTuple):
-    """Codes are numbered in rising order."""
+    """The codes that may be the secret, and the guesses, which include them. Each are numbered in rising order."""
 
-    outcomes: Array  # [code, code]: the score's number; 0 is the win
-    digits: Array  # [code, peg]
+    outcomes: Array  # [code, guess]: the score's number; 0 is the win
+    as_guess: Array  # [code]: its number among the guesses
+    digits: Array  # [guess, peg]
     salts: Array  # [code]: a random key; a set's key is their XOR
     permutations: Array  # [permutation, peg]
     colors: int
@@ -50,8 +55,21 @@ def survey(problem: Problem, codes: Array) -> tuple[int, int]:
             seen[guess] |= 1 << row[guess]
     best = 0
     for guess in range(len(seen)):
-        best = max(best, count_bits(seen[guess] & -2) << 16 | 0xFFFF - guess)
-    return best >> 16, 0xFFFF - (best & 0xFFFF)
+        best = max(best, count_bits(seen[guess] & -2) << GUESS_BITS | GUESS_MASK - guess)
+    return best >> GUESS_BITS, GUESS_MASK - (best & GUESS_MASK)
+
+
+@helper
+def _widest_inside(problem: Problem, codes: Array) -> tuple[int, int]:
+    """The most parts, the win aside, that one of the codes makes of them, and the first such guess."""
+    most, widest = -1, 0
+    for own in codes:
+        guess, seen = problem.as_guess[own], 0
+        for code in codes:
+            seen |= 1 << problem.outcomes[code, guess]
+        if count_bits(seen) - 1 > most:
+            most, widest = count_bits(seen) - 1, guess
+    return most, widest
 
 
 @helper
@@ -60,22 +78,27 @@ def recall(problem: Problem, codes: Array, left: int) -> int:
     key = min(left, UNLIMITED // 2)
     for code in codes:
         key ^= problem.salts[code]
-    row = key & len(problem.memo) - 1
+    # Large sets are few and dear, so they have half of the memo, where small ones cannot push them out.
+    row = (key & len(problem.memo) - 2) + (len(codes) > MANY)
     entry = problem.memo[row]
     if entry[KEY] == key:
         return int(row)
     count = len(codes)
+    entry[KEY] = key
+    if count <= FEW:
+        # If a code splits the others into parts of one, and at most one of two, no guess does better.
+        inside, guess = _widest_inside(problem, codes)
+        total = count + ideal_total(count - 1, inside, inside, left - 1)
+        if inside >= count - 2 and total < IMPOSSIBLE:
+            entry[VALUE], entry[GUESS] = total, guess
+            return int(row)
     branching, widest = survey(problem, codes)
-    inside, best_inside = -1, 0
+    inside = 0
     for code in codes:
-        if count_bits(problem.seen[code]) - 1 > inside:
-            inside, best_inside = count_bits(problem.seen[code]) - 1, code
+        inside = max(inside, count_bits(problem.seen[problem.as_guess[code]]) - 1)
     by_inside = count + ideal_total(count - 1, inside, branching, left - 1)
     by_outside = count + ideal_total(count, branching, branching, left - 1)
-    entry[KEY], entry[VALUE], entry[GUESS] = key, min(by_inside, by_outside), -1
-    # Parts of one or two codes meet their bound.
-    if by_inside <= by_outside and inside >= count - 2 and by_inside < IMPOSSIBLE:
-        entry[GUESS] = best_inside
-    elif by_outside <= by_inside and branching == count and by_outside < IMPOSSIBLE:
+    entry[VALUE], entry[GUESS] = min(by_inside, by_outside), -1
+    if by_outside <= by_inside and branching == count and by_outside < IMPOSSIBLE:  # it tells all codes apart
         entry[GUESS] = widest
     return int(row)

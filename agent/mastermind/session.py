@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import itertools
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from agent.mastermind.codes import Space
+from agent.mastermind.contradictions import smallest_contradiction
 from agent.mastermind.strategies import Strategy
 
 if TYPE_CHECKING:
@@ -54,18 +54,5 @@ class GuessingSession:
 
     def contradiction(self) -> list[tuple[int, int, int]]:
         """A smallest set of scores that no code fits, as the guess's number, the guess and its score."""
-        space, (last_guess, last_score) = self._space, self._history[-1]
-        codes = space.guesser().told(last_guess, last_score).hypotheses  # all was well before, so it takes part
-        agreements = np.zeros(len(codes), np.int64)
-        for place, (guess, score) in enumerate(self._history[:-1] if len(codes) else ()):
-            agreements |= (space.scores(np.array([guess]), codes)[0] == score).astype(np.int64) << place
-        patterns = np.unique(agreements)
-        earlier = range(self.guesses - 1)
-        for subset in itertools.chain.from_iterable(
-            itertools.combinations(earlier, size) for size in range(self.guesses)
-        ):
-            mask = sum(1 << place for place in subset)
-            if not (patterns & mask == mask).any():
-                break
-        chosen = [*subset, self.guesses - 1]
-        return [(place + 1, self._shown(self._history[place][0]), self._history[place][1]) for place in chosen]
+        places = smallest_contradiction(self._space, self._history)
+        return [(place + 1, self._shown(self._history[place][0]), self._history[place][1]) for place in places]

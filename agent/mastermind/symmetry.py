@@ -6,13 +6,13 @@ colour that no guess has used yet.
 
 from agent.mastermind.bounds import Problem
 from ggp.arrays import Array
-from ggp.jit import helper
+from ggp.jit import helper, kernel
 
 
 @helper
-def narrow(problem: Problem, group: Array, guess: int, kept: Array) -> int:
-    """Writes the symmetries that also fix this guess to `kept`, and returns their number."""
-    digits, count = problem.digits[guess], 0
+def narrow(problem: Problem, group: Array, digits: Array, kept: Array) -> int:
+    """Writes the symmetries that also fix the guess with these digits to `kept`, and returns their number."""
+    count = 0
     for member in range(len(group)):
         row = kept[count]
         taken = 0
@@ -31,6 +31,11 @@ def narrow(problem: Problem, group: Array, guess: int, kept: Array) -> int:
     return count
 
 
+@kernel
+def narrow_from_python(problem: Problem, group: Array, digits: Array, kept: Array) -> int:
+    return narrow(problem, group, digits, kept)
+
+
 @helper
 def is_lowest(problem: Problem, group: Array, guess: int, absent: int) -> bool:
     """`absent` has a bit for each colour that a lower one can replace, since no code that fits has either."""
@@ -40,17 +45,18 @@ def is_lowest(problem: Problem, group: Array, guess: int, absent: int) -> bool:
             return False
     for member in range(len(group)):
         row = group[member]
-        chosen, unused = 0, 0  # four bits for each unused colour's image, plus one
+        places, unused = problem.permutations[row[0]], 0
         for peg in range(len(digits)):
-            source = digits[problem.permutations[row[0], peg]]
+            source = digits[places[peg]]
             image = row[1 + source]
             if image < 0:
-                if not chosen >> 4 * source & 15:
-                    while row[1 + unused] >= 0:
-                        unused += 1
+                for earlier in range(peg):  # up to here the image equals the guess
+                    if digits[places[earlier]] == source:
+                        image = digits[earlier]
+            if image < 0:
+                while row[1 + unused] >= 0:
                     unused += 1
-                    chosen |= unused << 4 * source
-                image = (chosen >> 4 * source & 15) - 1
+                image, unused = unused, unused + 1
             if image != digits[peg]:
                 if image < digits[peg]:
                     return False

@@ -4,18 +4,42 @@ from collections.abc import Callable, Iterator, Sequence
 
 from ggp.game import Game
 from ggp.history import Step
-from ggp.records.entries import EndEntry, Entry, StartEntry, StepEntry
+from ggp.records.entries import EndEntry, Entry, Goals, StartEntry, StepEntry
 from ggp.records.replayer import Replayer
 from ggp.text import counted, printable
 
 
-class Commentary:
-    """Where information is hidden, chance's moves wait for the end, and so does all that people may not see."""
+def verdict(goals: Goals) -> str:
+    """Who won, among these roles. The highest goal wins, unless all have it."""
+    best = max(goals.values())
+    winners = [role for role, goal in goals.items() if goal == best]
+    if len(winners) == len(goals) and best < 100:
+        if len(goals) > 1:
+            return "Nobody wins." if best == 0 else "It is a draw."
+        return f"{winners[0]} loses." if best == 0 else f"{winners[0]} wins {best:g} of 100 points."
+    if len(winners) == 1:
+        return f"{winners[0]} wins."
+    return f"{', '.join(winners[:-1])} and {winners[-1]} win."
 
-    def __init__(self, game: Game, say: Callable[[str], None], people: Sequence[str] = ()) -> None:
+
+class Commentary:
+    """Where information is hidden, chance's moves wait for the end, and so does all that people may not see.
+
+    A person who plays chance has no stake, and watches the others as a dealer does. Several people cannot share one
+    commentary on a hidden game, so for them every move waits, unless it `shows_all` because they read it afterwards.
+    """
+
+    def __init__(
+        self, game: Game, say: Callable[[str], None], people: Sequence[str] = (), shows_all: bool = False
+    ) -> None:
         self._game, self._say, self._people = game, say, people
         chance = game.sheet.chance
         self._chance = None if chance is None else game.roles[chance]
+        self._audience: Sequence[str] = people if len(people) == 1 else ()
+        if shows_all or list(people) == [self._chance]:
+            self._audience = game.roles
+        elif not people:
+            self._audience = [role for role in game.roles if role != self._chance]
         self._replayer = Replayer(game)
         self._is_hidden = False
         self._secrets: list[str] = []
@@ -40,8 +64,7 @@ class Commentary:
     def _step(self, step: StepEntry) -> Iterator[str]:
         self._replayer.advance(step.moves)
         number, roles = self._replayer.steps, self._game.roles
-        audience = self._people or [role for role in roles if role != self._chance]
-        shown = step.view(audience, shows_moves=False) if self._is_hidden else step
+        shown = step.view(self._audience, shows_moves=False) if self._is_hidden else step
         lines = []
         for role in filter(step.moves.__contains__, roles):
             had_choice = not self._replayer.was_forced(role)
@@ -57,7 +80,7 @@ class Commentary:
                 value = f"   expecting {report.value:.1f}" if report and report.value is not None else ""
                 lines.append(f"{role} plays {shown.moves[role]}{value}")
             news = Step(shown.moves[role], None, shown.percepts.get(role)).news(role)
-            if self._is_hidden and (news or had_choice):
+            if self._is_hidden and (news or (had_choice and role != self._chance)):
                 lines.append(f"{role} sees {' '.join(news) or 'nothing new'}")
         lines += [f"fault by {fault.role}: {fault.detail}" for fault in (shown if self._people else step).faults]
         for place, line in enumerate(lines or ["no news" if self._is_hidden else "all moves are forced"]):
@@ -65,5 +88,9 @@ class Commentary:
 
     def _end(self, end: EndEntry) -> Iterator[str]:
         yield from self._secrets
-        goals = [f"{role} {goal}" for role, goal in (end.goals or {}).items() if role != self._chance]
-        yield f"Goal{'s' * (len(goals) > 1)}: {', '.join(goals)}" if goals else f"End: {end.reason}"
+        goals = {role: goal for role, goal in (end.goals or {}).items() if role != self._chance}
+        if not goals:
+            yield f"End: {end.reason}"
+            return
+        yield f"Goal{'s' * (len(goals) > 1)}: {', '.join(f'{role} {goal}' for role, goal in goals.items())}"
+        yield verdict(goals)

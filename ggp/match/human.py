@@ -1,88 +1,77 @@
-"""A person at the terminal."""
+"""People at the terminal."""
 
-import asyncio
-import contextlib
 import functools
-import os
-import queue
-import sys
 import textwrap
-import threading
 from collections.abc import Sequence
-from typing import TextIO
 
-from ggp.errors import GGPError
-from ggp.gdl.syntax.kif import WORD
+from ggp.game import Game
 from ggp.history import Step
+from ggp.match.commentary import Commentary
 from ggp.match.entrants import Entrant, MatchSettings
-from ggp.records.entries import MoveReport
+from ggp.match.terminal import Terminal
+from ggp.match.typed_moves import MoveWords, meant_moves, similar_moves
+from ggp.records.entries import EndEntry, Entry, MoveReport, StepEntry
 from ggp.records.replayer import Replayer
-from ggp.text import counted, excerpt, printable
+from ggp.text import counted, excerpt
 
 MAX_LISTED = 30
 
 
-def _words(text: str) -> list[str]:
-    return WORD.findall(text.casefold().replace(",", " "))
+def _show_board(terminal: Terminal, game: Game, replayer: Replayer) -> None:
+    assert replayer.state is not None
+    *board, others = game.picture(replayer.state)
+    for line in ["", *board, *textwrap.wrap(others, 100)]:
+        terminal.say(line)
 
 
-def spelt_moves(typed: str, legal: Sequence[str]) -> list[str]:
-    """The moves that the text spells out, with their name or by their arguments alone."""
-    wanted = _words(typed)
-    return [move for move in legal if _words(move) == wanted] or [
-        m for m in legal if wanted and _words(m)[1:] == wanted
-    ]
+class Onlookers:
+    """Tells a match to the people at one terminal. Each learns only what their role may know, until it ends."""
 
+    def __init__(self, settings: MatchSettings, people: Sequence[str], terminal: Terminal) -> None:
+        self._terminal, self._settings, game = terminal, settings, settings.game
+        self._replayer = Replayer(game)
+        self._kept: list[str] = []
+        if settings.shows_moves or len(people) == 1:
+            self._commentaries = [Commentary(game, terminal.say, people)]
+        else:
+            own = (Commentary(game, functools.partial(terminal.tell, role), [role]) for role in people)
+            self._commentaries = [*own, Commentary(game, self._kept.append, people, shows_all=True)]
 
-def matching_moves(typed: str, legal: Sequence[str]) -> list[str]:
-    """The move that was spelt out, by name or by its arguments alone; else those with the words in that order."""
-    wanted = _words(typed)
-
-    def has_in_order(move: str) -> bool:
-        words = iter(_words(move))
-        return all(any(word.startswith(part) for word in words) for part in wanted)
-
-    return spelt_moves(typed, legal) or list(filter(has_in_order, legal))
-
-
-@functools.cache
-def _typed_lines() -> "queue.SimpleQueue[str | None]":
-    """Read on a thread, and without Python's buffer, whose lock would block the exit after Ctrl-C."""
-    lines: queue.SimpleQueue[str | None] = queue.SimpleQueue()
-
-    def read() -> None:
-        with (
-            contextlib.suppress(OSError, ValueError, AttributeError),
-            open(os.dup(sys.stdin.fileno()), "rb", 0) as raw,
-        ):
-            for line in raw:
-                lines.put(line.decode(errors="replace").strip())
-        lines.put(None)
-
-    threading.Thread(target=read, daemon=True).start()
-    return lines
+    def observe(self, entry: Entry) -> None:
+        if isinstance(entry, EndEntry) or len(self._commentaries) == 1:
+            self._terminal.make_public()
+        if self._settings.shows_moves and isinstance(entry, StepEntry):
+            self._replayer.advance(entry.moves)
+        if self._settings.shows_moves and isinstance(entry, EndEntry):
+            _show_board(self._terminal, self._settings.game, self._replayer)
+        for commentary in self._commentaries:
+            commentary.observe(entry)
+        if isinstance(entry, EndEntry):
+            for line in self._kept:
+                self._terminal.say(line)
 
 
 class TerminalEntrant(Entrant):
-    def __init__(self, settings: MatchSettings, role: int, has_clock: bool, output: TextIO) -> None:
+    def __init__(
+        self, settings: MatchSettings, role: int, has_clock: bool, terminal: Terminal, people: Sequence[str]
+    ) -> None:
         self.has_clock = has_clock
-        self._game, self._role, self._output = settings.game, settings.game.roles[role], output
-        self._shows_moves = settings.shows_moves
+        self._game, self._role, self._terminal = settings.game, settings.game.roles[role], terminal
+        self._shows_moves, self._people = settings.shows_moves, people
         self._replayer = Replayer(settings.game)
+        self._words = MoveWords.of(settings.game.sheet)
+        self._say = terminal.say
 
-    def _say(self, text: str, end: str = "\n") -> None:
-        print(printable(text), end=end, file=self._output, flush=True)
+    def _follow(self, history: Sequence[Step]) -> None:
+        for step in history[self._replayer.steps :] if self._shows_moves else ():
+            self._replayer.advance(dict(zip(self._game.roles, step.moves or (), strict=True)))
 
-    def _show(self, history: Sequence[Step]) -> None:
-        if self._shows_moves:
-            for step in history[self._replayer.steps :]:
-                self._replayer.advance(dict(zip(self._game.roles, step.moves or (), strict=True)))
-            assert self._replayer.state is not None
-            *board, others = self._game.picture(self._replayer.state)
-            for line in ["", *board, *textwrap.wrap(others, 100)]:
-                self._say(line)
-        elif history and self._output is not sys.stdout:  # else the commentary has told them
-            self._say(f"You see: {' '.join(history[-1].percepts or ()) or 'nothing'}")
+    def _must_hide(self) -> bool:
+        """Whether another person here may not see this move: it is secret, or they have yet to choose their own."""
+        state = self._replayer.state
+        if not self._shows_moves or state is None:
+            return len(self._people) > 1
+        return self._terminal.can_hide and sum(len(self._game.legal(state, role)) > 1 for role in self._people) > 1
 
     def _list(self, moves: Sequence[str]) -> None:
         listed = "  ".join(
@@ -93,37 +82,36 @@ class TerminalEntrant(Entrant):
         if len(moves) > MAX_LISTED:
             self._say(f"  ... {counted(len(moves), 'move')} in all. Type some words of one to narrow them down.")
 
-    async def _line(self) -> str:
-        lines = _typed_lines()
-        while lines.empty():
-            await asyncio.sleep(0.02)
-        if (line := lines.get()) is None:
-            self._say("")
-            raise GGPError("the input ended before the match did")
-        return line
-
     async def play(self, history: Sequence[Step], legal: Sequence[str], deadline: float) -> MoveReport:
         if len(legal) == 1:
             return MoveReport(legal[0])
-        self._show(history)
+        self._follow(history)
+        async with self._terminal.turn(self._role, self._must_hide()):
+            if self._shows_moves:
+                _show_board(self._terminal, self._game, self._replayer)
+            return MoveReport(await self._choose(legal))
+
+    async def _choose(self, legal: Sequence[str]) -> str:
         listed = legal
         self._list(listed)
         while True:
-            self._say(f"Your move as {self._role} (its words, or #number): ", end="")
-            typed = await self._line()
-            found = matching_moves(typed, legal) if typed else list(legal)
-            number = typed.removeprefix("#")
-            is_number = number.isdecimal() and len(number) < 7 and 1 <= int(number) <= len(listed)
-            if is_number and (typed != number or len(found) != 1):
-                return MoveReport(listed[int(number) - 1])
-            if len(found) == 1:
-                return MoveReport(found[0])
-            if found:
-                listed = found
-                self._list(listed)
-            else:
-                self._say(f"No legal move matches '{excerpt(typed)}'. An empty line lists the moves.")
+            typed = await self._terminal.ask(f"Your move as {self._role} (its words, or #number): ")
+            number = typed[1:].strip()
+            if typed.startswith("#") and number.isdecimal():
+                if len(number) < 9 and 1 <= int(number) <= len(listed):
+                    return listed[int(number) - 1]
+                self._say(f"The list has only {counted(len(listed), 'move')}. An empty line lists them all.")
+                continue
+            meant = meant_moves(typed, legal, self._words)
+            if len(meant) == 1:
+                return meant[0]
+            if not (found := meant or similar_moves(typed, legal)):
+                self._say(f"No legal move matches '{excerpt(typed)}', so it is not legal. An empty line lists them.")
+                continue
+            if typed:
+                fault = "fits several moves" if meant else "is not legal as it stands, but is part of"
+                self._say(f"'{excerpt(typed)}' {fault}:")
+            self._list(listed := found)
 
     async def stop(self, history: Sequence[Step], is_finished: bool) -> None:
-        if is_finished:
-            self._show(history)
+        self._terminal.make_public()
