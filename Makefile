@@ -17,14 +17,16 @@ match: .venv/installed
 test: .venv/test-installed
 	$(PYTEST)
 
-corpus: .venv/test-installed
+corpus: .venv/test-installed .ci/node_modules
 	$(PYTEST) -m "corpus or slow"
 
-lint: .venv/test-installed
+lint: .venv/test-installed .ci/node_modules
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
 	"$(BIN)/lint-imports" --no-cache
+	npm exec --prefix .ci --no -- biome ci --error-on-warnings
+	npm exec --prefix .ci --no -- tsc --project .ci
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -34,6 +36,10 @@ lint: .venv/test-installed
 .venv/test-installed: .venv/installed
 	$(PIP) ".[test,lint]"
 	echo done > $@
+
+.ci/node_modules: .ci/package.json
+	npm install --prefix .ci --no-package-lock --no-audit --no-fund
+	$(PYTHON) -c "import os; os.utime('$@')"
 
 clean:
 	$(PYTHON) -c "import shutil; shutil.rmtree('.venv', ignore_errors=True)"

@@ -1,6 +1,7 @@
 """Finds rule sheets: those that ship with the package, and those in the game folders of ggp-base."""
 
 import difflib
+import itertools
 import json
 import os
 import re
@@ -22,6 +23,12 @@ def bundled_games() -> dict[str, Path]:
 def description(path: Path) -> str:
     """A bundled sheet opens with a one-line comment that says what the game is."""
     return path.read_text(encoding="utf-8").partition("\n")[0].lstrip("; ")
+
+
+def opening_comment(rules: str) -> str:
+    """The start of the comment that rules open with, as one line. Lines that only decorate it are left out."""
+    comments = itertools.takewhile(lambda line: line.startswith(";"), rules[:4_000].lstrip().splitlines())
+    return excerpt(" ".join(line.strip("; \t") for line in comments if re.search(r"\w", line)), 600)
 
 
 def locate(game: str | os.PathLike[str]) -> Path:

@@ -15,6 +15,7 @@ from ggp.trials import Trials
 
 GRACE_SECONDS = 10.0
 MAX_BYTES = 2 << 30
+GIVEN_UP = "trial matches were given up, since one step takes too much time or memory"
 
 
 def check(rules: str | os.PathLike[str] | Game, seconds: float = 1.0, seed: int = 0) -> list[Finding]:
@@ -44,8 +45,7 @@ def _trials(sheet: Sheet, seconds: float, seed: int) -> list[Finding]:
     except InvalidRulesError as error:
         return error.findings
     except ChildError:
-        message = "trial matches were given up, since one step takes too much time or memory"
-        return [sheet.source.finding(0, "warning", message)]
+        return [sheet.source.finding(0, "warning", GIVEN_UP)]
 
 
 def _play_trials(sheet: Sheet, seconds: float, seed: int) -> list[Finding]:

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import charset_normalizer
+import platformdirs
 
 from ggp.errors import RecordError
 from ggp.text import printable
@@ -26,6 +27,11 @@ def decode(data: bytes) -> str:
 def plain_text(text: str) -> str:
     """With line feeds as line ends, and without the byte-order marks and nulls that tools leave behind."""
     return _STRAY.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def data_folder() -> Path:
+    """For what is the user's own, and so must outlast the cache."""
+    return Path(os.environ.get("GGP_DATA_DIR") or platformdirs.user_data_path("ggp-agent"))
 
 
 def is_device(path: Path) -> bool:

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ggp import boards
 from ggp.batch import Batch, whole_number
+from ggp.boards.board import Board
+from ggp.boards.text import draw
 from ggp.bundled import locate, rules_in_folder
 from ggp.collecting import young_garbage_only
 from ggp.errors import CircuitError, GGPError, MoveError, RulesError, UsageError
@@ -173,11 +174,13 @@ class Game:
         return Batch(engine, engine.pack(facts), generator(seed))
 
     @cached_property
-    def grid(self) -> boards.Grid | None:
-        return boards.find_grid(self.interpreter)
+    def board(self) -> Board | None:
+        from ggp.boards.finding import find_board  # few runs draw anything
+
+        return find_board(self.sheet, self.interpreter)
 
     def picture(self, state: State) -> list[str]:
-        return boards.draw(self.sheet, self.grid, self.facts(state))
+        return draw(self.sheet, self.board, self._open(state)[0])
 
     @property
     def _worlds(self) -> "WorldBatches":

@@ -35,6 +35,7 @@ class _Evidence(NamedTuple):
 
 class Tracker:
     def __init__(self, game: Game, role: int, rng: random.Random) -> None:
+        self.max_states, self.patience = MAX_STATES, PATIENCE_SECONDS
         self._sheet, self._engine, self._role, self._rng = game.sheet, game.interpreter, role, rng
         self.game, self._clues = game, Clues(game.sheet, role)
         self._layers: list[list[Facts]] = [[game.interpreter.initial]]
@@ -57,6 +58,14 @@ class Tracker:
             self._readings.append(reading)
             self._layers.append(states or self._layers[-1])
         return self._layers[len(history)]
+
+    def advance(self, step: Step, seconds: float, is_last: bool) -> tuple[list[Facts], bool]:
+        """States that fit all steps so far, and whether they are all that do. Once none is found, none ever is."""
+        self._last_step = len(self._layers) if is_last else None
+        states = self._extend(step, time.monotonic() + seconds) if self._layers[-1] else []
+        self._readings.append(step)
+        self._layers.append(states)
+        return states, self._complete and not self._has_sampled
 
     def _is_repeat(self, step: Step) -> bool:
         """Whether the last joint move was told again, where it cannot have been made again."""
@@ -88,13 +97,13 @@ class Tracker:
 
     def _extend(self, step: Step, deadline: float) -> list[Facts]:
         found: dict[Facts, None] = {}
-        patience = time.monotonic() + PATIENCE_SECONDS
+        patience = time.monotonic() + self.patience
         evidence = self._evidence(step)
         searches = [self._successors(facts, evidence) for facts in self._layers[-1]]
         for successor in itertools.chain.from_iterable(itertools.zip_longest(*searches)):
             if successor is not None and self._goes_as_told(successor, len(self._layers)):
                 found[successor] = None
-            if len(found) >= MAX_STATES or time.monotonic() > (patience if found else deadline):
+            if len(found) >= self.max_states or time.monotonic() > (patience if found else deadline):
                 self._complete = False
                 break
         if found or self._complete or step.percepts is None:

@@ -4,7 +4,7 @@ import importlib
 
 import click
 
-COMMANDS = ("match", "serve", "check", "games", "bench", "analyse", "solve", "train", "replay", "tournament")
+COMMANDS = ("match", "web", "serve", "check", "games", "bench", "analyse", "solve", "train", "replay", "tournament")
 
 
 class _LazyGroup(click.Group):

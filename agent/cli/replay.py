@@ -9,6 +9,7 @@ from ggp.match.commentary import Commentary
 from ggp.records.verification import verified_matches
 from ggp.text import counted
 from ggp.web import page
+from ggp.web.timeline import Timeline
 
 
 @click.command()
@@ -44,6 +45,6 @@ def replay(file: Path, html: Path | None, rules: str | None, as_json: bool) -> i
             steps = counted(len(record.steps), "step")
             options.log.warning("the record of line %d stops after %s", record.lines[0], steps)
     if html is not None and sound:
-        replace_file(html, page.export(sound).encode())
+        replace_file(html, page.export(Timeline.of(*match) for match in sound).encode())
         click.echo(f"wrote {counted(len(sound), 'match', 'matches')} to {html}", err=True)
     return status

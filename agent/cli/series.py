@@ -1,5 +1,6 @@
 """A run of matches of one game between the same players, told on the terminal and on the page."""
 
+import asyncio
 import contextlib
 import statistics
 import sys
@@ -46,26 +47,32 @@ class Series:
         async with contextlib.AsyncExitStack() as stack:
             pool = stack.enter_context(contextlib.closing(Pool()))
             recorder = stack.enter_context(contextlib.closing(Recorder(record))) if record else None
-            site = None
+            room = None
             if web_port is not None:
-                from ggp.web.site import open_site  # aiohttp is slow to import
+                from agent.coaching import serve  # the page's modules are slow to import
+                from ggp.web.coach import Coach
+                from ggp.web.room import Room
+                from ggp.web.server import serving_room
 
-                site = await stack.enter_async_context(open_site(web_port, people))
+                room = Room(people, stack.enter_context(contextlib.closing(Coach(serve))))
+                await stack.enter_async_context(serving_room(room, web_port))
 
             def entrant(settings: MatchSettings, role: int) -> Entrant:
                 if self.specs[role] != HUMAN:
                     return make_entrant(self.specs[role], settings, role, pool, SPEC)
-                if site is not None:
-                    return site.entrant(game.roles[role], self.people_have_clock)
+                if room is not None:
+                    return room.entrant(game.roles[role], self.people_have_clock)
                 assert terminal is not None
                 return TerminalEntrant(settings, role, self.people_have_clock, terminal, people)
 
             for number in range(matches):
                 if number and terminal is not None and len(people) > 1 and terminal.can_hide:
                     await terminal.ask("Press Enter for the next match. ")  # its first screen would cover the result
+                if number and room is not None and people and self.people_have_clock:
+                    await room.wait_for_next()  # else their clock would run while they read the result
                 settings = replace(self.settings, seed=self.settings.seed + number)
                 observers = [recorder.new_match()] if recorder else []
-                observers += [site.new_match(game)] if site else []
+                observers += [room.new_match(game)] if room else []
                 if terminal is not None:
                     observers.append(Onlookers(settings, people, terminal).observe)
                 elif not self.as_json:
@@ -77,5 +84,6 @@ class Series:
             if matches > 1 and not self.as_json:
                 means = (f"{role} {statistics.fmean(r.goals[role] for r in results):.2f}" for role in game.roles)
                 options.say(printable(f"Mean goals over {matches} matches: {', '.join(means)}"))
-            if site is not None:
-                await site.linger()
+            if room is not None:
+                options.log.info("the page stays up until Ctrl-C")
+                await asyncio.Event().wait()

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import platformdirs
 
 from agent.hidden.blueprint import Blueprint
 from agent.learning.network import Network, aligned, new_network
@@ -17,7 +16,7 @@ from agent.learning.stored_blueprints import blueprint_arrays, read_blueprint
 from agent.learning.trial import Trial
 from ggp.batch import Batch
 from ggp.errors import RecordError
-from ggp.files import replace_file, writing
+from ggp.files import data_folder, replace_file, writing
 from ggp.gdl.terms import to_kif
 from ggp.text import excerpt, printable
 
@@ -52,8 +51,7 @@ def is_ignored() -> bool:
 
 def stored_path(start: Batch, *, is_trained: bool) -> Path:
     """What matches learnt by the way is kept apart, since only that may be dropped."""
-    folder = Path(os.environ.get("GGP_DATA_DIR") or platformdirs.user_data_path("ggp-agent"))
-    return folder / ("trained" if is_trained else "from-matches") / f"{start.sheet.digest[:40]}.npz"
+    return data_folder() / ("trained" if is_trained else "from-matches") / f"{start.sheet.digest[:40]}.npz"
 
 
 def _bit_names(start: Batch) -> dict[int, str]:

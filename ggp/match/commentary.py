@@ -80,7 +80,7 @@ class Commentary:
                 value = f"   expecting {report.value:.1f}" if report and report.value is not None else ""
                 lines.append(f"{role} plays {shown.moves[role]}{value}")
             news = Step(shown.moves[role], None, shown.percepts.get(role)).news(role)
-            if self._is_hidden and (news or (had_choice and role != self._chance)):
+            if self._is_hidden and role != self._chance and (news or had_choice):
                 lines.append(f"{role} sees {' '.join(news) or 'nothing new'}")
         lines += [f"fault by {fault.role}: {fault.detail}" for fault in (shown if self._people else step).faults]
         for place, line in enumerate(lines or ["no news" if self._is_hidden else "all moves are forced"]):

@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -15,6 +16,11 @@ from ggp.records.lines import JsonLine, json_lines
 from ggp.text import printable
 
 FORMAT, VERSION = "ggp-match", 1
+
+
+def line_of(match: int, entry: Entry) -> dict[str, Any]:
+    header = {"type": "start", "format": FORMAT, "version": VERSION} if isinstance(entry, StartEntry) else {}
+    return {"match": match, **header, **as_json(entry)}
 
 
 class Recorder:
@@ -38,8 +44,7 @@ class Recorder:
         number = functools.cache(lambda: next(self._numbers))  # a match that writes nothing takes none
 
         def write(entry: Entry) -> None:
-            header = {"type": "start", "format": FORMAT, "version": VERSION} if isinstance(entry, StartEntry) else {}
-            self._journal.append({"match": number(), **header, **as_json(entry)})
+            self._journal.append(line_of(number(), entry))
 
         return write
 

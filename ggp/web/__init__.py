@@ -1,1 +1,1 @@
-"""The match page: live from a small server, or exported as one file."""
+"""The match page and the lobby: live from a small server, or exported as one file."""

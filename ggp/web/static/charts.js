@@ -1,64 +1,105 @@
 // What the agents thought: their top moves, and plots over the match.
 
-function drawThought(role, thought, played) {
+import { el, own } from "./dom.js";
+import { badge, paintOf, placeOf } from "./sides.js";
+import { counted, horizon, plain, rolesInView } from "./terms.js";
+
+const [PLOT_LEFT, PLOT_WIDTH] = [42, 300];
+const DASHES = ["none", "6 3", "2 3", "8 3 2 3"];
+
+/** @param {Content} title @param {Thought} thought @param {string | undefined} played */
+export function drawThought(title, thought, played) {
+  const bound = `within ${Number(thought.error_bound).toPrecision(2)} goal points`;
   const notes = [
     thought.method,
-    thought.guarantee === "bounded" ? `within ${Number(thought.error_bound).toPrecision(2)} goal points` : thought.guarantee,
-    thought.playouts > 0 && `${thought.playouts.toLocaleString("en")} playouts`,
-    thought.possibilities > 0 && `${thought.possibilities.toLocaleString("en")} possible ${thought.possibilities === 1 ? "state" : "states"}`,
+    thought.guarantee === "bounded" ? bound : thought.guarantee,
+    thought.playouts && counted(thought.playouts, "playout"),
+    thought.possibilities && counted(thought.possibilities, "possible state"),
   ];
-  const options = thought.top?.length ? thought.top : [{ move: played, value: thought.value }];
-  const bar = ({ move, value }) =>
-    el(`div.option.${move === played ? "played" : ""}`, { style: { "--share": `${value ?? 0}%` } }, el("code", {}, move), value?.toFixed(1));
-  return [el("h2", {}, `Top moves of ${role}, by expected goal`), options.map(bar), el("p.soft.legend", {}, notes.filter(Boolean).join(" · "))];
+  const options = thought.top?.length ? thought.top : [{ move: played ?? "", value: thought.value }];
+  const bars = options.map(({ move, value }) =>
+    el(
+      `div.option.${move === played ? "played" : ""}`,
+      { style: { "--share": `${value ?? 0}%` } },
+      el("code", {}, plain(move)),
+      value?.toFixed(1),
+    ),
+  );
+  return [el("h2", {}, title), bars, el("p.soft.legend", {}, notes.filter(Boolean).join(" · "))];
 }
 
-// A thought belongs to the state before its step. `ticks` pair a height from 0 to 1 with its label.
-function drawPlot(match, roles, step, goTo, { title, field, height, ticks, final }) {
-  const lines = roles.map((role) => {
-    const points = match.frames.map((frame, place) => [place - 1, own(frame.thoughts, role)?.[field]]).filter(([, value]) => typeof value === "number");
-    const last = points.length > 0 ? final?.(role) : undefined;
-    return [role, last === undefined ? points : [...points, [match.frames.length - 1, last]]];
+/**
+ * A thought stands at the step that it led to, as it does beside the board.
+ * @param {Scene} scene
+ * @param {(step: number) => void} goTo
+ * @param {string} title
+ * @param {"value" | "possibilities"} field
+ * @param {(value: number) => number} height  From 0 to 1.
+ * @param {[number, string][]} ticks  Heights with their labels.
+ */
+function drawPlot(scene, goTo, title, field, height, ticks) {
+  const { match, step } = scene;
+  const frames = match.frames.slice(0, horizon(scene) + 1);
+  const steps = Math.max(1, frames.length - 1);
+  const x = (/** @type {number} */ place) => PLOT_LEFT + (PLOT_WIDTH * place) / steps;
+  const y = (/** @type {number} */ share) => 90 - 82 * share;
+  const lines = rolesInView(scene).flatMap((role) => {
+    const points = frames.flatMap((frame, place) => {
+      const value = own(frame.thoughts, role)?.[field];
+      return typeof value === "number" ? [{ place, cx: x(place), cy: y(height(value)) }] : [];
+    });
+    return points.length > 0 ? [{ role, points }] : [];
   });
-  if (lines.every(([, points]) => points.length === 0)) return null;
-  const [left, width, steps] = [42, 300, Math.max(1, match.frames.length - 1)];
-  const x = (place) => left + (width * place) / steps;
-  const y = (share) => 90 - 82 * share;
-  const onclick = (event) => {
-    const box = event.currentTarget.getBoundingClientRect();
-    goTo(Math.round(((((event.clientX - box.left) / box.width) * 350 - left) / width) * steps));
+  if (lines.length === 0) return null;
+  const onclick = (/** @type {MouseEvent} */ event) => {
+    const box = /** @type {Element} */ (event.currentTarget).getBoundingClientRect();
+    goTo(Math.round(((((event.clientX - box.left) / box.width) * 350 - PLOT_LEFT) / PLOT_WIDTH) * steps));
   };
-  const curve = ([role, points]) => {
-    const color = namedColor(role) === NAMED_COLORS.white ? "#a9b0bd" : roleColor(match, role);
-    const places = points.map(([place, value]) => [x(place), y(height(value))]);
-    return [el("polyline", { points: places.join(" "), stroke: color }), steps <= 45 && places.map(([cx, cy]) => el("circle", { cx, cy, r: 2.5, fill: color }))];
-  };
+  const curves = lines.map(({ role, points }) => {
+    const { fill } = paintOf(match, role);
+    const line = {
+      points: points.map(({ cx, cy }) => `${cx},${cy}`).join(" "),
+      "stroke-dasharray": DASHES[Math.max(0, placeOf(match, role)) % DASHES.length],
+    };
+    const dots = points.filter(({ place }) => steps <= 45 || place === step);
+    return [
+      el("polyline.halo", line),
+      el("polyline", { ...line, stroke: fill }),
+      dots.map(({ place, cx, cy }) => el("circle", { cx, cy, r: place === step ? 4 : 2.5, fill, "data-step": place })),
+    ];
+  });
   const plot = el(
-    "svg",
+    "svg.plot",
     { viewBox: "0 0 350 108", role: "img", "aria-label": title, onclick },
     ticks.map(([share, label]) => [
-      el("line", { x1: left, x2: left + width, y1: y(share), y2: y(share) }),
-      el("text", { x: left - 6, y: y(share) + 4, "text-anchor": "end" }, label),
+      el("line", { x1: x(0), x2: x(steps), y1: y(share), y2: y(share) }),
+      el("text", { x: x(0) - 6, y: y(share) + 4, "text-anchor": "end" }, label),
     ]),
-    el("text", { x: left, y: 105 }, "step 0"),
-    el("text", { x: left + width, y: 105, "text-anchor": "end" }, steps),
+    el("text", { x: x(0), y: 105 }, "step 0"),
+    el("text", { x: x(steps), y: 105, "text-anchor": "end" }, steps),
     el("line.now", { x1: x(step), x2: x(step), y1: y(1), y2: y(0) }),
-    lines.map(curve),
+    curves,
   );
-  return el("div", {}, el("h2", {}, title), plot);
+  const key = lines.map(({ role }) => el("span.row", {}, badge(match, role), role));
+  return el("div", {}, el("h2", {}, title), plot, el("div.row.soft", {}, key));
 }
 
-function drawCharts(match, roles, step, goTo) {
-  const counts = match.frames.flatMap((frame) => roles.map((role) => own(frame.thoughts, role)?.possibilities ?? 1));
-  const most = counts.reduce((a, b) => Math.max(a, b), 2);
-  const short = (count) => count.toLocaleString("en", { notation: "compact" });
-  const value = {
-    title: "Expected goal", field: "value", height: (goal) => Math.min(goal, 100) / 100,
-    ticks: [[0, "0"], [0.5, "50"], [1, "100"]], final: (role) => own(match.end?.goals, role),
-  };
-  const possibilities = {
-    title: "Remaining possibilities (log scale)", field: "possibilities",
-    height: (count) => Math.log(Math.max(count, 1)) / Math.log(most), ticks: [[0, "1"], [1, short(most)]],
-  };
-  return [value, possibilities].map((kind) => drawPlot(match, roles, step, goTo, kind)).filter(Boolean);
+/** @param {Scene} scene @param {(step: number) => void} goTo */
+export function drawCharts(scene, goTo) {
+  const most = scene.match.frames
+    .slice(0, horizon(scene) + 1)
+    .flatMap((frame) => rolesInView(scene).map((role) => own(frame.thoughts, role)?.possibilities ?? 1))
+    .reduce((a, b) => Math.max(a, b), 2);
+  const logarithmic = (/** @type {number} */ count) => Math.log(Math.max(count, 1)) / Math.log(most);
+  return [
+    drawPlot(scene, goTo, "Expected goal", "value", (goal) => Math.max(0, Math.min(goal, 100)) / 100, [
+      [0, "0"],
+      [0.5, "50"],
+      [1, "100"],
+    ]),
+    drawPlot(scene, goTo, "Remaining possibilities (log scale)", "possibilities", logarithmic, [
+      [0, "1"],
+      [1, most.toLocaleString("en", { notation: "compact" })],
+    ]),
+  ];
 }

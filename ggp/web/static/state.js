@@ -1,71 +1,69 @@
-// Draws a state: a board where the facts form a grid, and a list for the rest.
+// Draws a state: a board or a table where there is one, and a list of all other facts.
 
-const fact = (text, kind = "") => el(`code.fact.${kind}`, {}, text);
-const entry = (term, ...details) => [el("dt", {}, term), el("dd", {}, details)];
-// A percept that only echoes the role's own move is no news.
-const news = (frame, role) => (own(frame.percepts, role) ?? []).filter((seen) => !seen.endsWith(`${role} ${own(frame.moves, role)})`));
+import { drawBoard } from "./board.js";
+import { el, own } from "./dom.js";
+import { drawCards } from "./hints/cards.js";
+import { drawPegs } from "./hints/pegs.js";
+import { byNumber, counted, factsAt, parts } from "./terms.js";
 
-function drawBoard(match, cells, before, picker) {
-  const { columns, rows } = match.grid;
-  const index = (list) => new Map(list.map(([x, y, text]) => [`${x} ${y}`, text]));
-  const [now, earlier] = [index(cells), index(before ?? cells)];
-  const square = (x, y) => {
-    const text = now.get(`${x} ${y}`);
-    const label = `${columns[x]} ${rows[y]}${text ? `: ${text}` : ""}`;
-    const action = picker?.actionAt(columns[x], rows[y]);
-    const kinds = [text !== earlier.get(`${x} ${y}`) && "changed", picker?.isPicked(columns[x], rows[y]) && "picked"];
-    const attributes = { title: label, "aria-label": label, ...(action ? { onclick: action } : { role: "img" }) };
-    return el([action ? "button" : "div", "square", ...kinds.filter(Boolean)].join("."), attributes, drawPiece(match, text));
-  };
-  const style = {
-    "grid-template-columns": `22px repeat(${columns.length}, minmax(0, 1fr))`,
-    "max-width": `calc(22px + ${columns.length} * min(110px, clamp(280px, 100vh - 220px, 470px) / ${rows.length}))`,
-  };
-  return el(
-    "div.board",
-    { style },
-    rows.map((row, y) => [el("span.axis", {}, row), columns.map((_, x) => square(x, y))]).reverse(),
-    el("span"),
-    columns.map((column) => el("span.axis", {}, column)),
-  );
-}
+const MAX_OPEN = 12; // facts of one name; more are folded away beside a board
+/** @type {Set<string>} */
+const unfolded = new Set();
 
-function drawFacts(facts, before = facts) {
-  const [now, earlier] = [new Set(facts), new Set(before)];
+/**
+ * @param {string[]} facts
+ * @param {string[]} before
+ * @param {string[][]} either
+ * @param {boolean} folds
+ */
+function drawFacts(facts, before, either, folds) {
+  const earlier = new Set(before);
+  /** @type {Map<string, Element[]>} */
   const families = new Map();
-  for (const text of [...new Set([...facts, ...before])].sort((a, b) => a.localeCompare(b, "en", { numeric: true }))) {
-    const [name, ...rest] = parts(text);
-    if (!families.has(name)) families.set(name, []);
-    families.get(name).push(fact(rest.join(" ") || "true", !now.has(text) ? "gone" : earlier.has(text) ? "" : "new"));
+  /** @param {string} name @param {Element} item */
+  const add = (name, item) => families.get(name)?.push(item) ?? families.set(name, [item]);
+  for (const fact of [...facts].sort(byNumber)) {
+    const [name, ...rest] = parts(fact);
+    add(name, el(`code.fact.${earlier.has(fact) ? "" : "new"}`, { "data-fact": fact }, rest.join(" ") || "true"));
   }
-  return el("dl.list", {}, [...families].map(([name, items]) => entry(name, items)));
+  for (const [[name, ...one], other] of either.map((pair) => pair.map(parts))) {
+    add(name, el("code.fact.either", {}, `${one.join(" ")} or ${other.at(-1)}`));
+  }
+  /** @param {string} name @param {Element[]} items */
+  const folded = (name, items) => {
+    const ontoggle = (/** @type {ToggleEvent} */ event) => unfolded[event.newState === "open" ? "add" : "delete"](name);
+    const summary = el("summary", { id: `facts ${name}` }, counted(items.length, "fact"));
+    return el("details", { ontoggle, open: unfolded.has(name) ? "" : undefined }, summary, el("div.row", {}, items));
+  };
+  const rows = [...families].map(([name, items]) => [
+    el("dt", {}, name),
+    el("dd", {}, folds && items.length > MAX_OPEN ? folded(name, items) : items),
+  ]);
+  return rows.length > 0 && el("dl.list", {}, rows);
 }
 
-// Squares that a role's percepts have named so far, with the percept's name on each.
-function perceivedCells(match, step, viewer) {
-  const seen = match.frames.slice(0, step + 1).flatMap((frame) => own(frame.percepts, viewer) ?? []).map(parts);
-  const cells = seen.filter((words) => words.length === 3).map(([name, x, y]) => [match.grid.columns.indexOf(x), match.grid.rows.indexOf(y), name]);
-  return cells.filter(([x, y]) => x >= 0 && y >= 0);
+/** @param {Known} known @param {string} viewer */
+function certainty({ states }, viewer) {
+  if (states === null) {
+    return `Too many states fit what ${viewer} was told to list them. Shown is what a sample agrees on, so it may err.`;
+  }
+  return `Shown is what ${viewer} can be sure of. ${counted(states, "state")} ${states === 1 ? "fits" : "fit"}.`;
 }
 
-function drawHistory(match, step, viewer) {
-  if (step === 0) return el("p.soft", {}, "Nothing has been seen yet.");
-  const told = (frame, kind) => [
-    el("code", {}, own(frame.moves, viewer) ?? "?"),
-    news(frame, viewer).length > 0 && el("span.soft", {}, "sees"),
-    news(frame, viewer).map((seen) => fact(seen, kind)),
-  ];
-  return el("dl.list", {}, match.frames.slice(1, step + 1).map((frame, place) => entry(`step ${place + 1}`, told(frame, place + 1 === step ? "new" : ""))));
-}
-
-// `viewer` is a role, or null for the whole state.
-function drawState(match, step, viewer, picker) {
-  const [frame, before] = [match.frames[step], match.frames[step - 1]];
-  if (viewer === null && !frame.facts) return el("p.soft", {}, "The state is hidden until the match ends.");
-  const pegs = drawPegs(match, step, viewer, picker?.legal ?? []);
-  if (pegs) return pegs;
-  if (viewer === null) return [match.grid && drawBoard(match, frame.cells, before?.cells, picker), drawFacts(frame.facts, before?.facts)];
-  const cells = match.grid ? perceivedCells(match, step, viewer) : [];
-  const board = match.grid && (cells.length > 0 || picker) && drawBoard(match, cells, perceivedCells(match, step - 1, viewer), picker);
-  return [board, drawHistory(match, step, viewer)];
+/**
+ * @param {Scene} scene
+ * @param {import("./picker.js").Picker | null} picker
+ */
+export function drawState(scene, picker) {
+  const { match, step, viewer, marks } = scene;
+  const facts = factsAt(scene);
+  if (!facts) return el("p.soft", {}, viewer === null ? "The state is hidden until the match ends." : "Working out…");
+  const known = viewer === null ? undefined : own(match.frames[step].known, viewer);
+  const pegs = drawPegs(scene, picker?.legal ?? []);
+  const board = !pegs && match.board && drawBoard(scene, match.board, picker);
+  const others = board ? facts.filter((fact) => !marks.has(fact)) : facts;
+  const before = factsAt(scene, Math.max(0, step - 1)) ?? [];
+  const list = drawFacts(others, before, known?.either ?? [], Boolean(board || pegs));
+  if (pegs) return [pegs, list && el("details", {}, el("summary", { id: "all facts" }, "Facts"), list)];
+  return [board, drawCards(scene), list, known && viewer !== null && el("p.soft.legend", {}, certainty(known, viewer))];
 }

@@ -1,0 +1,148 @@
+"""Lays out the places of one family of facts: as a grid, layers, boards within a board, hexagons or edges."""
+
+import itertools
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ggp.boards.axes import Axes, Axis, rank_of
+from ggp.boards.board import Cell, Key, Offset, Panel
+from ggp.boards.families import Family
+from ggp.boards.links import Links
+from ggp.gdl.sheet import Sheet
+from ggp.gdl.terms import Term, signature, variables
+
+MIN_SIDE, MAX_LAYERS, MAX_NESTED_SIDE = 3, 9, 4
+_SQUARE = {(1, 0), (-1, 0), (0, 1), (0, -1)}
+_SHEARS = {0.5: _SQUARE | {(1, -1), (-1, 1)}, -0.5: _SQUARE | {(1, 1), (-1, -1)}}
+
+
+class Arrangement(NamedTuple):
+    """Its cells count its own panels from 0."""
+
+    panels: list[Panel]
+    cells: list[Cell]
+
+
+def lay_out(family: Family, sheet: Sheet, axes: Axes, links: Links) -> Arrangement | None:
+    if family.is_edges:
+        return _edges(*family.axes)
+    if len(family.axes) == 2:
+        return _plane(family, sheet, links) if min(map(len, family.axes)) >= MIN_SIDE else None
+    return _joined(family, axes, links) or (_layers(family.axes) if len(family.axes) == 3 else _nested(family))
+
+
+def _labels(axis: Axis) -> tuple[Key, ...]:
+    return tuple((value,) for value in axis)
+
+
+def _places(columns: Axis, rows: Axis) -> Iterable[tuple[int, int, Key]]:
+    return ((x, y, (column, row)) for y, row in enumerate(rows) for x, column in enumerate(columns))
+
+
+def _plane(family: Family, sheet: Sheet, links: Links) -> Arrangement:
+    columns, rows, is_transposed = _upright(family, sheet)
+    cells = [Cell(0, x, y, key[::-1] if is_transposed else key) for x, y, key in _places(columns, rows)]
+    return Arrangement([Panel((), _labels(columns), _labels(rows), _shear(family, cells, links))], cells)
+
+
+def _upright(family: Family, sheet: Sheet) -> tuple[Axis, Axis, bool]:
+    """The first argument runs right and the second up, unless a rule lists tiles that read in order another way."""
+    first, second = family.axes
+    turns = [
+        (columns[::right], rows[::up], is_transposed)
+        for columns, rows, is_transposed in ((first, second, False), (second, first, True))
+        for right, up in itertools.product((1, -1), repeat=2)
+    ]
+    for rule in sheet.rules:
+        facts = [literal.atom[1] for literal in rule.body if literal.positive and literal.relation == ("true", 1)]
+        own = (fact for fact in facts if signature(fact) == family.shape and not variables(fact))
+        tiles = {family.key(fact): rank for fact in own if (rank := _number(family.run.rest(fact))) is not None}
+        if len(set(tiles.values())) == len(tiles) >= len(first) * len(second) - 1:
+            for columns, rows, is_transposed in turns:
+                keys = (key[::-1] if is_transposed else key for *_, key in _places(columns, rows[::-1]))
+                if (read := [tiles[key] for key in keys if key in tiles]) == sorted(read):
+                    return columns, rows, is_transposed
+    return turns[0]
+
+
+def _number(content: tuple[Term, ...]) -> int | None:
+    rank = rank_of(content[0]) if len(content) == 1 else None
+    return rank[1] if rank and rank[0] != " " else None
+
+
+def _shear(family: Family, cells: list[Cell], links: Links) -> float:
+    """Cells are hexagons if the relations between neighbours give each just six."""
+    at = {cell.key: cell for cell in cells}
+    neighbours: set[Offset] = set()
+    for relation in links.static_relations():
+        if len(starts := links.runs(relation, family.space)) == 2:
+            offsets: set[Offset] = set()
+            for row in links.rows(relation):
+                here, there = (at.get(row[start : start + 2]) for start in starts)
+                if here and there:
+                    offsets.update((sign * int(there.x - here.x), sign * int(there.y - here.y)) for sign in (1, -1))
+            if all(max(map(abs, offset)) == 1 for offset in offsets):
+                neighbours |= offsets
+    return next((shear for shear, offsets in _SHEARS.items() if offsets == neighbours), 0.0)
+
+
+def _joined(family: Family, axes: Axes, links: Links) -> Arrangement | None:
+    """Small boards that a relation of the rules places on one large one."""
+    length, keys = len(family.axes), set(itertools.product(*family.axes))
+    for relation in links.static_relations():
+        if relation[1] == length + 2 and (starts := links.runs(relation, family.space)) in ([0], [2]):
+            start, rows = starts[0], links.rows(relation)
+            placed = {row[:start] + row[start + length :]: row[start : start + length] for row in rows}
+            across, up = (axes.ordered({place[number] for place in placed}) for number in (0, 1))
+            if across and up and len(across) * len(up) == len(rows) == len(placed) and set(placed.values()) == keys:
+                cells = [Cell(0, x, y, placed[place]) for x, y, place in _places(across, up)]
+                block = len(family.axes[-2]), len(family.axes[-1])
+                tiles = (len(across) % block[0], len(up) % block[1]) == (0, 0)
+                return Arrangement(
+                    [Panel((), ((),) * len(across), ((),) * len(up), 0.0, block if tiles else (0, 0))], cells
+                )
+    return None
+
+
+def _layers(axes: list[Axis]) -> Arrangement | None:
+    """The layer is named first or last: by the argument that is unlike the other two, or has the fewest values."""
+    first, middle, last = map(len, axes)
+    is_first = (middle == last != first) or (first != middle and first < last)
+    layers, columns, rows = axes if is_first else (axes[2], *axes[:2])
+    if min(len(columns), len(rows)) < MIN_SIDE or len(layers) > MAX_LAYERS:
+        return None
+    cells = [
+        Cell(panel, x, y, (layer, *key) if is_first else (*key, layer))
+        for panel, layer in enumerate(layers)
+        for x, y, key in _places(columns, rows)
+    ]
+    return Arrangement([Panel((layer,), _labels(columns), _labels(rows)) for layer in layers], cells)
+
+
+def _nested(family: Family) -> Arrangement | None:
+    """The first two arguments name a small board, and the others a cell of it."""
+    large_x, large_y, small_x, small_y = family.axes
+    if max(map(len, family.axes)) > MAX_NESTED_SIDE or family.contents == {()}:
+        return None
+    columns, rows = tuple(itertools.product(large_x, small_x)), tuple(itertools.product(large_y, small_y))
+    cells = [Cell(0, x, y, (column[0], row[0], column[1], row[1])) for x, y, (column, row) in _places(columns, rows)]
+    return Arrangement([Panel((), columns, rows, 0.0, (len(small_x), len(small_y)))], cells)
+
+
+def _edges(columns: Axis, rows: Axis) -> Arrangement:
+    points = [Cell(0, x, y, key, "point") for x, y, key in _places(columns, rows)]
+    edges = [
+        Cell(0, (here.x + there.x) / 2, (here.y + there.y) / 2, here.key + there.key, "edge")
+        for here, there in itertools.combinations(points, 2)
+        if abs(here.x - there.x) + abs(here.y - there.y) == 1
+    ]
+    return Arrangement([Panel((), _labels(columns), _labels(rows))], points + edges)
+
+
+def between_points(family: Family, layout: Arrangement) -> list[Cell]:
+    """The squares that edges enclose, if the family names those: it then lacks the points' last column and row."""
+    panel = layout.panels[0]
+    columns, rows = (tuple(value for (value,) in labels[:-1]) for labels in (panel.columns, panel.rows))
+    if any(x not in columns or y not in rows for x, y in map(family.key, family.facts)):
+        return []
+    return [Cell(0, x + 0.5, y + 0.5, key) for x, y, key in _places(columns, rows)]

@@ -1,0 +1,156 @@
+"""Starts the matches that people ask for in the lobby, and finds past ones again."""
+
+import asyncio
+import contextlib
+import logging
+import secrets
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ggp.errors import GGPError, RecordError, UsageError
+from ggp.game import Game
+from ggp.hosting.assignment import Resources
+from ggp.hosting.pool import Pool
+from ggp.match.entrants import MatchSettings, make_entrant
+from ggp.match.lineup import HUMAN, threads_for
+from ggp.match.referee import Referee
+from ggp.records.entries import EndEntry
+from ggp.records.files import Recorder
+from ggp.text import printable
+from ggp.web.archive import Archive
+from ggp.web.coach import Coach
+from ggp.web.room import Room
+
+log = logging.getLogger("ggp")
+MAX_RUNNING, MAX_STORED, MAX_IN_ROOM = 4, 500, 100
+MAX_IDLE = 12  # rooms in memory; the others are read again when someone opens them
+
+
+class Strength(NamedTuple):
+    start_clock: float
+    play_clock: float
+    playouts: int | None = None
+
+
+STRENGTHS = {
+    "beginner": Strength(30, 15, 20),
+    "casual": Strength(30, 15, 1_000),
+    "strong": Strength(4, 1),
+    "strongest": Strength(20, 5),
+}
+
+
+@dataclass(frozen=True)
+class Lineup:
+    game: Game
+    specs: list[str]  # by role
+    strength: Strength
+
+
+class Lobby:
+    """`agent` is the class that `auto` stands for."""
+
+    def __init__(self, archive: Archive, agent: str, coach: Coach, memory: int) -> None:
+        self.archive, self._agent, self._coach, self._memory = archive, agent, coach, memory
+        self._pool = Pool()
+        self._rooms: dict[str, Room] = {}  # the one that was used last comes last
+        self._running: dict[str, asyncio.Task[None]] = {}
+        self._opening = asyncio.Lock()
+
+    def is_running(self, name: str) -> bool:
+        return name in self._running
+
+    def names(self) -> list[str]:
+        return sorted({*self._running, *self.archive.names()}, reverse=True)
+
+    def check_limits(self) -> None:
+        """Raises UsageError unless there is room for a new match."""
+        self._check_running()
+        if len(self.names()) >= MAX_STORED:
+            raise UsageError(f"{MAX_STORED} past matches are kept, which is the limit; delete some")
+
+    def _check_running(self) -> None:
+        if len(self._running) >= MAX_RUNNING:
+            raise UsageError(f"{MAX_RUNNING} matches are running, which is the limit; finish or stop one")
+
+    def new_room(self, lineup: Lineup) -> tuple[str, Room]:
+        self.check_limits()
+        people = [role for role, spec in zip(lineup.game.roles, lineup.specs, strict=True) if spec == HUMAN]
+        name, room = self.archive.new_name(), Room(people, self._coach)
+        self._start(name, room, lineup)
+        return name, self._keep(name, room)
+
+    def _start(self, name: str, room: Room, lineup: Lineup) -> None:
+        self._check_running()
+        recorder = Recorder(self.archive.path(name), resume=True)
+        task = self._running[name] = asyncio.create_task(self._play(room, lineup, recorder))
+        room.on_stop = task.cancel
+
+        def when_over(_task: object) -> None:
+            recorder.close()
+            del self._running[name]
+            room.on_stop = None
+            room.on_next = (lambda: self._start(name, room, lineup)) if len(room.timelines) < MAX_IN_ROOM else None
+            room.notify()
+
+        task.add_done_callback(when_over)
+
+    async def _play(self, room: Room, lineup: Lineup, recorder: Recorder) -> None:
+        game, specs, (start_clock, play_clock, playouts) = lineup.game, lineup.specs, lineup.strength
+        resources = Resources(threads_for(specs), self._memory, playouts)
+        settings = MatchSettings(game, secrets.randbits(48), start_clock, play_clock, resources)
+        entrants = [
+            room.entrant(game.roles[role], False)
+            if spec == HUMAN
+            else make_entrant(spec, settings, role, self._pool, self._agent)
+            for role, spec in enumerate(specs)
+        ]
+        earlier, observers, reason = len(room.timelines), [room.new_match(game), recorder.new_match()], "stopped"
+        try:
+            await Referee(settings, entrants, specs, observers).run()
+        except GGPError as error:
+            reason = str(error)
+            log.warning("%s", printable(reason))
+        finally:
+            if len(room.timelines) > earlier and room.timelines[-1].end is None:
+                for observer in observers:
+                    with contextlib.suppress(RecordError):
+                        observer(EndEntry(None, reason))
+
+    async def room(self, name: str) -> Room | None:
+        if name not in self._rooms:
+            async with self._opening:
+                if name not in self._rooms and self.archive.path(name).is_file():
+                    timelines = await asyncio.to_thread(self.archive.timelines, name)
+                    people = [role for role, spec in timelines[0].start.players.items() if spec == HUMAN]
+                    self._keep(name, Room(people, self._coach)).timelines = timelines
+        return self._keep(name, self._rooms[name]) if name in self._rooms else None
+
+    def _keep(self, name: str, room: Room) -> Room:
+        room.is_in_lobby = True
+        self._rooms.pop(name, None)
+        self._rooms[name] = room
+        for old in [other for other in self._rooms if other not in self._running][:-MAX_IDLE]:
+            self._forget(old)
+        return room
+
+    def _forget(self, name: str) -> None:
+        if room := self._rooms.pop(name, None):
+            room.on_next = None
+            room.close()
+
+    async def stop(self, name: str) -> None:
+        if task := self._running.get(name):
+            task.cancel()
+            await asyncio.wait([task])
+
+    async def delete(self, name: str) -> None:
+        await self.stop(name)
+        self._forget(name)
+        self.archive.delete(name)
+
+    async def close(self) -> None:
+        await asyncio.gather(*map(self.stop, list(self._running)))
+        for name in list(self._rooms):
+            self._forget(name)
+        self._pool.close()

@@ -1,0 +1,131 @@
+"""The addresses of the lobby. A browser gives a game's name or rules and kinds of seat, never a path or a module."""
+
+import asyncio
+import dataclasses
+from typing import Any, Literal
+
+from aiohttp import web
+from msgspec import Struct
+
+from ggp.bundled import bundled_games, description
+from ggp.checking import GIVEN_UP, check
+from ggp.errors import UsageError
+from ggp.files import plain_text
+from ggp.game import Game, read_game
+from ggp.gdl.checks import read_sheet
+from ggp.gdl.findings import Finding, InvalidRulesError
+from ggp.web import page
+from ggp.web.archive import NAME
+from ggp.web.lobby import STRENGTHS, Lineup, Lobby
+from ggp.web.requests import body_of
+from ggp.web.room import Room
+from ggp.web.room_routes import room_routes
+
+MAX_RULES = 500_000  # characters
+MAX_ROLES, MAX_FINDINGS = 12, 50
+
+
+class _Wish(Struct, forbid_unknown_fields=True):
+    game: str | None = None
+    rules: str | None = None
+    seats: dict[str, Literal["human", "auto", "random"]] = {}
+    strength: str = "strong"
+
+
+class _AboutRoom(Struct):
+    room: str
+
+
+def _load(wish: _Wish) -> tuple[Game | None, list[Finding]]:
+    """The game, unless its rules cannot be played, and what the checker found in pasted rules."""
+    if wish.rules is None:
+        if wish.game not in bundled_games():
+            raise UsageError("name a bundled game, or give the rules")
+        return Game(read_game(wish.game)), []
+    if len(wish.rules) > MAX_RULES:
+        raise UsageError(f"the rules have {len(wish.rules):,} characters; the limit is {MAX_RULES:,}")
+    try:
+        game = Game(dataclasses.replace(read_sheet(plain_text(wish.rules), "pasted rules"), title="pasted rules"))
+    except InvalidRulesError as error:
+        return None, error.findings
+    findings = check(game)
+    if len(game.roles) > MAX_ROLES:
+        findings.append(game.sheet.source.finding(0, "error", f"the lobby seats {MAX_ROLES} roles at most"))
+    # A step that the checker could not finish would stall this server.
+    is_sound = not any(finding.severity == "error" or finding.message == GIVEN_UP for finding in findings)
+    return game if is_sound else None, findings
+
+
+def _outline(game: Game) -> dict[str, Any]:
+    return {"roles": game.roles, "chance": None if game.sheet.chance is None else game.roles[game.sheet.chance]}
+
+
+class LobbyRoutes:
+    def __init__(self, lobby: Lobby) -> None:
+        self._lobby = lobby
+        self._loading = asyncio.Lock()  # one at a time, since each check starts a process
+        self._games = [
+            {"name": name, "description": description(path), **_outline(Game(read_game(name)))}
+            for name, path in bundled_games().items()
+        ]
+
+    def routes(self) -> list[web.RouteDef]:
+        actions = {"check": self._check, "start": self._start, "stop": self._stop, "delete": self._delete}
+        return [
+            web.get("/", self._page),
+            web.get("/lobby", self._contents),
+            *(web.post(f"/{name}", handler) for name, handler in actions.items()),
+            *room_routes(f"/room/{{room:{NAME}}}/", self._room),
+        ]
+
+    async def _page(self, _request: web.Request) -> web.Response:
+        return web.Response(text=page.document("lobby"), content_type="text/html")
+
+    async def _contents(self, _request: web.Request) -> web.Response:
+        lobby, names = self._lobby, self._lobby.names()
+        summaries = await asyncio.to_thread(lambda: list(map(lobby.archive.summaries, names)))
+        rooms = [
+            {"name": name, "running": lobby.is_running(name), "matches": matches}
+            for name, matches in zip(names, summaries, strict=True)
+        ]
+        return web.json_response({"games": self._games, "strengths": list(STRENGTHS), "rooms": rooms})
+
+    async def _check(self, request: web.Request) -> web.Response:
+        wish = await body_of(request, _Wish)
+        async with self._loading:
+            game, findings = await asyncio.to_thread(_load, wish)
+        shown = sorted(findings, key=lambda finding: finding.severity != "error")[:MAX_FINDINGS]
+        return web.json_response(
+            {"game": game and _outline(game), "findings": list(map(dataclasses.asdict, shown)), "count": len(findings)}
+        )
+
+    async def _start(self, request: web.Request) -> web.Response:
+        wish = await body_of(request, _Wish)
+        if wish.strength not in STRENGTHS:
+            raise UsageError(f"the strengths are {', '.join(STRENGTHS)}")
+        self._lobby.check_limits()
+        async with self._loading:
+            game, _ = await asyncio.to_thread(_load, wish)
+            if game is None:
+                raise UsageError("these rules cannot be played; check them to see why")
+            await asyncio.to_thread(lambda: game.board)
+        seats = {game.sheet.role_number(role): spec for role, spec in wish.seats.items()}
+        specs: list[str] = [
+            seats.get(role, "random" if role == game.sheet.chance else "auto") for role in range(len(game.roles))
+        ]
+        name, room = self._lobby.new_room(Lineup(game, specs, STRENGTHS[wish.strength]))
+        seat_addresses = [[role, f"/room/{name}/seat/{token}/"] for token, role in room.seats.items() if token]
+        return web.json_response({"address": f"/room/{name}/", "seats": seat_addresses})
+
+    async def _stop(self, request: web.Request) -> web.Response:
+        await self._lobby.stop((await body_of(request, _AboutRoom)).room)
+        return web.Response(text="ok")
+
+    async def _delete(self, request: web.Request) -> web.Response:
+        await self._lobby.delete((await body_of(request, _AboutRoom)).room)
+        return web.Response(text="ok")
+
+    async def _room(self, request: web.Request) -> Room:
+        if (room := await self._lobby.room(request.match_info["room"])) is None:
+            raise web.HTTPNotFound(text="no such match")
+        return room

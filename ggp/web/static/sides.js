@@ -1,0 +1,49 @@
+// Gives each role a colour and a shape of its own, so that neither alone has to tell them apart.
+
+import { el } from "./dom.js";
+import { namedPaint, PAINTS } from "./hints/words.js";
+
+// Outlines in a box of 100 by 100: a disc, a square, a hexagon, a diamond, a shield and a house.
+const OUTLINES = [
+  "M50 8a42 42 0 1 0 .01 0z",
+  "M22 11h56q11 0 11 11v56q0 11-11 11H22q-11 0-11-11V22q0-11 11-11z",
+  "M28 11h44l22 39-22 39H28L6 50z",
+  "M50 3l47 47-47 47L3 50z",
+  "M12 10h76v46L50 94 12 56z",
+  "M50 6l40 34v50H10V40z",
+];
+export const NEUTRAL = { fill: "#5b6270", ink: "#ffffff" };
+
+/** @param {Outline} game @param {string} role */
+export function paintOf({ roles, chance }, role) {
+  if (role === chance) return NEUTRAL;
+  const free = Object.values(PAINTS).filter((paint) => !roles.some((other) => namedPaint(other) === paint));
+  const unnamed = roles.filter((other) => other !== chance && !namedPaint(other));
+  return namedPaint(role) ?? free[unnamed.indexOf(role) % free.length] ?? NEUTRAL;
+}
+
+/** @param {Outline} game @param {string} role */
+export const placeOf = ({ roles, chance }, role) => roles.filter((other) => other !== chance).indexOf(role);
+
+/**
+ * A piece in a role's shape, or with null a plain block.
+ * @param {Outline} game
+ * @param {string | null} role
+ * @param {import("./hints/words.js").Paint} paint
+ * @param {string} label
+ */
+export function token(game, role, paint, label = "") {
+  const place = role === null ? -1 : placeOf(game, role);
+  const outline = place < 0 ? "M4 4h92v92H4z" : OUTLINES[place % OUTLINES.length];
+  const letters = [...label.replace("\ufe0e", "")].length;
+  const size = /^[♔-♟]/.test(label) ? 72 : Math.min(54, 135 / Math.max(letters, 1));
+  return el(
+    "svg.token",
+    { viewBox: "0 0 100 100", "aria-hidden": "true", "data-side": place },
+    el("path", { d: outline, fill: paint.fill }),
+    label && el("text", { x: 50, y: 50, fill: paint.ink, "font-size": size }, label),
+  );
+}
+
+/** @param {Outline} game @param {string} role */
+export const badge = (game, role) => el("span.badge", {}, token(game, role, paintOf(game, role)));

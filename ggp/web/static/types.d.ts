@@ -1,0 +1,145 @@
+// What the server sends. The scripts are checked against it; the browser never sees this file.
+
+type Offset = [number, number];
+type ByRole<Value> = Record<string, Value>;
+type Content = Node | string | number | false | null | undefined | Content[];
+
+interface Panel {
+  title: string;
+  columns: string[];
+  rows: string[];
+  shear: number;
+  block: Offset;
+}
+
+interface Cell {
+  panel: number;
+  x: number;
+  y: number;
+  name: string;
+  kind: "square" | "edge" | "point";
+  used: boolean;
+}
+
+interface Board {
+  panels: Panel[];
+  cells: Cell[];
+  directions: [string, Offset][];
+}
+
+interface Mark {
+  fact: string;
+  cell: number;
+  words: string[];
+  note: boolean;
+  owner: string | null;
+  side: Offset | null;
+}
+
+interface Thought {
+  move: string;
+  value: number | null;
+  top: { move: string; value: number | null }[];
+  method: string | null;
+  guarantee: string | null;
+  error_bound: number | null;
+  playouts: number | null;
+  possibilities: number | null;
+}
+
+interface Fault {
+  step: number;
+  role: string;
+  kind: string;
+  detail: string;
+  substitute: string;
+}
+
+interface Known {
+  facts: string[];
+  either: string[][];
+  unsure: number[];
+  states: number | null;
+}
+
+/** A state, and the step that led to it. */
+interface Frame {
+  moves: ByRole<string>;
+  percepts: ByRole<string[]>;
+  thoughts: ByRole<Thought>;
+  faults: Fault[];
+  facts: string[] | null;
+  choosers: string[];
+  paths: ByRole<number[]>;
+  known: ByRole<Known>;
+}
+
+interface Review {
+  choices: number;
+  found: { step: number; best: string | null; exact: boolean; loss: number | null }[];
+  error: string | null;
+}
+
+interface Match {
+  game: string;
+  about: string;
+  roles: string[];
+  chance: string | null;
+  players: ByRole<string>;
+  hidden: boolean;
+  private: string[] | null;
+  board: Board | null;
+  marks: Mark[];
+  first: number;
+  frames: Frame[];
+  end: { goals: ByRole<number> | null; reason: string | null; verdict: string | null } | null;
+  reviews: ByRole<Review>;
+}
+
+interface Question {
+  number: number;
+  legal: string[];
+  clicks: number[][][];
+  seconds: number | null;
+}
+
+interface News {
+  version: string;
+  edition: string;
+  count: number;
+  number: number;
+  you: string | null;
+  can: { next: boolean; stop: boolean; leave: boolean };
+  match: Match | null;
+  question: Question | null;
+}
+
+/** One step of a match as someone looks at it. `viewer` is a role, or null for the whole state. */
+interface Scene {
+  match: Match;
+  marks: Map<string, Mark>;
+  step: number;
+  viewer: string | null;
+  you: string | null;
+}
+
+interface Outline {
+  roles: string[];
+  chance: string | null;
+}
+
+interface Contents {
+  games: (Outline & { name: string; description: string })[];
+  strengths: string[];
+  rooms: {
+    name: string;
+    running: boolean;
+    matches: { game: string; time: string; players: ByRole<string>; result: string | null }[];
+  }[];
+}
+
+interface Checked {
+  game: Outline | null;
+  findings: { line: number; column: number; severity: string; message: string; text: string }[];
+  count: number;
+}

@@ -1,0 +1,111 @@
+"""What the tests of the page need: a browser, servers to point it at, and plain requests."""
+
+import contextlib
+import json
+import random
+import shutil
+import urllib.error
+import urllib.request
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from support import ROOT, eventually, missing, running
+
+import ggp
+from ggp.records.entries import EndEntry, StartEntry, StepEntry
+from ggp.web.page import export
+from ggp.web.timeline import Timeline
+
+QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if path is None:
+        missing("no Chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+
+
+@pytest.fixture
+def page(browser):
+    page, errors, addresses = browser.new_page(), [], []
+    page.set_default_timeout(60_000)
+    page.on("pageerror", errors.append)
+    page.on("request", lambda request: addresses.append(request.url))
+    yield page
+    page.close()
+    assert errors == []
+    assert all(address.startswith(("http://127.0.0.1:", "file:", "data:")) for address in addresses)
+
+
+@contextlib.contextmanager
+def served(*arguments, **options):
+    with running("ggp", *arguments, ready=r"page is at (\S+)", cwd=ROOT / "tests", **options) as process:
+        process.url = process.found[1]
+        yield process
+
+
+def live(game, *players, options=()):
+    return served("match", game, *(word for player in players for word in ("--player", player)), *options, "--web")
+
+
+def fetch(url, body=None, **headers):
+    data = None if body is None else json.dumps(body).encode()
+    request = urllib.request.Request(url, data, {"Content-Type": "application/json", **headers})
+    try:
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as reply:
+            return reply.status, reply.read().decode()
+    except urllib.error.HTTPError as error:
+        return error.code, error.read().decode()
+
+
+def post(url, body):
+    """As the page itself would."""
+    return fetch(url, body, Origin="/".join(url.split("/")[:3]))
+
+
+def asked(url):
+    """What a seat is sent, once it has a move to make."""
+    return eventually(lambda: (news := json.loads(fetch(url + "data")[1]))["question"] and news)
+
+
+def random_timeline(game, steps, seed=7):
+    """Some steps of a match, and the facts of each state."""
+    game = ggp.load(game, engine="interpreter")
+    timeline, state, rng = Timeline(game), game.initial_state, random.Random(seed)
+    timeline.observe(StartEntry(game.name, dict.fromkeys(game.roles, "random"), not game.sheet.is_gdl2, game.rules))
+    states = [game.facts(state)]
+    while (
+        len(states) <= steps
+        and not game.is_terminal(state)
+        and all(legal := [game.legal(state, r) for r in game.roles])
+    ):
+        moves = list(map(rng.choice, legal))
+        percepts = {role: game.sees(state, moves, role) for role in game.roles}
+        timeline.observe(StepEntry(dict(zip(game.roles, moves, strict=True)), percepts, [], {}))
+        states.append(game.facts(state := game.next(state, moves)))
+    goals = {role: game.goal(state, role) for role in game.roles} if game.is_terminal(state) else None
+    timeline.observe(EndEntry(goals, "finished" if goals else "stopped"))
+    return timeline, states
+
+
+def open_export(page, path, *timelines, place=""):
+    path.write_text(export(timelines), encoding="utf-8")
+    page.goto(f"{path.as_uri()}#{place}")
+
+
+def serious_violations(page):
+    """What axe-core finds, in the light and in the dark colour scheme."""
+    script = ROOT / ".ci/node_modules/axe-core/axe.min.js"
+    if not script.exists():
+        missing("axe-core is not installed; `make corpus` installs it")
+    page.evaluate(script.read_text(encoding="utf-8") + ";0")
+    found = []
+    for scheme in ("light", "dark"):
+        page.emulate_media(color_scheme=scheme)
+        found += page.evaluate("axe.run()")["violations"]
+    serious = [violation for violation in found if violation["impact"] in ("serious", "critical")]
+    return [(violation["id"], violation["nodes"][0]["html"]) for violation in serious]
