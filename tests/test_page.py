@@ -331,6 +331,29 @@ def test_a_seat_opens_without_its_last_slash(page):
         expect(page.locator("#turn")).to_have_text("Your move, as x.")
 
 
+def test_a_piece_called_b_is_no_blank(page, tmp_path):
+    (tmp_path / "ab.gdl").write_text(re.sub(r"\bo\b", "b", (ROOT / "games/tictactoe.gdl").read_text()))
+    open_export(page, tmp_path / "match.html", random_timeline(tmp_path / "ab.gdl", 4)[0], place="step=4")
+    assert sorted(page.locator(".cell .token").all_text_contents()) == ["B", "B", "X", "X"]
+
+
+@pytest.mark.slow
+def test_two_games_on_one_board_use_all_its_cells(page, tmp_path):
+    open_export(page, tmp_path / "match.html", random_timeline(published("chinook"), 0)[0])
+    expect(page.locator(".cell:not(.unused)")).to_have_count(64)
+
+
+@pytest.mark.slow
+def test_a_page_that_was_left_open_starts_afresh_with_another_run(page):
+    with live("tictactoe", "x=random", "o=random") as match:
+        page.goto(match.url)
+        expect(page.locator("#status")).to_have_text("finished")
+    with live("connectfour", "red=random", "yellow=random", options=("--web-port", match.url.split(":")[2][:-1])):
+        expect(page.locator("#title")).to_have_text("connectfour")
+        page.locator("#slider").fill("1")
+        expect(page.get_by_label(re.compile("1: red$"))).to_have_count(1)
+
+
 def test_autoplay_and_the_address(page, tmp_path):
     timelines = [random_timeline("phantom-tictactoe", 4, seed)[0] for seed in (1, 2)]
     open_export(page, tmp_path / "match.html", *timelines)

@@ -37,11 +37,12 @@ async def responses(name, viewer, script):
         return room
 
     async with serving(room_routes("/", only_room), 0) as address, ClientSession(address) as client:
+        name = (await room.news(None, {}))["version"].partition(".")[0]  # each room draws its own
 
         async def note(path, body=None):
             headers = {"Origin": address.rstrip("/")}
             async with client.request("POST" if body else "GET", path, json=body, headers=headers) as reply:
-                found.append((reply.status, await reply.text()))
+                found.append((reply.status, (await reply.text()).replace(name, "")))
 
         for role, move in [*script, (viewer, None)]:
             while role not in room.prompts or room.prompts[role].answer.done():
@@ -51,13 +52,14 @@ async def responses(name, viewer, script):
         number = room.prompts[viewer].number
         for seat in (seats[viewer], ""):
             for view, first in itertools.product(["", *game.roles], [0, 1]):
-                edition = repr((0, None, [view] if view else []))
+                edition = repr((name, 0, None, [view] if view else []))
                 await note(f"/{seat}data?view={view}&since={first}&edition={edition}")
             for path in ("", "match-1.html", "match-1.jsonl"):
                 await note(f"/{seat}{path}")
             for question in range(number + 2):
                 await note(f"/{seat}hint", {"question": question})
                 await note(f"/{seat}move", {"question": question, "move": "(mark 9 9)"})
+            await note(f"/{seat}stop", {"match": 0})
             for role in game.roles:
                 await note(f"/{seat}review", {"match": 0, "role": role})
     match.cancel()
@@ -103,6 +105,6 @@ def test_responses_change_only_with_what_the_role_was_told(name, viewer, script,
         return asyncio.run(responses(name, viewer, own))
 
     found = changed(script[place][1])
-    assert {status for status, _ in found} == {200, 400, 409}
+    assert {status for status, _ in found} == {200, 400, 403, 409}
     assert found == changed(unseen)
     assert found != changed(seen)

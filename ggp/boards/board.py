@@ -51,6 +51,7 @@ class Mark(NamedTuple):
     cell: int
     words: Key  # its other arguments
     is_note: bool  # it says something about its cell, and is no piece
+    is_filler: bool = False  # its relation has a fact for every cell, so it may stand for an empty one
     owner: int | None = None  # a role
     side: Offset | None = None  # for a wall
 
@@ -61,6 +62,7 @@ class Board:
     cells: list[Cell] = field(default_factory=list)
     facts: dict[Signature, Address] = field(default_factory=dict)
     notes: set[Signature] = field(default_factory=set)
+    fillers: set[Signature] = field(default_factory=set)
     moves: dict[Signature, list[Address]] = field(default_factory=dict)
     walls: dict[Term, tuple[int, Offset]] = field(default_factory=dict)
     owners: dict[Key, int] = field(default_factory=dict)  # by a mark's words
@@ -72,10 +74,10 @@ class Board:
             return None
         words = address.rest(fact)
         if fact in self.walls:
-            return Mark(self.walls[fact][0], words, False, None, self.walls[fact][1])
+            return Mark(self.walls[fact][0], words, False, side=self.walls[fact][1])
         if (cell := address.cell(fact)) is None:
             return None
-        return Mark(cell, words, signature(fact) in self.notes, self.owners.get(words))
+        return Mark(cell, words, signature(fact) in self.notes, signature(fact) in self.fillers, self.owners.get(words))
 
     def path(self, move: Term) -> list[int]:
         """The cells that a move names, in order."""

@@ -139,8 +139,9 @@ def _inner(family: Family, place: int) -> Axis:
 def _used(overlay: _Overlay, samples: Samples, links: Links) -> set[Key] | None:
     """The cells that are part of the board, if the samples can tell."""
     main = overlay.main
+    seen = {family.key(fact) for family in overlay.families for fact in family.facts}
     if main.is_total and not main.is_constant:
-        return main.occupied[0]
+        return seen
     named = {
         arguments(move)[start : start + main.run.length]
         for shape, moves in samples.legal.items()
@@ -149,7 +150,8 @@ def _used(overlay: _Overlay, samples: Samples, links: Links) -> set[Key] | None:
     }
     if main.is_edges or not (named and main.is_spread and len(samples.steps) >= ENOUGH_STEPS):
         return None
-    return named | {family.key(fact) for family in overlay.families for fact in family.facts}
+    # A few cells that are left over were more likely missed by chance.
+    return named | seen if len(named | seen) < 0.85 * math.prod(map(len, main.axes)) else None
 
 
 def _add(board: Board, overlay: _Overlay, layout: Arrangement) -> None:
@@ -167,6 +169,8 @@ def _add(board: Board, overlay: _Overlay, layout: Arrangement) -> None:
     for family in overlay.families:
         if family is not main and not family.is_wandering and _collide(family, main):
             board.notes.add(family.shape)
+        if family.occupied[0] == set(map(family.key, family.facts)) or family.contents == {()}:
+            board.fillers.add(family.shape)
         squares = between_points(family, layout) if main.is_edges and not family.is_edges else []
         board.facts[family.shape] = family.run._replace(cells=add_cells(Arrangement([], squares)) or overlay.cells)
 

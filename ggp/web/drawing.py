@@ -56,6 +56,7 @@ def marks_json(game: Game, facts: Iterable[Term]) -> list[dict[str, Any]]:
             "cell": mark.cell,
             "words": list(map(text, mark.words)),
             "note": mark.is_note,
+            "filler": mark.is_filler,
             "owner": None if mark.owner is None else game.roles[mark.owner],
             "side": mark.side,
         }

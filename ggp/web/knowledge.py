@@ -57,7 +57,8 @@ class Knowledge:
 
     def _is_own(self, board: Board, fact: Term) -> bool:
         if mark := board.mark(fact):
-            return mark.owner == self._role or mark.cell in self._visited or mark.side is not None
+            was_met = mark.cell in self._visited and mark.owner is not None and not mark.is_note
+            return mark.owner == self._role or was_met or mark.side is not None
         return self._tracker.game.sheet.roles[self._role] in fact[1:] and not isinstance(fact, str)
 
 

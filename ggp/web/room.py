@@ -42,6 +42,7 @@ class Room:
         self.is_in_lobby = False
         self.on_next: Callable[[], None] | None = None  # set while a further match can be asked for
         self.on_stop: Callable[[], object] | None = None  # set while the match can be stopped
+        self._name = secrets.token_hex(4)  # a page that was left open must not take another run's room for this one
         self._changed = asyncio.Event()
         self._reviews: set[asyncio.Task[None]] = set()
 
@@ -94,6 +95,10 @@ class Room:
         for task in self._reviews:
             task.cancel()
 
+    def has_say(self, role: str | None) -> bool:
+        """An onlooker may not stop or start the matches of others."""
+        return role is not None or not self.seats
+
     def audience(self, role: str | None, timeline: Timeline) -> list[str] | None:
         """Whose secrets a seat may know; None for all. Whoever plays chance watches all, as a dealer does."""
         if not self.seats or not timeline.has_secrets or (role is not None and role not in timeline.players):
@@ -105,6 +110,7 @@ class Room:
         last, prompt = self.timelines[-1:], self.prompts.get(role or "")
         reviews = (own for timeline in self.timelines for own in timeline.reviews.values())
         parts = (
+            self._name,
             len(self.timelines),
             *(2 * len(timeline.frames) + bool(timeline.end) for timeline in last),
             prompt.number if prompt else 0,
@@ -134,7 +140,7 @@ class Room:
             if timeline is None or all(map(timeline.has_learnt, viewers)):
                 break
             await asyncio.to_thread(timeline.learn, viewers[0])  # the match may go on meanwhile
-        edition = repr((number, audience, viewers))
+        edition = repr((self._name, number, audience, viewers))
         first = (
             _number(query.get("since"), 1 + len(timeline.frames), 0)
             if timeline and query.get("edition") == edition
@@ -147,7 +153,11 @@ class Room:
             "count": len(self.timelines),
             "number": number,
             "you": role,
-            "can": {"next": bool(self.on_next), "stop": bool(self.on_stop), "leave": self.is_in_lobby},
+            "can": {
+                "next": bool(self.on_next) and self.has_say(role),
+                "stop": bool(self.on_stop) and self.has_say(role),
+                "leave": self.is_in_lobby,
+            },
             "match": timeline and timeline.told_to(audience, viewers, first),
             "question": prompt
             and {

@@ -80,17 +80,23 @@ async def _review(request: web.Request, room: Room, _role: str | None) -> web.Re
     return web.Response(text="ok")
 
 
-async def _next(request: web.Request, room: Room, _role: str | None) -> web.Response:
+async def _is_about_the_last(request: web.Request, room: Room, role: str | None) -> bool:
+    if not room.has_say(role):
+        raise web.HTTPForbidden(text="only the people who play can do that")
+    return (await body_of(request, _AboutMatch)).match == len(room.timelines) - 1
+
+
+async def _next(request: web.Request, room: Room, role: str | None) -> web.Response:
     """Several people may ask for the same match, so asking again does nothing."""
-    if (await body_of(request, _AboutMatch)).match == len(room.timelines) - 1 and room.on_next is not None:
+    if await _is_about_the_last(request, room, role) and room.on_next is not None:
         room.on_next()
         room.on_next = None
         room.notify()
     return web.Response(text="ok")
 
 
-async def _stop(request: web.Request, room: Room, _role: str | None) -> web.Response:
-    if (await body_of(request, _AboutMatch)).match == len(room.timelines) - 1 and room.on_stop is not None:
+async def _stop(request: web.Request, room: Room, role: str | None) -> web.Response:
+    if await _is_about_the_last(request, room, role) and room.on_stop is not None:
         room.on_stop()
     return web.Response(text="ok")
 

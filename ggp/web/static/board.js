@@ -2,8 +2,8 @@
 
 import { el, own } from "./dom.js";
 import { measure, neighbour, turned, turnOf } from "./geometry.js";
-import { figure, isBlank, namedPaint } from "./hints/words.js";
-import { NEUTRAL, paintOf, token } from "./sides.js";
+import { figure, isBlank, namedPaint, paintIn } from "./hints/words.js";
+import { paintOf, plainPaint, token } from "./sides.js";
 import { factsAt, parts, rolesInView } from "./terms.js";
 
 const TILE = { fill: "#fffaf0", ink: "#15171c" };
@@ -21,11 +21,11 @@ const describe = (mark) => (mark.note || mark.side ? [parts(mark.fact)[0], ...ma
 
 /** @param {Match} match @param {Mark} mark */
 function piece(match, mark) {
-  const named = mark.words.map(namedPaint).find(Boolean);
+  const named = mark.words.map(paintIn).find(Boolean);
   // The owner shows in the piece's looks, but a name of one letter is worth its room.
   const words = mark.words.filter((word) => (word !== mark.owner || word.length === 1) && !namedPaint(word));
   const text = words.join(" ");
-  const paint = named ?? (mark.owner !== null ? paintOf(match, mark.owner) : /\d/.test(text) ? TILE : NEUTRAL);
+  const paint = named ?? (mark.owner !== null ? paintOf(match, mark.owner) : /\d/.test(text) ? TILE : plainPaint(text));
   const label = words.map((word) => figure(word, paint)).find(Boolean);
   return token(match, mark.owner, paint, label ?? (text.length === 1 ? text.toUpperCase() : text));
 }
@@ -83,7 +83,8 @@ function byCell({ marks }, facts) {
  * @param {Map<number, Mark[]>} cells
  * @param {number} number
  */
-const visible = (cells, number) => (cells.get(number) ?? []).filter((mark) => !isBlank(wordsOf(mark)));
+const visible = (cells, number) =>
+  (cells.get(number) ?? []).filter((mark) => !(mark.filler && mark.owner === null && isBlank(wordsOf(mark))));
 
 /** @param {KeyboardEvent} event */
 function moveCursor(event) {
@@ -135,8 +136,9 @@ export function drawBoard(scene, board, picker) {
       hinted: hinted.includes(number),
       unsure: unsure.has(number) && marks.length === 0,
     };
+    const isUsed = cell.used || marks.length > 0 || targets.has(number);
     const shape = { wide: box.width > box.height, tall: box.width < box.height };
-    const looks = { ...states, ...shape, dark: (cell.x + cell.y) % 2 === 0, unused: !cell.used };
+    const looks = { ...states, ...shape, dark: (cell.x + cell.y) % 2 === 0, unused: !isUsed };
     const classes = Object.entries(looks).flatMap(([name, holds]) => (holds ? [name] : []));
     const label = `${cell.name}${text ? `: ${text}` : ""}`;
     const remarks = [states.last && "last move", states.target && "you can move here", states.unsure && "not known"];
@@ -149,7 +151,7 @@ export function drawBoard(scene, board, picker) {
       "data-facts": JSON.stringify((now.get(number) ?? []).map((mark) => mark.fact)),
     };
     const inside = [contents(match, cell, marks, turn), blockName(board.panels[cell.panel], cell)];
-    if (!isPlaying || !cell.used || cell.kind === "point") {
+    if (!isPlaying || !isUsed || cell.kind === "point") {
       return el(["div", "cell", cell.kind, ...classes].join("."), { ...attributes, role: "img" }, inside);
     }
     const tabindex = number === cursor || needsTabStop ? 0 : -1;

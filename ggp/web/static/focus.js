@@ -15,7 +15,9 @@ export function keepingFocus(draw) {
   draw();
   if (!before || (before.isConnected && !isWaiting)) return;
   const stops = NEXT_STOPS.map((selector) => document.querySelector(selector));
-  const target = [document.getElementById(lastControl), ...stops].find((stop) => stop?.matches(":not(div)"));
+  // After asking for a review, a second Enter must not start the next match.
+  const same = document.getElementById(lastControl) ?? (lastControl.startsWith("review ") ? byId("review") : null);
+  const target = [same, ...stops].find((stop) => stop?.matches(":not(div)"));
   /** @type {HTMLElement} */ (target).focus({ preventScroll: true });
 }
 

@@ -134,6 +134,7 @@ async function loadContents() {
   // Drawing the same list anew would swallow the click that brought the window forward.
   if (lobby.listed === JSON.stringify(rooms)) return contents;
   lobby.listed = JSON.stringify(rooms);
+  if (byId("past").contains(document.activeElement)) byId("matches").focus({ preventScroll: true });
   fill(byId("past"), rooms.length > 0 ? el("ul", {}, rooms.map(drawRoom)) : el("p.soft", {}, "There are none yet."));
   return contents;
 }

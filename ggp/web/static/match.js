@@ -23,6 +23,7 @@ const shown = {
   place: readPlace(),
   trouble: "",
   isGone: false,
+  isGoingOn: false, // to a match that may not have started yet
   autoplay: 0,
 };
 const feed = new Feed(
@@ -60,6 +61,8 @@ function receive(news) {
     }
     shown.news = news;
     shown.marks = new Map(match?.marks.map((mark) => [mark.fact, mark]));
+    if ((shown.place.match ?? 0) > news.count || (!shown.isGoingOn && shown.place.match === news.count))
+      shown.place.match = null;
     if (match) shown.place.match ??= news.number; // the page stays with this match until the person goes on
     const viewer = match && viewerOf(match);
     if (viewer && !exported && !own(match.frames[0].known, viewer)) feed.refresh();
@@ -82,6 +85,7 @@ function arrive() {
 
 /** @param {Partial<import("./place.js").Place>} change */
 function visit(change) {
+  if (change.match !== undefined && change.match !== shown.place.match) setAutoplay(false);
   Object.assign(shown.place, change);
   arrive();
 }
@@ -139,6 +143,7 @@ async function askForHint(picker) {
 /** @param {News} news */
 async function goOn({ number, count }) {
   if (number < count - 1 || (await act("next", { match: number }, "No match was started"))) {
+    shown.isGoingOn = true;
     visit({ match: number + 1, step: null });
   }
 }
@@ -162,7 +167,8 @@ function drawActions(news, match) {
   const { number, count, can } = news;
   const isAwaited = (shown.place.match ?? 0) > number;
   const label = isAwaited ? "Starting…" : can.leave && number === count - 1 ? "Play again" : "Next match";
-  const stop = () => act("stop", { match: number }, "The match was not stopped");
+  const stop = () =>
+    confirm("Stop this match for good?") && act("stop", { match: number }, "The match was not stopped");
   /** @param {string} kind @param {string} text */
   const download = (kind, text) =>
     el("a.button", { id: kind, href: `match-${number + 1}.${kind}`, download: "" }, text);
@@ -241,7 +247,7 @@ function draw() {
   const back = el("button.primary", { id: "return", onclick: () => goTo(lastStep()) }, "It is your move");
   keepingFocus(() => {
     drawHeader(news, scene);
-    announce("turn", turnInWords(scene, picker !== null));
+    announce("turn", shown.isGone && !match.end ? "The server is gone." : turnInWords(scene, picker !== null));
     announce("trouble", shown.trouble || lapse(scene));
     show("views", drawViews(scene));
     fill(byId("state"), drawState(scene, picker));

@@ -12,7 +12,21 @@ const OUTLINES = [
   "M12 10h76v46L50 94 12 56z",
   "M50 6l40 34v50H10V40z",
 ];
-export const NEUTRAL = { fill: "#5b6270", ink: "#ffffff" };
+const NEUTRAL = { fill: "#5b6270", ink: "#ffffff" };
+const MUTED = [
+  NEUTRAL,
+  { fill: "#d5dae3", ink: "#15171c" },
+  { fill: "#6b4f36", ink: "#ffffff" },
+  { fill: "#b9cfae", ink: "#15171c" },
+  { fill: "#4a4168", ink: "#ffffff" },
+];
+
+/**
+ * For a thing that is nobody's. It goes by the word, so that different things seldom look alike.
+ * @param {string} word
+ */
+export const plainPaint = (word) =>
+  MUTED[[...word].reduce((sum, letter) => sum + letter.charCodeAt(0), 0) % MUTED.length];
 
 /** @param {Outline} game @param {string} role */
 export function paintOf({ roles, chance }, role) {

@@ -32,6 +32,7 @@ interface Mark {
   cell: number;
   words: string[];
   note: boolean;
+  filler: boolean;
   owner: string | null;
   side: Offset | null;
 }

@@ -45,6 +45,12 @@ export const COMPASS = {
 /** @param {string} word */
 export const namedPaint = (word) => own(PAINTS, word.toLowerCase());
 
+/**
+ * The paint of a colour that a word is or begins with, as in "redHead".
+ * @param {string} word
+ */
+export const paintIn = (word) => Object.entries(PAINTS).find(([name]) => word.toLowerCase().startsWith(name))?.[1];
+
 /** @param {string[]} words */
 export const isBlank = (words) => words.length === 1 && BLANKS.has(words[0].toLowerCase());
 
