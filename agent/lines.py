@@ -7,10 +7,11 @@ from agent.histories import told
 from ggp.errors import MoveError
 from ggp.game import Game
 from ggp.history import Step
-from ggp.match.typed_moves import MoveWords, spelt_moves
+from ggp.match.typed_moves import MoveWords, attempted_move, spelt_moves
 from ggp.reasoner.engine import MAX_MATCH_STEPS
-from ggp.state import State
+from ggp.state import State, facts_of
 from ggp.text import excerpt, printable
+from ggp.why import why_illegal
 
 
 def follow_line(game: Game, typed: Sequence[str]) -> tuple[list[Step], State, list[str]]:
@@ -27,7 +28,7 @@ def follow_line(game: Game, typed: Sequence[str]) -> tuple[list[Step], State, li
             if not options[role]:
                 raise MoveError(printable(f"{name} has no legal move in step {len(steps) + 1}"))
             if len(options[role]) > 1 and waiting:
-                options[role] = (_meant(*waiting.popleft(), name, options[role], words),)
+                options[role] = (_meant(*waiting.popleft(), game, state, role, words),)
         if players := [game.roles[role] for role in game.sheet.players if len(options[role]) > 1]:
             return steps, state, players
         moves = tuple(own[0] for own in options)
@@ -40,11 +41,16 @@ def follow_line(game: Game, typed: Sequence[str]) -> tuple[list[Step], State, li
     return steps, state, []
 
 
-def _meant(number: int, text: str, role: str, legal: Sequence[str], words: MoveWords) -> str:
+def _meant(number: int, text: str, game: Game, state: State, role: int, words: MoveWords) -> str:
+    legal = game.legal(state, game.roles[role])
     if len(found := spelt_moves(text, legal, words)) != 1:
         options = excerpt(" ".join(found or legal), 200)
-        fault = "could be any of" if found else f"is not legal for {role}, whose moves are"
-        raise MoveError(printable(f"move {number}, {excerpt(text)}, {fault}: {options}"))
+        fault = "could be any of" if found else f"is not legal for {game.roles[role]}, whose moves are"
+        move = None if found else attempted_move(text, legal, words)
+        cause = move and why_illegal(game.sheet, facts_of(state), role, move)
+        raise MoveError(
+            printable(f"move {number}, {excerpt(text)}, {fault}: {options}" + (f"; {cause}" if cause else ""))
+        )
     return found[0]
 
 

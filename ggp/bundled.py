@@ -27,8 +27,8 @@ def description(path: Path) -> str:
 
 def opening_comment(rules: str) -> str:
     """The start of the comment that rules open with, as one line. Lines that only decorate it are left out."""
-    comments = itertools.takewhile(lambda line: line.startswith(";"), rules[:4_000].lstrip().splitlines())
-    return excerpt(" ".join(line.strip("; \t") for line in comments if re.search(r"\w", line)), 600)
+    comments = itertools.takewhile(lambda line: line.startswith((";", "%")), rules[:4_000].lstrip().splitlines())
+    return excerpt(" ".join(line.strip(";% \t") for line in comments if re.search(r"\w", line)), 600)
 
 
 def locate(game: str | os.PathLike[str]) -> Path:

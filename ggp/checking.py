@@ -11,6 +11,7 @@ from ggp.game import Game, read_game
 from ggp.gdl.checks import read_sheet
 from ggp.gdl.findings import Finding, InvalidRulesError
 from ggp.gdl.sheet import Sheet
+from ggp.slips.examination import Examination, examine
 from ggp.trials import Trials
 
 GRACE_SECONDS = 10.0
@@ -23,6 +24,13 @@ def check(rules: str | os.PathLike[str] | Game, seconds: float = 1.0, seed: int 
 
     Random matches are played for `seconds`. Raises RulesError only if a file cannot be read at all.
     """
+    return full_check(rules, seconds, seed).findings
+
+
+def full_check(
+    rules: str | os.PathLike[str] | Game, seconds: float, seed: int, syntax: str | None = None
+) -> Examination:
+    """The findings, the most certain first, and what each role learns."""
     seconds = seconds and checked_seconds(seconds)
     try:
         if isinstance(rules, Game):
@@ -30,13 +38,21 @@ def check(rules: str | os.PathLike[str] | Game, seconds: float = 1.0, seed: int 
         elif isinstance(rules, str) and re.search(r"[()\n]|^\s*$", rules) and not os.path.exists(rules):
             sheet = read_sheet(rules)
         else:
-            sheet = read_game(rules)
+            sheet = read_game(rules, syntax)
         if sheet.suspect_negation is not None:
             Game(sheet)
     except InvalidRulesError as error:
-        return error.findings
+        return Examination(error.findings, [])
     found = sheet.findings + (_trials(sheet, seconds, seed) if seconds else [])
-    return sorted(found, key=lambda finding: (finding.line, finding.column))
+    slips, summary = list[Finding](), list[str]()
+    if not any(finding.message == GIVEN_UP for finding in found):
+        try:
+            slips, summary = call(partial(examine, sheet, seconds, seed), 3 * seconds + GRACE_SECONDS, MAX_BYTES)
+        except ChildError:
+            summary = ["the search for slips was given up, since it takes too much time or memory"]
+    taken = {(finding.line, finding.column) for finding in sheet.findings}  # one cause needs one finding
+    found += [slip for slip in slips if (slip.line, slip.column) not in taken]
+    return Examination(sorted(found, key=lambda finding: (finding.rank, finding.line, finding.column)), summary)
 
 
 def _trials(sheet: Sheet, seconds: float, seed: int) -> list[Finding]:

@@ -21,6 +21,7 @@ from ggp.gdl.findings import InvalidRulesError
 from ggp.gdl.goals import goal_value, is_regular_goal, score
 from ggp.gdl.places import Vocabulary
 from ggp.gdl.sheet import Sheet
+from ggp.gdl.syntax.dialects import with_syntax
 from ggp.gdl.syntax.kif import parse_term
 from ggp.gdl.syntax.reading import read_text
 from ggp.gdl.terms import Term
@@ -30,6 +31,7 @@ from ggp.reasoner.interpreter.engine import Interpreter
 from ggp.reasoner.supply import CircuitSupply
 from ggp.state import State, facts_of, state_of
 from ggp.text import excerpt, printable
+from ggp.why import why_illegal
 
 if TYPE_CHECKING:  # the lanes are imported only when a circuit is made, since they load numba
     from ggp.reasoner.lanes.machine import Machine
@@ -223,7 +225,9 @@ class Game:
             if term not in legal:
                 options = excerpt(" ".join(self.sheet.texts(legal)), 200) or "none"
                 shown = excerpt(str(listed[number]))
-                raise MoveError(f"{shown} is not legal for {self.roles[number]} here; its moves are: {options}")
+                cause = printable(why_illegal(self.sheet, facts, number, term))
+                message = f"{shown} is not legal for {self.roles[number]} here; its moves are: {options}"
+                raise MoveError(f"{message}; {cause}" if cause else message)
         return terms
 
 
@@ -249,10 +253,10 @@ def goal_fault(sheet: Sheet, role: int, goals: Collection[Term]) -> str | None:
     return f"{sheet.role_name(role)} has {f'several goals, {found},' if goals else 'no goal'}"
 
 
-def read_game(name: str | os.PathLike[str]) -> Sheet:
+def read_game(name: str | os.PathLike[str], syntax: str | None = None) -> Sheet:
     path = locate(name)
     path, title = rules_in_folder(path) if path.is_dir() else (path, None)
-    return replace(read_sheet(read_text(path), str(path)), title=title)
+    return replace(read_sheet(with_syntax(read_text(path), syntax), str(path)), title=title)
 
 
 def make_game(sheet: Sheet, engine: str) -> Game:
@@ -276,17 +280,18 @@ def _reloaded(text: str, name: str, engine: str) -> Game:
     return make_game(read_sheet(text, name), engine)
 
 
-def load(game: str | os.PathLike[str], engine: str = "auto") -> Game:
+def load(game: str | os.PathLike[str], engine: str = "auto", syntax: str | None = None) -> Game:
     """Loads a bundled game by name, or a rule sheet by path.
 
     `engine` is "interpreter", "circuit", or "auto" for the circuit unless grounding hits its caps.
+    `syntax` is "kif", "infix" or "stanford"; by default the text shows which.
     Raises RulesError for rules that cannot be played, and CircuitError if a demanded circuit fails.
     """
-    return make_game(read_game(game), engine)
+    return make_game(read_game(game, syntax), engine)
 
 
-def loads(text: str, engine: str = "auto") -> Game:
+def loads(text: str, engine: str = "auto", syntax: str | None = None) -> Game:
     """Like `load`, for the text of the rules."""
     if not isinstance(text, str):
         raise RulesError(f"expected the rules as text, not {type(text).__name__}")
-    return make_game(read_sheet(text), engine)
+    return make_game(read_sheet(with_syntax(text, syntax)), engine)

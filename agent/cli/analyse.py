@@ -20,6 +20,7 @@ SHOWN_MOVES = 10
 @click.option("--threads", type=options.THREADS, help="All cores by default.")
 @options.seed
 @options.as_json
+@options.syntax
 def analyse(
     game: str,
     moves: tuple[str, ...],

@@ -24,6 +24,7 @@ from ggp.text import printable
 @click.option("--tape", is_flag=True, help="Measure the gate tape, and make no native code.")
 @options.seed
 @options.as_json
+@options.syntax
 def bench(
     game: str,
     engine: str,

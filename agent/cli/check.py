@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import click
 
 from agent.cli import options
@@ -6,6 +8,8 @@ from ggp.bundled import locate
 from ggp.errors import RulesError
 from ggp.gdl.findings import Finding
 from ggp.text import counted, printable
+
+DOUBTS = ("", "likely slip: ", "possible slip: ")  # by rank
 
 
 @click.command()
@@ -19,21 +23,27 @@ from ggp.text import counted, printable
 )
 @click.option("--seed", type=int, default=0, help="Seeds the random matches.")
 @options.as_json
+@options.syntax
 def check(games: tuple[str, ...], seconds: float, seed: int, as_json: bool) -> int:
     """Find errors and likely slips in rule sheets. Exits with 1 if there is an error."""
     status = 0
     for game in games:
         try:
-            findings = checking.check(locate(game), seconds, seed)
+            findings, lessons = checking.full_check(locate(game), seconds, seed, options.chosen_syntax())
         except RulesError as error:
-            findings = [Finding(game, 1, 1, "error", str(error))]
+            findings, lessons = [Finding(game, 1, 1, "error", str(error))], []
         for finding in findings:
             if as_json:
                 options.emit(
-                    {name: getattr(finding, name) for name in ("file", "line", "column", "severity", "message", "text")}
+                    {
+                        name: getattr(finding, name)
+                        for name in ("file", "line", "column", "severity", "message", "text", "rank")
+                    }
                 )
             else:
-                click.echo(finding)
+                click.echo(replace(finding, message=DOUBTS[finding.rank] + finding.message))
+        for lesson in lessons:
+            click.echo(printable(f"{game}: note: {lesson}"), err=True)
         errors = sum(finding.severity == "error" for finding in findings)
         summary = f"{counted(errors, 'error')}, {counted(len(findings) - errors, 'warning')}" if findings else "ok"
         click.echo(printable(f"{game}: {summary}"), err=True)

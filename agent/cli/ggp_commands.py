@@ -4,7 +4,21 @@ import importlib
 
 import click
 
-COMMANDS = ("match", "web", "serve", "check", "games", "bench", "analyse", "solve", "train", "replay", "tournament")
+COMMANDS = (
+    "match",
+    "web",
+    "serve",
+    "check",
+    "why",
+    "convert",
+    "games",
+    "bench",
+    "analyse",
+    "solve",
+    "train",
+    "replay",
+    "tournament",
+)
 
 
 class _LazyGroup(click.Group):

@@ -41,6 +41,7 @@ DEFAULT_PLAY_CLOCK = 2.0
 @options.web
 @options.web_port
 @options.as_json
+@options.syntax
 def match(
     game: str,
     players: tuple[str, ...],

@@ -12,6 +12,7 @@ import click
 import msgspec
 
 from ggp.game import Game, load
+from ggp.gdl.syntax.dialects import SYNTAXES
 from ggp.text import counted, printable
 
 log = logging.getLogger("ggp")
@@ -58,6 +59,20 @@ web_port = click.option(
 )
 
 
+syntax = click.option(
+    "--syntax",
+    type=click.Choice(SYNTAXES),
+    expose_value=False,
+    callback=lambda context, _option, value: context.meta.update(syntax=value),
+    help="Of the rules; by default their text shows it.",
+)
+
+
+def chosen_syntax() -> str | None:
+    chosen: str | None = click.get_current_context().meta.get("syntax")
+    return chosen
+
+
 def chosen_seed(given: int | None) -> int:
     return secrets.randbits(48) if given is None else given
 
@@ -71,7 +86,7 @@ def emit(result: Any) -> None:
 
 
 def load_game(name: str, engine: str = "interpreter") -> Game:
-    game = load(name, engine)
+    game = load(name, engine, chosen_syntax())
     if quiet := [finding for finding in game.sheet.findings if finding.lint]:
         where = printable(game.sheet.source.name)
         log.warning(

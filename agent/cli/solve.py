@@ -27,6 +27,7 @@ MIN_LISTING_SECONDS = 60.0
 @options.memory
 @click.option("--output", type=click.Path(path_type=Path), help="Write the whole strategy to this file, as JSON.")
 @options.as_json
+@options.syntax
 def solve(
     game: str, seconds: float, lines: int, threads: int | None, memory: int, output: Path | None, as_json: bool
 ) -> None:

@@ -44,6 +44,7 @@ from ggp.text import printable
 @click.option("--jobs", type=options.THREADS, help="Matches at once; by default as many as the cores allow.")
 @click.option("--cluster", metavar="ADDRESS", help="Run the matches on this dask.distributed scheduler.")
 @options.as_json
+@options.syntax
 def tournament(
     games: tuple[str, ...],
     players: tuple[str, ...],

@@ -19,6 +19,7 @@ from ggp.text import printable
 @click.option("--export", "target", type=click.Path(path_type=Path), help="Only copy what was learnt to this new file.")
 @click.option("--import", "source", type=click.Path(path_type=Path), help="Only take what this file has learnt.")
 @options.as_json
+@options.syntax
 def train(
     game: str, seconds: float, threads: int | None, target: Path | None, source: Path | None, as_json: bool
 ) -> None:

@@ -3,7 +3,6 @@
 import contextlib
 import itertools
 from collections import defaultdict
-from dataclasses import replace
 
 from ggp.boards.board import Key
 from ggp.errors import RulesError
@@ -12,7 +11,7 @@ from ggp.gdl.rules import Literal, Rule
 from ggp.gdl.sheet import Sheet
 from ggp.gdl.terms import Signature, Term, arguments, is_variable, signature, subterms
 from ggp.graphs import components
-from ggp.reasoner.interpreter.engine import Interpreter
+from ggp.questions import Questions
 
 Pair = tuple[Signature, int]  # two arguments side by side, by the place of the first
 Space = tuple[int, ...]  # equal for runs of arguments that name the same places
@@ -60,9 +59,6 @@ class Links:
     def rows(self, relation: Signature) -> list[Key]:
         """All the arguments for which a relation holds that depends on no state."""
         atom = (relation[0], *(f"?{place}" for place in range(relation[1])))
-        question = Rule(("init", atom), (Literal(atom),))
         with contextlib.suppress(RulesError):
-            return [
-                arguments(fact) for fact in Interpreter(replace(self._sheet, rules=[*self._static, question])).initial
-            ]
+            return list(map(arguments, Questions(self._sheet, [Rule(atom, (Literal(atom),))]).answers()))
         return []

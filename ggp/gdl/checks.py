@@ -6,15 +6,14 @@ from ggp.gdl.findings import Finding, InvalidRulesError, Source
 from ggp.gdl.flatten import MAX_RULES_PER_SENTENCE, TooManyRulesError, always_bound, flatten, unbound_tests
 from ggp.gdl.lint import Suggester, lint
 from ggp.gdl.rules import Literal, Rule
-from ggp.gdl.sentences import Sentence, literals
+from ggp.gdl.sentences import MAX_CONDITIONS, Sentence, literals
 from ggp.gdl.sheet import Sheet
-from ggp.gdl.syntax.prefix import read_prefix
+from ggp.gdl.syntax.dialects import read_document
 from ggp.gdl.syntax.reading import make_source
 from ggp.gdl.terms import Signature, Term, arguments, is_variable, signature, to_kif, variables
 from ggp.graphs import reachable
 from ggp.text import excerpt
 
-MAX_CONDITIONS = 1_000
 MAX_ROLES = 100
 
 
@@ -27,7 +26,7 @@ def read_sheet(text: str, name: str = "<rules>") -> Sheet:
 class _Checker:
     def __init__(self, source: Source) -> None:
         self.source = source
-        self.document = read_prefix(source)
+        self.document = read_document(source)
         self.names = Suggester(self.document.spelling)
         self.findings: list[Finding] = []
 
@@ -56,6 +55,9 @@ class _Checker:
                 rules += self.plain_rules(sentence)
         roles = self.roles(sentences)
         self.check_dependencies(rules)
+        self.check_language(rules)
+        for message, offset in self.document.warnings.items():
+            self.warn(offset, message, lint=False)
         for message, offset in self.document.oddities.items():
             self.warn(offset, message, lint=True)
         for offset, message in lint(sentences, self.names) if sentences else ():
@@ -66,7 +68,18 @@ class _Checker:
             raise InvalidRulesError(findings)
         chance = roles.index(gdl.CHANCE_ROLE) if gdl.CHANCE_ROLE in roles else None
         sound = [sentence for sentence in sentences if not sentence.faults]
-        return Sheet(self.source, roles, rules, self.document.spelling, findings, sound, suspect, chance)
+        return Sheet(
+            self.source,
+            roles,
+            rules,
+            self.document.spelling,
+            findings,
+            sound,
+            suspect,
+            chance,
+            None,
+            self.document.is_translated,
+        )
 
     def check_sentence(self, sentence: Sentence, matters: bool) -> None:
         head = sentence.head
@@ -132,6 +145,16 @@ class _Checker:
                 if literal.relation in forbidden.get(rule.relation, ()):
                     what = "the state or on moves" if rule.relation == gdl.INIT else "moves ('does')"
                     self.error(literal.offset, f"'{rule.relation[0]}' must not depend on {what}")
+
+    def check_language(self, rules: list[Rule]) -> None:
+        """A relation that is never defined is false. These would then play another game than their author's."""
+        defined = {rule.relation[0] for rule in rules}
+        for literal in (literal for rule in rules for literal in rule.body if literal.relation[0] not in defined):
+            name, arity = literal.relation
+            if name == "knows" and arity in (1, 2):
+                self.error(literal.offset, "'knows' makes these rules GDL-III, which is not supported")
+            elif name in self.document.built_ins and arity:
+                self.error(literal.offset, f"the built-in '{name}' is not part of GDL; define it by rules or facts")
 
     def suspect_negation(self, rules: list[Rule]) -> Finding | None:
         cyclic = [(lit, rule) for rule, lit in gdl.recursive_literals(rules) if not lit.positive]

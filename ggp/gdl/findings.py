@@ -23,6 +23,7 @@ class Finding:
     text: str = ""  # the offending line, or the part of it around the column
     caret: int = 0
     lint: bool = False  # of interest to the author alone, so not shown when the game is played
+    rank: int = 0  # 0 is certain, 1 a likely slip, and 2 may well be by design
 
     def headline(self) -> str:
         return printable(f"{self.file}:{self.line}:{self.column}: {self.severity}: {self.message}")

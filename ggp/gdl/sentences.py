@@ -7,6 +7,8 @@ from typing import TypeAlias
 from ggp.gdl.rules import Literal
 from ggp.gdl.terms import Term
 
+MAX_CONDITIONS = 1_000  # in one sentence
+
 
 @dataclass
 class Disjunction:
@@ -44,3 +46,6 @@ class Document:
     spelling: dict[str, str]  # each folded symbol, as it was first written
     oddities: dict[str, int]  # a message about something that was forgiven, and its first offset
     prose: list[int]  # the offsets of text that was skipped
+    built_ins: frozenset[str] = frozenset()  # an author who uses one of these and does not define it expects it to work
+    warnings: dict[str, int] = field(default_factory=dict)  # like oddities, but they bear on play
+    is_translated: bool = False  # the sentences are ours, made from the author's

@@ -28,6 +28,7 @@ class Sheet:
     suspect_negation: Finding | None
     chance: int | None  # the number of the role that moves at random
     title: str | None = None  # the game's name, if it is not its file's
+    is_translated: bool = False  # from Stanford's language, so that the rules are not as the author wrote them
 
     @cached_property
     def has_percepts(self) -> bool:

@@ -8,7 +8,7 @@ from ggp.gdl import rules as gdl
 from ggp.gdl.flatten import TooManyRulesError, flatten
 from ggp.gdl.rules import Literal, Rule
 from ggp.gdl.sentences import Sentence
-from ggp.gdl.terms import Signature, Term, arguments, signature, to_kif, variables
+from ggp.gdl.terms import Signature, Term, arguments, signature, substitute, to_kif, variables
 from ggp.graphs import reachable
 
 HINTS = (("base", 1), ("input", 2))  # they do not affect play, but some players build on them
@@ -17,8 +17,14 @@ NOT_IN_BODIES = (gdl.INIT, gdl.NEXT, gdl.SEES, *HINTS)
 
 
 def strict_kif(rules: list[Rule], sentences: list[Sentence], spelling: Mapping[str, str]) -> list[str]:
-    """A line for each rule. No `or` is left, each test follows what binds it, and no relation has two arities."""
-    rules = sorted(rules + _hints(rules, sentences), key=lambda rule: rule.offset)
+    """A line for each rule."""
+    written = {word: own for word, own in spelling.items() if word not in dict(KEYWORDS)}
+    return [to_kif(term, written) for term in strict_rules(rules, sentences, spelling)]
+
+
+def strict_rules(rules: list[Rule], sentences: list[Sentence], spelling: Mapping[str, str]) -> list[Term]:
+    """No `or` is left, each test follows what binds it, and no relation has two arities."""
+    rules = sorted(rules + hint_rules(rules, sentences), key=lambda rule: rule.offset)
     names = _new_names(rules, spelling)
 
     def renamed(atom: Term) -> Term:
@@ -27,16 +33,22 @@ def strict_kif(rules: list[Rule], sentences: list[Sentence], spelling: Mapping[s
 
     written: list[Term] = []
     for rule in rules:
-        body = [renamed(lit.atom) if lit.positive else ("not", renamed(lit.atom)) for lit in _in_safe_order(rule.body)]
+        body = [renamed(lit.atom) if lit.positive else ("not", renamed(lit.atom)) for lit in in_safe_order(rule.body)]
         written.append(("<=", renamed(rule.head), *body) if body else renamed(rule.head))
     for keyword, arity in filter(names.__contains__, NOT_IN_BODIES):
         atom = (keyword, *(f"?x{place}" for place in range(arity)))
         written.append(("<=", atom, renamed(atom)))
-    spelling = {word: written for word, written in spelling.items() if word not in dict(KEYWORDS)}
-    return [to_kif(term, spelling) for term in dict.fromkeys(written)]
+    return list(dict.fromkeys(map(_with_plain_variables, written)))
 
 
-def _hints(rules: list[Rule], sentences: list[Sentence]) -> list[Rule]:
+def _with_plain_variables(term: Term) -> Term:
+    """Those that a translation made up have characters in their names that strict parsers refuse."""
+    names = variables(term)
+    free = (f"?v{number}" for number in itertools.count(1) if f"?v{number}" not in names)
+    return substitute(term, {name: next(free) for name in names if " " in name or "'" in name})
+
+
+def hint_rules(rules: list[Rule], sentences: list[Sentence]) -> list[Rule]:
     """The rules that only `base` and `input` need."""
     played, found = {rule.offset for rule in rules}, []
     for sentence in sentences:
@@ -60,7 +72,7 @@ def _new_names(rules: list[Rule], spelling: Mapping[str, str]) -> dict[Signature
     return names
 
 
-def _in_safe_order(body: tuple[Literal, ...]) -> Iterator[Literal]:
+def in_safe_order(body: tuple[Literal, ...]) -> Iterator[Literal]:
     """The author's order, but a negation or `distinct` waits until its variables have values."""
     bound: set[str] = set()
     waiting: list[tuple[Literal, list[str]]] = []

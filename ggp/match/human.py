@@ -9,10 +9,12 @@ from ggp.history import Step
 from ggp.match.commentary import Commentary
 from ggp.match.entrants import Entrant, MatchSettings
 from ggp.match.terminal import Terminal
-from ggp.match.typed_moves import MoveWords, meant_moves, similar_moves
+from ggp.match.typed_moves import MoveWords, attempted_move, meant_moves, similar_moves
 from ggp.records.entries import EndEntry, Entry, MoveReport, StepEntry
 from ggp.records.replayer import Replayer
+from ggp.state import facts_of
 from ggp.text import counted, excerpt
+from ggp.why import why_illegal
 
 MAX_LISTED = 30
 
@@ -107,11 +109,20 @@ class TerminalEntrant(Entrant):
                 return meant[0]
             if not (found := meant or similar_moves(typed, legal)):
                 self._say(f"No legal move matches '{excerpt(typed)}', so it is not legal. An empty line lists them.")
+                self._say_why(typed, legal)
                 continue
             if typed:
                 fault = "fits several moves" if meant else "is not legal as it stands, but is part of"
                 self._say(f"'{excerpt(typed)}' {fault}:")
             self._list(listed := found)
+
+    def _say_why(self, typed: str, legal: Sequence[str]) -> None:
+        """Only where the person may know the state."""
+        move, state = attempted_move(typed, legal, self._words), self._replayer.state
+        if self._shows_moves and move is not None and state is not None:
+            role = self._game.roles.index(self._role)
+            if cause := why_illegal(self._game.sheet, facts_of(state), role, move):
+                self._say(f"For {excerpt(self._game.sheet.text(move))}, {cause}.")
 
     async def stop(self, history: Sequence[Step], is_finished: bool) -> None:
         self._terminal.make_public()

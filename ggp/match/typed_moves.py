@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ggp.gdl.places import Vocabulary
 from ggp.gdl.rules import LEGAL
 from ggp.gdl.sheet import Sheet
-from ggp.gdl.terms import Signature
+from ggp.gdl.terms import Signature, Term
 from ggp.graphs import reachable
 
 _TOKEN = re.compile(r"[()]|[^\s(),]+")
@@ -81,6 +81,15 @@ def meant_moves(typed: str, legal: Sequence[str], known: MoveWords) -> list[str]
     return spelt_moves(typed, legal, known) or [
         move for move in legal if is_shortened(words := words_of(move)) or (may_lack_name and is_shortened(words[1:]))
     ]
+
+
+def attempted_move(typed: str, legal: Sequence[str], known: MoveWords) -> Term | None:
+    """The move that a text tries to be, to say why it is not legal. With no name, it takes that of legal moves."""
+    words = words_of(typed)
+    if words and words[0] not in known.names:
+        names = {own[0] for own in map(words_of, legal) if len(own) == len(words) + 1}
+        words = [*names, *words] if len(names) == 1 else []
+    return (tuple(words) if words[1:] else words[0]) if words else None
 
 
 def similar_moves(typed: str, legal: Sequence[str]) -> list[str]:

@@ -27,7 +27,7 @@ def _common(left: Domain, right: Domain) -> Domain:
 
 
 class Domains:
-    def __init__(self, rules: list[Rule]) -> None:
+    def __init__(self, rules: list[Rule], max_rounds: int = MAX_ROUNDS) -> None:
         self.atoms: Domain = {}
         self.keeps_growing = False  # terms nest deeper with each step, perhaps without end
         self._changed = False
@@ -36,11 +36,12 @@ class Domains:
         for rule in pending:
             for relation in {literal.relation for literal in rule.body}:
                 readers[relation].append(rule)
-        for _ in range(MAX_ROUNDS):
+        for _ in range(max_rounds):
             grown = dict.fromkeys(rule.relation for rule in pending if self._apply(rule))
             pending = list({id(rule): rule for relation in grown for rule in readers[relation]}.values())
             if not pending or self.keeps_growing:
                 break
+        self.is_complete = not pending and not self.keeps_growing  # else some values are missing
 
     def of_variables(self, rule: Rule) -> dict[str, Domain] | None:
         """None if some condition can never hold."""

@@ -1,0 +1,93 @@
+"""Reads GDL in its infix syntax, both HRF and the spelling of Prolog, and Stanford's current language."""
+
+import re
+from collections.abc import Iterator
+
+from ggp.gdl.findings import Source
+from ggp.gdl.sentences import Document
+from ggp.gdl.syntax.infix_grammar import DEFINITION, OPERATION, TRANSITION, parse_infix, without_comments
+from ggp.gdl.syntax.kif import Group, Node, Word
+from ggp.gdl.syntax.prefix import SentenceReader, name_of
+from ggp.gdl.syntax.stanford.builtins import BUILT_INS
+from ggp.gdl.syntax.stanford.translation import translate
+from ggp.gdl.terms import fold
+
+_SENTENCE_START = re.compile(r"\s*(?:[a-z]\w*(?:\(|\s*(?::[-:]|\.?\s*$))|:-|[#{]|\d+\s*\{)")
+
+
+def read_infix(source: Source, is_stanford: bool | None) -> Document:
+    """With None, operations or a `legal` that names no role show that it is Stanford's language."""
+    text, prose = _without_title(source, without_comments(source.text))
+    nodes = parse_infix(source, text)
+    _settle_case(source, nodes)
+    heads = [node.items[1] if isinstance(node, Group) and name_of(node) == "<=" else node for node in nodes]
+    arities = {len(head.items) - 1 for head in heads if isinstance(head, Group) and name_of(head) == "legal"}
+    if is_stanford is None:
+        is_stanford = arities == {1} or any(name_of(head) == OPERATION for head in heads)
+    for node in nodes:
+        if isinstance(node, Word) and node.text == "is":  # it needs no sign that the grammar would stop at
+            raise source.error(
+                node.offset, "the built-in arithmetic of Prolog is not supported; give the numbers as facts"
+            )
+        if isinstance(node, Group) and name_of(node) in ("<=", OPERATION) and len(node.items) > 3:
+            raise source.error(
+                node.items[2].offset, "this is both a body and a head; is a sentence cut short before it?"
+            )
+    if is_stanford:
+        return translate(source, nodes, prose)
+    defined, reader = set(map(name_of, heads)), SentenceReader()
+    sentences = [reader.read(_as_gdl(source, node, defined)) for node in nodes]
+    return Document(sentences, reader.spelling, reader.oddities, prose, BUILT_INS | _PROLOG_BUILT_INS)
+
+
+_PROLOG_BUILT_INS = frozenset(("findall", "bagof", "setof", "forall", "between", "assert", "retract", "call", "once"))
+
+
+def _without_title(source: Source, text: str) -> tuple[str, list[int]]:
+    """Lines above the first that starts like a sentence are prose."""
+    lines, prose = text.split("\n"), []
+    for number, line in enumerate(lines):
+        if _SENTENCE_START.match(line) and not line.startswith("# "):
+            break
+        if line.strip():
+            prose.append(source.line_starts[number])
+            lines[number] = " " * len(line)
+    return "\n".join(lines), prose
+
+
+def _words(node: Node) -> Iterator[Word]:
+    waiting = [node]
+    while waiting:
+        if isinstance(item := waiting.pop(), Word):
+            yield item
+        else:
+            waiting += reversed(item.items)
+
+
+def _settle_case(source: Source, nodes: list[Node]) -> None:
+    """Letter case counts in infix, and the rules are kept without it. Variables are told apart, and symbols refused."""
+    symbols: dict[str, str] = {}
+    for node in nodes:
+        variables: dict[str, dict[str, int]] = {}
+        for word in _words(node):
+            if word.text.startswith("?"):
+                spellings = variables.setdefault(fold(word.text), {})
+                word.text += "'" * spellings.setdefault(word.text, len(spellings))
+            elif (first := symbols.setdefault(fold(word.text), word.text)) != word.text:
+                raise source.error(word.offset, f"'{word.text}' and '{first}' differ only in letter case; rename one")
+
+
+def _as_gdl(source: Source, node: Node, defined: set[str | None]) -> Node:
+    """`same` is a test of equality unless the rules define it, and `not(a, b)` denies both together, as in Prolog."""
+    if isinstance(node, Word):
+        return node
+    name, (first, *operands), offset = name_of(node), node.items, node.offset
+    if name in (OPERATION, TRANSITION, DEFINITION):
+        raise source.error(offset, f"'{name.strip()}' belongs to Stanford's language, and these rules are read as GDL")
+    if name == "same" and len(operands) == 2 and name not in defined:
+        return Group([Word("not", offset), Group([Word("distinct", offset), *operands], offset)], offset)
+    if name == "not" and len(operands) > 1:
+        operands = [Group([Word("and", offset), *operands], offset)]
+    if name in ("<=", "not", "and", "or"):
+        return Group([first, *(_as_gdl(source, operand, defined) for operand in operands)], offset)
+    return node

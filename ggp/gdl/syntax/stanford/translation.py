@@ -1,0 +1,197 @@
+"""Makes the keywords of GDL from Stanford's: one role in control, the first goal found, and operations on the state."""
+
+from collections.abc import Iterator
+
+from ggp.gdl.findings import Source
+from ggp.gdl.flatten import TooManyRulesError, always_bound, flatten
+from ggp.gdl.places import Vocabulary
+from ggp.gdl.rules import CHANCE_ROLE, INIT, LEGAL, NEXT, ROLE, Literal
+from ggp.gdl.sentences import Condition, Document
+from ggp.gdl.syntax.infix_grammar import TRANSITION
+from ggp.gdl.syntax.kif import Node
+from ggp.gdl.syntax.stanford.builtins import Tables, table_facts
+from ggp.gdl.syntax.stanford.clauses import Clauses, Formula, WrittenRule
+from ggp.gdl.syntax.stanford.evaluation import Evaluation, atom_of
+from ggp.gdl.terms import Signature, Term, arguments, is_variable, signature, variables
+
+IDLE = "noop"
+MOVER = "mover role"
+
+
+def translate(source: Source, nodes: list[Node], prose: list[int]) -> Document:
+    try:
+        return _Translation(source, Clauses(source, nodes)).document(prose)
+    except TooManyRulesError:
+        raise source.error(0, "a rule's '|'s expand past the limit") from None
+    except RecursionError:
+        raise source.error(0, "the rules call each other too deeply to follow their order") from None
+
+
+def _general(shape: Signature) -> Term:
+    return atom_of(shape[0], (f"?x{place}" for place in range(shape[1])))
+
+
+def _named(kind: str, term: Term) -> Term:
+    """An atom of the helper relation that there is for each name of a move or a fact."""
+    name, arity = signature(term)
+    return atom_of(f"{kind}_{name} {arity}", arguments(term))
+
+
+class _Translation:
+    def __init__(self, source: Source, clauses: Clauses) -> None:
+        self._source, self._clauses = source, clauses
+        self._rules = Evaluation(source, clauses)
+        self._removed: set[Signature] = set()
+        self._invoked: dict[Signature, int] = {}  # the operations that can happen, each with a place that calls it
+
+    def document(self, prose: list[int]) -> Document:
+        rules = self._rules
+        for offset in self._clauses.strays:
+            line = self._source.line_of(offset)
+            rules.warnings[f"the conditions in line {line} belong to no rule; is an '&' missing before them?"] = offset
+        self._add_roles()
+        self._add_queries()
+        self._add_goals()
+        rules.finish()
+        for shape in sorted(self._shapes(LEGAL, 1)):
+            move, offset = _general(shape), self._first("legal", 1)
+            if shape != (IDLE, 0) or shape in self._shapes(("legal view", 1), 0) or shape in self._clauses.operations:
+                made = [Literal((MOVER, "?role"), True, offset), Literal(("does", "?role", move), True, offset)]
+                self._invoke(move, [*made], offset)
+        self._add_operations()
+        rules.finish()
+        self._add_persistence()
+        tables = Tables(self._source, rules.sentences + rules.analysis, rules.uses) if rules.uses else None
+        if tables is not None:
+            tables.fill(iter(self._clauses.reader.spelling))
+            for use in tables.unbounded[:1]:
+                limits = f"from -{tables.bound:,} to {tables.bound:,}"
+                message = f"'{use.function}' can feed its own input, so it is worked out only for results {limits}"
+                rules.warnings[message] = use.offset
+        sentences = [*rules.sentences, *(fact for use in rules.uses for fact in table_facts(use))]
+        reader = self._clauses.reader
+        return Document(sentences, reader.spelling, {}, prose, warnings=rules.warnings, is_translated=True)
+
+    def _first(self, name: str, arity: int) -> int:
+        return next((clause.offset for clause in self._clauses.views.get((name, arity), ())), 0)
+
+    def _ask(self, atom: Term, before: list[Condition]) -> list[Condition]:
+        return self._rules.conditions(Formula(atom, self._first(*signature(atom))), before)
+
+    def _add_roles(self) -> None:
+        for head, body, offset in self._clauses.views.get(ROLE, ()):
+            if body is not None or variables(head):
+                raise self._source.error(offset, "a role must be a plain fact, such as role(white)")
+            if head[1] == CHANCE_ROLE:
+                raise self._source.error(
+                    offset, "Stanford's language has no chance, but here this role would be it; rename it"
+                )
+        if ROLE in self._clauses.views:
+            self._ask(("role", "?role"), [])
+
+    def _add_queries(self) -> None:
+        add, views = self._rules.add, self._clauses.views
+        role, other = (Literal(("role", name), True, self._first(*ROLE)) for name in ("?role", "?other"))
+        if INIT in views:
+            add(("init", "?fact"), self._ask(("init", "?fact"), []), self._first(*INIT))
+        if ("terminal", 0) in views:
+            self._ask("terminal", [])
+        offset = self._first("legal", 1)
+        if len(views.get(ROLE, ())) == 1 and "control" not in self._clauses.reader.spelling:
+            add((MOVER, "?role"), [role], offset)
+        else:
+            # Of several roles in control, Stanford's player takes any. Here none can move, and that is reported.
+            add(("control role", "?role"), self._ask(("control", "?role"), []), offset)
+            has, rival = (Literal(("control role", name), True, offset) for name in ("?role", "?other"))
+            add(("rivalled role", "?role"), [role, other, rival, Literal(("distinct", "?role", "?other"))], offset)
+            add((MOVER, "?role"), [has, Literal(("rivalled role", "?role"), False, offset)], offset)
+            if len(views.get(ROLE, ())) > 1:
+                add(("legal", "?role", IDLE), [role, has._replace(positive=False)], offset)
+        if ("legal", 1) in views:
+            add(
+                ("legal", "?role", "?move"),
+                [Literal((MOVER, "?role"), True, offset), *self._ask(("legal", "?move"), [])],
+                offset,
+            )
+
+    def _add_goals(self) -> None:
+        """The first rule that gives a role a goal counts, and with none it is 0."""
+        rules, role = self._rules, Literal(("role", "?role"), True, self._first(*ROLE))
+        earlier: list[Condition] = []
+        for clause in self._clauses.views.get(("goal", 2), ()):
+            gives = rules.one_clause(("goal", "?role", "?value"), clause, [role])
+            rules.add(("goal", "?role", "?value"), [*gives, *earlier], clause.offset)
+            found = rules.helper("scored", clause.offset), "?role"
+            rules.add(found, gives, clause.offset)
+            for test in earlier:
+                assert isinstance(test, Literal)
+                rules.add(found, [test._replace(positive=True)], clause.offset)
+            earlier = [Literal(found, False, clause.offset)]
+        rules.add(("goal", "?role", "0"), [role, *earlier], self._first("goal", 2))
+
+    def _shapes(self, relation: Signature, place: int) -> set[Signature]:
+        sentences = self._rules.sentences + self._rules.analysis
+        safe = (s for s in sentences if s.head is not None and always_bound(s.body).issuperset(variables(s.head)))
+        rules = [rule for s in safe if s.head is not None for rule in flatten(s.head, s.body, s.offset)]
+        return Vocabulary(rules).at((relation, place))
+
+    def _invoke(self, term: Term, body: list[Condition], offset: int) -> None:
+        """A move or an effect sets off the operations that match it. If none does, it is added to the state."""
+        if signature(term) in self._clauses.operations:
+            self._rules.add(_named("do", term), body, offset)
+            self._invoked.setdefault(signature(term), offset)
+        else:
+            self._rules.add(("next", term), body, offset)
+
+    def _add_operations(self) -> None:
+        done: set[Signature] = set()
+        while waiting := [shape for shape in self._invoked if shape not in done]:
+            done.update(waiting)
+            for shape in waiting:
+                clauses = self._clauses.operations[shape]
+                for head, body, offset in clauses:
+                    assert body is not None
+                    self._add_effects(body, [Literal(_named("do", head), True, offset)])
+                if not any(map(_matches_all, clauses)):
+                    self._add_unmatched(shape, clauses)
+
+    def _add_unmatched(self, shape: Signature, clauses: list[WrittenRule]) -> None:
+        for head, _, offset in clauses:
+            self._rules.add(_named("matched", head), [Literal(_named("do", head), True, offset)], offset)
+        term, offset = _general(shape), self._invoked[shape]
+        body = [Literal(_named("do", term), True, offset), Literal(_named("matched", term), False, offset)]
+        self._rules.add(("next", term), body, offset)
+
+    def _add_effects(self, effect: Formula, before: list[Condition]) -> None:
+        name, offset = effect.name, effect.offset
+        if any(is_variable(atom.name) for atom in effect.atoms()) and name not in (TRANSITION, "and"):
+            raise self._source.error(offset, "an effect that is a variable is not supported")
+        if name == TRANSITION:
+            for condition in effect.parts[:-1]:
+                before = self._rules.conditions(condition, before)
+            self._add_effects(effect.parts[-1], before)
+        elif name == "and" and effect.parts:
+            for part in effect.parts:
+                self._add_effects(part, before)
+        elif name == "not" and len(effect.parts) == 1 and not effect.parts[0].parts:
+            self._removed.add(signature(effect.parts[0].term))
+            self._rules.add(_named("remove", effect.parts[0].term), before, offset)
+        elif effect.parts:
+            raise self._source.error(offset, "an effect adds or removes facts; put conditions before '==>'")
+        else:
+            self._invoke(effect.term, before, offset)
+
+    def _add_persistence(self) -> None:
+        offset = self._first(*INIT)
+        for shape in sorted(self._shapes(INIT, 0) | self._shapes(NEXT, 0)):
+            self._rules.add(("next", _general(shape)), self._kept(shape, offset), offset)
+
+    def _kept(self, shape: Signature, offset: int) -> Iterator[Condition]:
+        yield Literal(("true", _general(shape)), True, offset)
+        if shape in self._removed:
+            yield Literal(_named("remove", _general(shape)), False, offset)
+
+
+def _matches_all(clause: WrittenRule) -> bool:
+    parts = arguments(clause.head)
+    return all(map(is_variable, parts)) and len(set(parts)) == len(parts)

@@ -1,0 +1,1 @@
+"""Finds what is valid GDL but probably not what its author meant."""

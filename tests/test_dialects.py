@@ -1,0 +1,213 @@
+"""Infix GDL, Stanford's language, `ggp convert`, and what is refused by name."""
+
+import contextlib
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import CASES, check_trace, names_in, run, run_json, shared
+
+import ggp
+from ggp.gdl.strict import strict_kif, strict_rules
+from ggp.gdl.syntax.infix_writing import to_infix
+
+STANFORD = names_in("games/stanford/*.hrf")
+NO_CIRCUIT = {"queens", "badqueens"}  # they ground too slowly
+WALK = "role(me) init(go) next(over) :- does(me,walk) terminal :- true(over) goal(me,100) "
+SOLO = "role(me) init(control(me)) terminal :- over "
+
+
+def loads(text, **options):
+    return ggp.loads(text, engine="interpreter", **options)
+
+
+def moves(text):
+    game = loads(text)
+    return " ".join(game.legal(game.initial_state, "me"))
+
+
+def after(text, *line, engine="interpreter"):
+    game = ggp.loads(SOLO + text, engine=engine)
+    state = game.initial_state
+    for move in line:
+        state = game.next(state, [move])
+    return " ".join(fact for fact in game.facts(state) if "control" not in fact), game.goal(state, "me")
+
+
+@pytest.mark.parametrize(
+    "name", ["infix.hrf", "prolog.pl", "stanford-operations.hrf", "wrapped.kif", "comment-slashes.kif"]
+)
+def test_each_case_plays_its_one_move(name):
+    game = ggp.load(CASES / name, engine="interpreter")
+    assert game.legal(game.initial_state, "me") == ("walk",)
+    end = game.next(game.initial_state, ["walk"])
+    assert (game.is_terminal(end), game.goal(end, "me")) == (True, 100)
+
+
+@pytest.mark.parametrize(
+    "comment", ["// (legal me cheat)", "% (legal me cheat)", "#| a\n(legal me cheat) |#", "\n  // 1) (legal me cheat)"]
+)
+def test_comments_of_other_languages_in_kif(comment):
+    assert (
+        moves(f"(role me) (init go) (<= (legal me walk) (true go) {comment}\n) {comment}\n(legal me (% 1))")
+        == "(% 1) walk"
+    )
+
+
+@pytest.mark.parametrize(
+    ("rules", "legal"),
+    [
+        ("legal(me,X) :- p(X) & ~q(X) | r(X)  p(a) p(b) q(b) r(c)", "a c"),
+        ("legal(me,X) :- p(X), \\+ q(X).\np(a). p(b). q(b).", "a"),
+        ("legal(me,X) :- p(X), not q(X), not(r(X)), X \\= d. p(a). p(b). p(c). p(d). q(b). r(c).", "a"),
+        ("legal(me,X) :-\n  ( p(X)\n  ; q(X)\n  ).\n; a comment\np(a). /* p(c). */ q(b). % q(d).", "a b"),
+        ("legal(me,f(Ab,AB)) :- p(Ab,_) & p(_,AB)  p(1,2)", "(f 1 2)"),
+        ("legal(me,[a,b]) legal(me,[]) legal(me,'Q!')", "(cons a (cons b nil)) Q! nil"),
+        ("legal(me,X) :- ++(X,-1) & same(X,1.5)  ++(1.5,-1) ++(2,-1)", "1.5"),
+    ],
+)
+def test_infix(rules, legal):
+    assert moves(f"A title (and more)\n\n{WALK}\n{rules}") == legal
+
+
+@pytest.mark.parametrize(
+    ("rules", "legal"),
+    [
+        ("legal(X) :- b(X) & ~a(X)", "2"),
+        ("legal(X) :- ~a(X) & b(X)  legal(0)", "0"),  # X has no value yet, so any `a` denies it
+        ("legal(X) :- b(X) & free(X)  free(X) :- ~a(X)", "2"),  # the caller gives it one
+        ("legal(X) :- b(X) & ~(a(X) & b(X))", "2"),
+        ("legal(Y) :- b(X) & plus(X,10,5,Y) & leq(17,Y)", "17"),
+        ("legal(Y) :- b(X) & evaluate(times(minus(X,3),max(X,0)),Y)", "-2"),
+        ("legal(N) :- countofall(X,b(X) & ~a(X),N)", "1"),
+        ("legal(n(Y,N)) :- b(Y) & evaluate(countofall(X,b(X) & less(X,Y)),N)", "(n 1 0) (n 2 1)"),
+        ("legal(X) :- member(X,[p,q]) & mutex(X,q,r)  legal(Y) :- same(f(Y),f(z))", "p z"),
+        ("legal(X) :- next(X,Y) & true(X)  next(4,5) true(4)", "4"),
+    ],
+)
+def test_stanfords_order_of_evaluation(rules, legal):
+    assert moves(f"{SOLO} init(a(1)) init(b(1)) init(b(2)) {rules}") == legal
+
+
+def test_operations(engine):
+    rules = "init(p) init(q) init(n(0)) legal(go) legal(mark(a)) legal(mark(b)) goal(me,10) :- p  goal(me,90) :- q "
+    rules += (
+        "go :: p ==> ~p & ~q & q & tick  go :: ~p ==> ~q  tick :: n(X) & plus(X,1,Y) ==> ~n(X) & n(Y)  mark(a) :: over"
+    )
+    assert after(rules, engine=engine) == ("(n 0) p q", 10)  # the first goal that is found
+    assert after(rules, "go", engine=engine) == ("(n 1) q", 90)  # adding wins
+    assert after(rules, "go", "go", engine=engine) == ("(n 1)", 0)
+    assert after(rules, "(mark b)", "(mark a)", engine=engine)[0] == "(mark b) (n 0) over p q"
+
+
+def test_what_differs_from_stanford_is_said():
+    counter = loads(SOLO + "init(n(0)) legal(go) go :: n(X) & plus(X,1,Y) ==> ~n(X) & n(Y)")
+    assert any("from -128 to 128" in finding.message and not finding.lint for finding in counter.sheet.findings)
+
+
+@pytest.mark.parametrize(
+    ("rules", "cause"),
+    [
+        ((CASES / "knows.kif").read_text(), "9:20: error: 'knows' makes these rules GDL-III"),
+        (
+            WALK + "\n1 { does(R,M) : legal(R,M) } 1 :- role(R).",
+            "2:3: error: this is the syntax of an answer-set program",
+        ),
+        (WALK + ".\n:- not terminal.", "answer-set program"),
+        (WALK + "\nlegal(me,X) :- p(Y), X is Y + 1.", "2:24: error: the built-in arithmetic"),
+        (WALK + "legal(me,L) :- findall(X,role(X),L)", "the built-in 'findall'"),
+        (WALK + "legal(me,aB) legal(me,ab)", "differ only in letter case"),
+        (WALK + "\nlegal(me,X) :- p(Y) &", "2:22: error: expected a name or a bracket, but found the end"),
+        (WALK + "\n\n  legal(me,X) :- role(Y)", "3:12: error: variable ?X is unbound"),
+        (SOLO + "legal(L) :- setofall(X,role(X),L)", "the built-in 'setofall' is not supported"),
+        (SOLO + "legal(a) twice(X) := plus(X,X)", "':=' are not supported"),
+        (SOLO + "legal(X) :- free(X) & b(X)  free(X) :- ~a(X)", "a variable that has no value"),
+        (SOLO + "legal(a) :- " + "p & " * 1_000 + "p", "more conditions than the limit"),
+        (SOLO + "legal(a) role(random)", "no chance"),
+        (WALK + "p(" * 201 + "a" + ")" * 201, "deeper than the limit"),
+        (WALK + "p([" + "a," * 200 + "a])", "longer than the limit"),
+        (SOLO + "legal(a) " + " " * (8 << 20), "longer than the limit"),
+    ],
+    ids=lambda text: text[-30:],
+)
+def test_refusals_name_their_cause(rules, cause):
+    with pytest.raises(ggp.RulesError) as refusal:
+        loads(rules)
+    assert cause in str(refusal.value)
+
+
+def test_the_syntax_can_be_named_and_stays_with_the_rules(tmp_path):
+    (tmp_path / "game").write_text("role(me) init(go) legal(walk) legal(a,b) terminal :- walk goal(me,100)")
+    assert "no legal move" in run("ggp", "match", tmp_path / "game", "--player", "me=random", status=1).stderr
+    run(
+        "ggp",
+        "match",
+        tmp_path / "game",
+        "--syntax",
+        "stanford",
+        "--player",
+        "me=random",
+        "--record",
+        tmp_path / "record",
+    )
+    assert run_json("ggp", "replay", tmp_path / "record")[0]["goals"] == {"me": 100}
+
+
+def test_convert():
+    source = CASES / "stanford-operations.hrf"
+    for text in (run("ggp", "convert", source).stdout, run("ggp", "convert", source, "--to", "infix").stdout):
+        assert "::" not in text
+        assert moves(text) == "walk"
+
+
+@pytest.mark.corpus
+@pytest.mark.parametrize("name", STANFORD)
+def test_stanfords_games(name):
+    path = shared(f"games/stanford/{name}.hrf")
+    game = ggp.load(path, engine="interpreter")
+    check_trace(game, path)
+    check_trace(loads("\n".join(strict_kif(game.sheet.rules, game.sheet.sentences, game.sheet.spelling))), path)
+    if name not in NO_CIRCUIT:
+        check_trace(ggp.load(path, engine="circuit"), path)
+
+
+@pytest.mark.corpus
+@pytest.mark.parametrize("name", names_in("games/gdl1/*.kif"))
+def test_a_game_printed_as_infix_plays_the_same(name):
+    path = shared(f"games/gdl1/{name}.kif")
+    sheet = ggp.load(path, engine="interpreter").sheet
+    check_trace(loads("\n".join(map(to_infix, strict_rules(sheet.rules, sheet.sentences, sheet.spelling)))), path)
+
+
+SAMPLES = [
+    (CASES / "prolog.pl").read_text() + "legal(me,X) :- (p(X) ; q([X,_])), \\+ r(X), X \\= a.",
+    (CASES / "comment-slashes.kif").read_text(),
+    SOLO + "init(n(0)) legal(m(X)) :- n(X) & ~f(X) f(X) :- ~n(X) | same(X,1) goal(me,N) :- countofall(X,n(X),N) "
+    "m(X) :: n(X) & plus(X,1,Y) ==> ~n(X) & n(Y) & t  t :: over",
+]
+PIECES = [
+    *"()[],.&|~;_X1 \n'%",
+    ":-",
+    "::",
+    "==>",
+    "not ",
+    "plus",
+    "countofall",
+    "member",
+    "true",
+    "role",
+    "goal",
+    "<=",
+]
+
+
+@given(st.sampled_from(SAMPLES), st.integers())
+def test_mutated_text_is_played_or_refused(text, seed):
+    rng = random.Random(seed)
+    for _ in range(rng.randint(1, 4)):
+        start = rng.randrange(len(text))
+        text = text[:start] + rng.choice(["", *PIECES]) + text[start + rng.choice([0, 1, 1, 4]) :]
+    with contextlib.suppress(ggp.RulesError):
+        game = loads(text)
+        assert all(isinstance(move, str) for move in game.legal(game.initial_state, game.roles[0]))
