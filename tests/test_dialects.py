@@ -62,6 +62,9 @@ def test_comments_of_other_languages_in_kif(comment):
         ("legal(me,X) :- p(X), \\+ q(X).\np(a). p(b). q(b).", "a"),
         ("legal(me,X) :- p(X), not q(X), not(r(X)), X \\= d. p(a). p(b). p(c). p(d). q(b). r(c).", "a"),
         ("legal(me,X) :-\n  ( p(X)\n  ; q(X)\n  ).\n; a comment\np(a). /* p(c). */ q(b). % q(d).", "a b"),
+        ("legal(me,a) :- true./* legal(me,b). */ // not (role me)", "a"),
+        ("legal(me,X) :- p(X)\n  ; q(X)\n; r(X)\np(a) q(b) r(c)", "a b"),
+        ("legal(me,X) :- l([X|_]), \\+ e(X,_). l([a,b]). l([c]). e(c,d).", "a"),
         ("legal(me,f(Ab,AB)) :- p(Ab,_) & p(_,AB)  p(1,2)", "(f 1 2)"),
         ("legal(me,[a,b]) legal(me,[]) legal(me,'Q!')", "(cons a (cons b nil)) Q! nil"),
         ("legal(me,X) :- ++(X,-1) & same(X,1.5)  ++(1.5,-1) ++(2,-1)", "1.5"),
@@ -101,6 +104,12 @@ def test_operations(engine):
     assert after(rules, "(mark b)", "(mark a)", engine=engine)[0] == "(mark b) (n 0) over p q"
 
 
+def test_keywords_with_no_rule_are_looked_up_in_the_state():
+    game = loads("role(me) init(control(me)) init(legal(go)) go :: terminal & goal(me,100)")
+    end = game.next(game.initial_state, ["go"])
+    assert (game.is_terminal(game.initial_state), game.is_terminal(end), game.goal(end, "me")) == (False, True, 100)
+
+
 def test_what_differs_from_stanford_is_said():
     counter = loads(SOLO + "init(n(0)) legal(go) go :: n(X) & plus(X,1,Y) ==> ~n(X) & n(Y)")
     assert any("from -128 to 128" in finding.message and not finding.lint for finding in counter.sheet.findings)
@@ -117,6 +126,9 @@ def test_what_differs_from_stanford_is_said():
         (WALK + ".\n:- not terminal.", "answer-set program"),
         (WALK + "\nlegal(me,X) :- p(Y), X is Y + 1.", "2:24: error: the built-in arithmetic"),
         (WALK + "legal(me,L) :- findall(X,role(X),L)", "the built-in 'findall'"),
+        (WALK + "p(1).\nlegal(me,Y) :- p(X), p(Y), Y = X + 1.", "2:34: error: the built-in arithmetic"),
+        (WALK + "p(1).\nlegal(me,X) :- p(X), p(X+1).", "2:24: error: the built-in arithmetic"),
+        (SOLO + "legal(Y) :- hypot(3,4,Y)", "the built-in 'hypot' is not supported"),
         (WALK + "legal(me,aB) legal(me,ab)", "differ only in letter case"),
         (WALK + "\nlegal(me,X) :- p(Y) &", "2:22: error: expected a name or a bracket, but found the end"),
         (WALK + "\n\n  legal(me,X) :- role(Y)", "3:12: error: variable ?X is unbound"),

@@ -9,7 +9,7 @@ from ggp.gdl import rules as gdl
 from ggp.gdl.lint import Suggester
 from ggp.gdl.places import Vocabulary
 from ggp.gdl.syntax.kif import parse_term
-from ggp.gdl.terms import Term, signature
+from ggp.gdl.terms import Term, arguments, signature
 from ggp.state import facts_of
 from ggp.text import excerpt, printable
 from ggp.why import Explainer, Reason
@@ -38,9 +38,12 @@ def why(game: str, sentence: str, moves: tuple[str, ...], as_json: bool) -> None
     is_negated = signature(atom) == ("not", 1)
     atom = atom[1] if is_negated else atom
     known = {rule.relation for rule in sheet.rules} | {gdl.TRUE, gdl.DOES, gdl.DISTINCT, *gdl.QUERIES}
+    name, arity = signature(atom)
+    if (name, arity) not in known and (f"{name} view", arity) in known:  # a keyword of Stanford's language
+        atom = (f"{name} view", *arguments(atom))
     if signature(atom) not in known:
         if signature(atom) not in Vocabulary(sheet.rules).at((gdl.TRUE, 0)):
-            hint = Suggester(sheet.spelling).hint(signature(atom)[0], [name for name, _ in known])
+            hint = Suggester(sheet.spelling).hint(name, [own for own, _ in known if " " not in own])
             raise MoveError(printable(f"{excerpt(sentence)} is of no relation that bears on play, and no fact{hint}"))
         atom = ("true", atom)
     steps, state, _ = follow_line(loaded, moves)

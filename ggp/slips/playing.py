@@ -95,11 +95,10 @@ def spent_counters(sheet: Sheet, found: Survey, engine: Interpreter) -> Iterator
             if sum(value in arguments(row.head) for row in relations[tables[0]]) == 1
         }
         for facts, moves, _ in found.plies:
-            if (
-                moves
-                and (spent := last & facts)
-                and not any(unify(reads[0], fact) for fact in engine.next(facts, moves))
-            ):
+            if not moves or not (spent := last & facts):
+                continue
+            following = engine.next(facts, moves)
+            if not engine.is_terminal(following) and not any(unify(reads[0], fact) for fact in following):
                 message = (
                     f"{shown(sheet, min(spent))} has no successor in this table, so the counter is lost in mid-match"
                 )

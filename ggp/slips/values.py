@@ -86,7 +86,8 @@ class Values:
 
     def _idle_test(self, rule: Rule, literal: Literal, text: str) -> str | None:
         known, (left, right) = self.domains.of_variables(rule), arguments(literal.atom)
-        if known is None or not (is_variable(left) or is_variable(right)):
+        # Ruling out a role that cannot occur anyway is a common precaution.
+        if known is None or not (is_variable(left) or is_variable(right)) or {left, right} & {*self._sheet.roles}:
             return None
         if left == right:
             return f"{text} never holds"
@@ -109,7 +110,7 @@ class Values:
                 if not rule.body and not any(_can_read(rule.head, *use) for use in readers.get(relation, ()))
             ]
             if len(unread) == 1 and not re.search(r"\d", " ".join(map(str, arguments(unread[0].head)))):
-                yield Slip(unread[0].offset, f"no rule can use {shown(self._sheet, unread[0].head)}", Rank.LIKELY)
+                yield Slip(unread[0].offset, f"no rule can use {shown(self._sheet, unread[0].head)}", Rank.POSSIBLE)
 
 
 def _can_read(fact: Term, atom: Term, known: dict[str, Domain]) -> bool:

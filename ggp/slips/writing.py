@@ -37,11 +37,18 @@ def _is_typo_of(word: str, other: str) -> bool:
     return is_doubled or (close and abs(len(word) - len(other)) <= 1)
 
 
+def _are_siblings(name: str, other: str, counts: Counter[str]) -> bool:
+    """Authors name unused variables alike, as ?anyX and ?anyY, and tell others apart by a letter in front."""
+    if counts[other] == 1:
+        return len(name) == len(other) and {*name} ^ {*other} <= {*"qxyz"}
+    return name[1:] == other[2:] or name[2:] == other[1:]
+
+
 def _lone_twins(sheet: Sheet, sentence: Sentence) -> Iterator[Slip]:
     atoms = [sentence.head or "head", *(literal.atom for literal in literals(sentence.body))]
     counts = Counter(word for atom in atoms for _, word in symbol_paths(atom) if is_variable(word))
     for name in (name for name, count in counts.items() if count == 1 and len(counts) < 100):
-        twins = (other for other in counts if other != name and _is_typo_of(name, other))
+        twins = (other for other in counts if _is_typo_of(name, other) and not _are_siblings(name, other, counts))
         if twin := next(twins, None):
             message = f"{sheet.text(name)} is used only once in this rule; did you mean {sheet.text(twin)}?"
             yield Slip(sentence.variable_offsets.get(name, sentence.offset), message, Rank.LIKELY)

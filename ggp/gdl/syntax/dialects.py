@@ -24,7 +24,7 @@ def with_syntax(text: str, syntax: str | None) -> str:
 
 def read_document(source: Source) -> Document:
     syntax = "".join(_DECLARED.findall(source.text)[-1:]).lower()
-    code = "" if syntax else re.sub(r"[;%].*", "", source.text)
+    code = "" if syntax else re.sub(r"[;%].*|(?<!\S)(?://.*|/\*(?s:.*?)(?:\*/|\Z))", "", source.text)
     if syntax == "kif" or (not syntax and (_KIF.search(code) or not _INFIX.search(code))):
         return read_prefix(source)
     from ggp.gdl.syntax.infix import read_infix  # most rules are KIF, and building its grammar takes a while

@@ -5,30 +5,35 @@ from collections.abc import Iterator
 
 from ggp.gdl.findings import Source
 from ggp.gdl.sentences import Document
-from ggp.gdl.syntax.infix_grammar import DEFINITION, OPERATION, TRANSITION, parse_infix, without_comments
+from ggp.gdl.syntax.infix_grammar import (
+    DEFINITION,
+    NO_ARITHMETIC,
+    OPERATION,
+    TRANSITION,
+    has_full_stops,
+    parse_infix,
+    without_comments,
+)
 from ggp.gdl.syntax.kif import Group, Node, Word
-from ggp.gdl.syntax.prefix import SentenceReader, name_of
+from ggp.gdl.syntax.prefix import CONNECTIVES, SentenceReader, name_of
 from ggp.gdl.syntax.stanford.builtins import BUILT_INS
 from ggp.gdl.syntax.stanford.translation import translate
 from ggp.gdl.terms import fold
 
-_SENTENCE_START = re.compile(r"\s*(?:[a-z]\w*(?:\(|\s*(?::[-:]|\.?\s*$))|:-|[#{]|\d+\s*\{)")
+_SENTENCE_START = re.compile(r"\s*(?:[a-z][\w-]*(?: ?\(|\s*(?::[-:]|<=|\.\s|\.?\s*$))|:-|[#{]|\d+\s*\{)")
 
 
 def read_infix(source: Source, is_stanford: bool | None) -> Document:
     """With None, operations or a `legal` that names no role show that it is Stanford's language."""
     text, prose = _without_title(source, without_comments(source.text))
     nodes = parse_infix(source, text)
+    _refuse_arithmetic(source, nodes)
     _settle_case(source, nodes)
     heads = [node.items[1] if isinstance(node, Group) and name_of(node) == "<=" else node for node in nodes]
     arities = {len(head.items) - 1 for head in heads if isinstance(head, Group) and name_of(head) == "legal"}
     if is_stanford is None:
         is_stanford = arities == {1} or any(name_of(head) == OPERATION for head in heads)
     for node in nodes:
-        if isinstance(node, Word) and node.text == "is":  # it needs no sign that the grammar would stop at
-            raise source.error(
-                node.offset, "the built-in arithmetic of Prolog is not supported; give the numbers as facts"
-            )
         if isinstance(node, Group) and name_of(node) in ("<=", OPERATION) and len(node.items) > 3:
             raise source.error(
                 node.items[2].offset, "this is both a body and a head; is a sentence cut short before it?"
@@ -36,7 +41,9 @@ def read_infix(source: Source, is_stanford: bool | None) -> Document:
     if is_stanford:
         return translate(source, nodes, prose)
     defined, reader = set(map(name_of, heads)), SentenceReader()
-    sentences = [reader.read(_as_gdl(source, node, defined)) for node in nodes]
+    helpers: list[Node] = []
+    plain = [_as_gdl(source, node, defined, helpers) for node in nodes]
+    sentences = list(map(reader.read, plain + helpers))
     return Document(sentences, reader.spelling, reader.oddities, prose, BUILT_INS | _PROLOG_BUILT_INS)
 
 
@@ -64,6 +71,19 @@ def _words(node: Node) -> Iterator[Word]:
             waiting += reversed(item.items)
 
 
+def _refuse_arithmetic(source: Source, nodes: list[Node]) -> None:
+    """Its signs can be part of a name, so the grammar takes `X + 1` for three sentences and `X+1` for one variable."""
+    is_prolog = has_full_stops(source.text)
+    for node in nodes:
+        if isinstance(node, Word) and re.fullmatch(r"is|mod|[-+*/]+\w*", node.text):
+            raise source.error(node.offset, NO_ARITHMETIC)
+        words = list(_words(node)) if is_prolog else []
+        names = {word.text for word in words}
+        for word in words:
+            if (sum_ := re.match(r"(\?\w+)[-+*/][0-9A-Z]", word.text)) and sum_[1] in names:
+                raise source.error(word.offset, NO_ARITHMETIC)
+
+
 def _settle_case(source: Source, nodes: list[Node]) -> None:
     """Letter case counts in infix, and the rules are kept without it. Variables are told apart, and symbols refused."""
     symbols: dict[str, str] = {}
@@ -77,10 +97,11 @@ def _settle_case(source: Source, nodes: list[Node]) -> None:
                 raise source.error(word.offset, f"'{word.text}' and '{first}' differ only in letter case; rename one")
 
 
-def _as_gdl(source: Source, node: Node, defined: set[str | None]) -> Node:
-    """`same` is a test of equality unless the rules define it, and `not(a, b)` denies both together, as in Prolog."""
+def _as_gdl(source: Source, node: Node, defined: set[str | None], helpers: list[Node]) -> Node:
+    """As in Prolog: `true` holds, `same` tests equality, `not(a, b)` denies both together, and `not p(_)` every p."""
     if isinstance(node, Word):
-        return node
+        is_true = node.text == "true" and "true" not in defined
+        return Group([Word("and", node.offset)], node.offset) if is_true else node
     name, (first, *operands), offset = name_of(node), node.items, node.offset
     if name in (OPERATION, TRANSITION, DEFINITION):
         raise source.error(offset, f"'{name.strip()}' belongs to Stanford's language, and these rules are read as GDL")
@@ -89,5 +110,12 @@ def _as_gdl(source: Source, node: Node, defined: set[str | None]) -> Node:
     if name == "not" and len(operands) > 1:
         operands = [Group([Word("and", offset), *operands], offset)]
     if name in ("<=", "not", "and", "or"):
-        return Group([first, *(_as_gdl(source, operand, defined) for operand in operands)], offset)
+        operands = [_as_gdl(source, operand, defined, helpers) for operand in operands]
+        names = {word.text: word for word in _words(node) if word.text.startswith("?")} if name == "not" else {}
+        named = [word for text, word in names.items() if text != f"?_{word.offset}"]
+        if len(named) < len(names) and name_of(operands[0]) not in CONNECTIVES:
+            some = Group([Word(f"some {offset}", offset), Word("of", offset), *named], offset)
+            helpers.append(Group([Word("<=", offset), some, *operands], offset))
+            operands = [some]
+        return Group([first, *operands], offset)
     return node

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable
+from typing import cast
 
 import pyparsing as pp
 
 from ggp.gdl.findings import Source
 from ggp.gdl.syntax.kif import MAX_DEPTH, Group, Node, Word, check_brackets
+from ggp.gdl.syntax.prefix import name_of
 from ggp.gdl.terms import allow_deep_recursion
 from ggp.text import excerpt
 
@@ -16,13 +18,14 @@ NAME = r"(?:[\w*+/-]|\.(?=[\w*+/-]))++"  # a full stop at its end closes the sen
 QUOTED = r"""'[^'\s();?][^'\s();]*+'|"[^"\s();?][^"\s();]*+\""""
 _WORD = rf"\??{NAME}|{QUOTED}"
 _PROLOG_DIRECTIVE = r"^:- *(?:dynamic|discontiguous|multifile|module|use_module|style_check)\b[^.]{0,2000}+\."
-_COMMENT = r"%.*|(?<!\S)//(?!\S*[,)]).*|^```.*|(?<!\S)/\*(?s:.*?)(?:\*/|\Z)"
+_COMMENT = r"%.*|(?<!\S)//(?!\S*[,)]).*|^```.*|(?<![^\s.,)])/\*(?s:.*?)(?:\*/|\Z)"
 _SKIPPED = re.compile(rf"({QUOTED})|{_COMMENT}|{_PROLOG_DIRECTIVE}|[^\S \n]|[\ufeff\u200b]", re.MULTILINE)
+NO_ARITHMETIC = "the built-in arithmetic of Prolog is not supported; give the numbers as facts"
 _FOREIGN = [
     (r"[{}]|#\w+|\.\.|:~|:(?![-:=])", "this is the syntax of an answer-set program, which is not GDL"),
     (r":-", "a rule with no head is a constraint of an answer-set program or a directive of Prolog, and not GDL"),
-    (r"is\b|=:=|=\\=|=<|>=|[<>]", "the built-in arithmetic of Prolog is not supported; give the numbers as facts"),
-    (r"!|->", "Prolog's cut and its if-then-else have no meaning in GDL"),
+    (r"=:=|=\\=|=<|>=|[<>]", NO_ARITHMETIC),
+    (r"!|->", "Prolog's cut and if-then-else are not supported, and nor is '!' for lists"),
     (r"[\"']", "a quoted symbol must close, and can hold no space, bracket or semicolon"),
 ]
 
@@ -52,8 +55,10 @@ def _joined(operator: str) -> Callable[[pp.ParseResults], Node]:
 def _list(text: str, offset: int, tokens: pp.ParseResults) -> Node:
     if len(tokens) > MAX_DEPTH:
         raise pp.ParseFatalException(text, offset, f"this list is longer than the limit of {MAX_DEPTH}")
-    rest: Node = Word("nil", offset)
-    for item in reversed(tokens):
+    items, rest = list(tokens), cast(Node, Word("nil", offset))
+    if items and name_of(items[-1]) == "or" and len(items[-1].items) == 3:  # [first | rest]
+        _, items[-1], rest = items[-1].items
+    for item in reversed(items):
         rest = _group("cons", item.offset, item, rest)
     return rest
 
@@ -107,19 +112,25 @@ def _grammar() -> pp.ParserElement:
 _DOCUMENT = _grammar()
 
 
+def has_full_stops(text: str) -> bool:
+    """Whether it is spelt as Prolog is."""
+    return re.search(r"^[^%;\n]*\)\.[ \t]*(?:%|$)", text, re.MULTILINE) is not None
+
+
 def without_comments(text: str) -> str:
     """Blanks comments and exotic spaces, keeping every offset.
 
-    A line that starts with a semicolon is a comment too, unless it goes on with a sentence that a full stop will end.
+    A line that starts with a semicolon is a comment too, unless it goes on with a sentence: one that a full stop will
+    end, or one whose next condition follows the indented semicolon.
     """
 
     def blank(found: re.Match[str]) -> str:
         return found[1] or re.sub(r".", " ", found[0])
 
-    has_stops = re.search(r"^[^%;\n]*\)\.[ \t]*$", text, re.MULTILINE) is not None
+    has_stops = has_full_stops(text)
     lines, is_open = text.split("\n"), False
     for number, line in enumerate(lines):
-        if line.lstrip().startswith(";") and not is_open:
+        if line.lstrip().startswith(";") and not (is_open or re.match(r"\s+; *~?[a-z]\w*\(", line)):
             lines[number] = " " * len(line)
         elif has_stops and (code := line.partition("%")[0].strip()):
             is_open = not code.endswith(".")

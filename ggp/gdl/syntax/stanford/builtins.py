@@ -39,6 +39,8 @@ UNSUPPORTED = frozenset(
         *("stringify", "stringappend", "stringjoin", "timestamp", "first", "last", "rest", "sort", "append", "reverse"),
         *("revappend", "length", "listify", "delistify", "maximum", "minimum", "range", "midrange", "sum", "median"),
         *("mean", "variance", "stddev", "sqrt", "exp", "log", "sin", "cos", "tan", "random", "bitand", "bitior"),
+        *("bitlsh", "bitnot", "acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cbrt", "clz32", "cosh"),
+        *("expm1", "fround", "hypot", "imul", "log1p", "log2", "log10", "sign", "sinh", "tanh", "trunc"),
     )
 )
 BUILT_INS = frozenset((*FOLDS, *UNARY, *TESTS, COUNT, "evaluate", "member", "mutex", "setofall"))
@@ -150,7 +152,7 @@ def _new_combinations(domains: list[set[Term]], seen: list[set[Term]]) -> Iterat
 def table_facts(use: Use) -> Iterator[Sentence]:
     """For a count, these number the things that may be counted."""
     if use.function == COUNT:
-        for number, inputs in enumerate(use.rows, 1):
+        for number, inputs in enumerate(use.rows or [("none",) * use.arity], 1):
             yield Sentence((f"{use.name} item", str(number - 1), str(number), *inputs), use.offset)
             yield Sentence((f"{use.name} after", str(number - 1), str(number)), use.offset)
         yield Sentence((f"{use.name} last", str(len(use.rows))), use.offset)

@@ -104,6 +104,8 @@ class Evaluation:
             return [] if atom == "true" else [NEVER]
         if name == "same" and arity == 2:
             return self._same(parts[0], parts[1], before, offset)
+        if name == "distinct" and arity != 2:
+            raise self._source.error(offset, "'distinct' takes two terms; for more there is 'mutex'")
         if name in ("distinct", "mutex") and arity >= 2:
             if not known.issuperset(variables(atom)):
                 if not all(is_variable(part) or known.issuperset(variables(part)) for part in parts):

@@ -78,6 +78,10 @@ class _Translation:
     def _ask(self, atom: Term, before: list[Condition]) -> list[Condition]:
         return self._rules.conditions(Formula(atom, self._first(*signature(atom))), before)
 
+    def _is_in_state(self, keyword: str) -> bool:
+        """Like any other relation, a keyword that has no rule is looked up there."""
+        return keyword in self._clauses.reader.spelling and keyword not in self._clauses.names
+
     def _add_roles(self) -> None:
         for head, body, offset in self._clauses.views.get(ROLE, ()):
             if body is not None or variables(head):
@@ -96,6 +100,8 @@ class _Translation:
             add(("init", "?fact"), self._ask(("init", "?fact"), []), self._first(*INIT))
         if ("terminal", 0) in views:
             self._ask("terminal", [])
+        elif self._is_in_state("terminal"):
+            add("terminal", self._ask("terminal", []), 0)
         offset = self._first("legal", 1)
         if len(views.get(ROLE, ())) == 1 and "control" not in self._clauses.reader.spelling:
             add((MOVER, "?role"), [role], offset)
@@ -107,7 +113,7 @@ class _Translation:
             add((MOVER, "?role"), [has, Literal(("rivalled role", "?role"), False, offset)], offset)
             if len(views.get(ROLE, ())) > 1:
                 add(("legal", "?role", IDLE), [role, has._replace(positive=False)], offset)
-        if ("legal", 1) in views:
+        if ("legal", 1) in views or self._is_in_state("legal"):
             add(
                 ("legal", "?role", "?move"),
                 [Literal((MOVER, "?role"), True, offset), *self._ask(("legal", "?move"), [])],
@@ -118,15 +124,18 @@ class _Translation:
         """The first rule that gives a role a goal counts, and with none it is 0."""
         rules, role = self._rules, Literal(("role", "?role"), True, self._first(*ROLE))
         earlier: list[Condition] = []
-        for clause in self._clauses.views.get(("goal", 2), ()):
-            gives = rules.one_clause(("goal", "?role", "?value"), clause, [role])
-            rules.add(("goal", "?role", "?value"), [*gives, *earlier], clause.offset)
-            found = rules.helper("scored", clause.offset), "?role"
-            rules.add(found, gives, clause.offset)
+        goal = "goal", "?role", "?value"
+        sources = [
+            (rules.one_clause(goal, own, [role]), own.offset) for own in self._clauses.views.get(("goal", 2), ())
+        ]
+        for gives, offset in [(self._ask(goal, [role]), 0)] if self._is_in_state("goal") else sources:
+            rules.add(goal, [*gives, *earlier], offset)
+            found = rules.helper("scored", offset), "?role"
+            rules.add(found, gives, offset)
             for test in earlier:
                 assert isinstance(test, Literal)
-                rules.add(found, [test._replace(positive=True)], clause.offset)
-            earlier = [Literal(found, False, clause.offset)]
+                rules.add(found, [test._replace(positive=True)], offset)
+            earlier = [Literal(found, False, offset)]
         rules.add(("goal", "?role", "0"), [role, *earlier], self._first("goal", 2))
 
     def _shapes(self, relation: Signature, place: int) -> set[Signature]:
