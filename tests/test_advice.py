@@ -88,6 +88,7 @@ def test_after_any_first_guess_the_advice_is_proven():
 
 
 @pytest.mark.parametrize("space", [Space(), BULLS_AND_COWS, Space(5, 8)])
+@pytest.mark.slow
 def test_following_the_advice_keeps_its_promise(space):
     rng = random.Random(2)
     for _ in range(3):
@@ -103,6 +104,7 @@ def test_following_the_advice_keeps_its_promise(space):
         assert len(history) <= limit
 
 
+@pytest.mark.slow
 def test_the_book_serves_any_first_guess_in_bulls_and_cows():
     guess = BULLS_AND_COWS.parse_code("9471")
     scores = {plain_score("9471", code) for code in all_codes(BULLS_AND_COWS)} - {40}
@@ -117,6 +119,7 @@ def test_large_games_get_advice_with_no_claim_of_proof():
     assert (estimated["proven"], estimated["worst"], 4 < estimated["expected"] < 7) == (False, None, True)
 
 
+@pytest.mark.slow
 def test_the_command():
     (advice,) = run_json("mastermind", "advise", "1122=11", "3344=1")
     assert (advice["remaining"], advice["proven"]) == (52, True)
@@ -147,6 +150,7 @@ def test_no_smaller_set_of_scores_is_a_contradiction():
     assert sizes >= {2, 3}
 
 
+@pytest.mark.slow
 def test_a_game_is_followed_turn_by_turn():
     with at_terminal("mastermind", "advise", "--symbols", "rgbyop", NO_COLOR="1") as person:
         person.answer("Guess 1 [", "RRGG")
@@ -163,6 +167,7 @@ def test_a_game_is_followed_turn_by_turn():
         assert person.finish().endswith("The code is gygp, and it has been found.\n")
 
 
+@pytest.mark.slow
 def test_the_person_guesses():
     result = run("mastermind", "guess", "--secret", 2426, stdin="1111\n?\n777\n2246\n2426\n")
     assert re.findall(r"scores (\d+)", result.stdout) == ["0", "22", "40"]
@@ -172,6 +177,7 @@ def test_the_person_guesses():
     assert re.search(r"1\. 1111 +0 +1,296 +625 +512\.0 +1123 +185\.3 +0\.5\d", result.stdout)
 
 
+@pytest.mark.slow
 def test_a_seed_picks_the_secret_and_quitting_shows_it():
     first, again, other = (run("mastermind", "guess", "--seed", seed, stdin="quit\n").stdout for seed in (1, 1, 2))
     assert first == again != other

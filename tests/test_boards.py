@@ -95,6 +95,7 @@ def test_the_secret_of_mastermind_is_no_board():
     assert board_of("mastermind-classic")[1] is None
 
 
+@pytest.mark.slow
 def test_boxes_lie_between_their_four_edges():
     _, board = board_of("dotsAndBoxes")
     box = board.cells[board.mark(parse_term("(box 2 3 x)")).cell]
@@ -103,6 +104,7 @@ def test_boxes_lie_between_their_four_edges():
     assert {(edge.x - box.x, edge.y - box.y) for edge in edges} == {(0, -0.5), (0, 0.5), (-0.5, 0), (0.5, 0)}
 
 
+@pytest.mark.slow
 def test_a_quadrant_turns_clockwise_on_the_board():
     game, _ = board_of("pentago")
     placed = game.next(game.initial_state, ["(place 1 1 3)", "noop"])

@@ -149,6 +149,7 @@ def test_refusals_name_their_cause(rules, cause):
     assert cause in str(refusal.value)
 
 
+@pytest.mark.slow
 def test_the_syntax_can_be_named_and_stays_with_the_rules(tmp_path):
     (tmp_path / "game").write_text("role(me) init(go) legal(walk) legal(a,b) terminal :- walk goal(me,100)")
     assert "no legal move" in run("ggp", "match", tmp_path / "game", "--player", "me=random", status=1).stderr
@@ -166,6 +167,7 @@ def test_the_syntax_can_be_named_and_stays_with_the_rules(tmp_path):
     assert run_json("ggp", "replay", tmp_path / "record")[0]["goals"] == {"me": 100}
 
 
+@pytest.mark.slow
 def test_convert():
     source = CASES / "stanford-operations.hrf"
     for text in (run("ggp", "convert", source).stdout, run("ggp", "convert", source, "--to", "infix").stdout):

@@ -76,7 +76,7 @@ def test_the_saved_page_plays():
     result = run("ggp", "match", shared("games/mastermind-page.txt"))
     assert "prose" in result.stderr
     assert "256 possibilities remain" in result.stdout
-    assert result.stdout.endswith("Goal: player 100\n")
+    assert result.stdout.endswith("Goal: player 100\nplayer wins.\n")
 
 
 def followed(game, role, history):

@@ -134,6 +134,7 @@ def test_play_get_a_hint_review_play_again_and_reopen(page, tmp_path, kernels):
     expect(page.locator("#turn")).to_have_text("o wins.")
 
 
+@pytest.mark.slow
 def test_paste_rules_see_the_findings_and_play(page, lobby):
     page.goto(lobby)
     page.get_by_label("Your own rules").check()

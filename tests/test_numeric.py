@@ -83,11 +83,13 @@ def test_the_book_for_bulls_and_cows_is_the_solvers(tmp_path):
     assert gzip.decompress(made.read_bytes()) == gzip.decompress((FOLDER / "bulls-and-cows.json.gz").read_bytes())
 
 
+@pytest.mark.slow
 def test_the_totals_of_the_books():
     assert run_json("mastermind", "stats", *BULLS_AND_COWS)[0]["total"] == 26_274  # the published optimum
     assert run_json("mastermind", "stats", "--pegs", 5, "--colors", 8)[0]["mean"] < 5.46
 
 
+@pytest.mark.slow
 def test_a_narrow_search_claims_no_proof():
     narrow, full = (run_json("mastermind", "solve", *width)[0] for width in (["--width", 2], []))
     assert (narrow["total"] > full["total"], narrow["proven"], full["proven"]) == (True, False, True)
@@ -195,6 +197,7 @@ def test_symbols_name_the_colours_in_either_case():
         (("--symbols", string.ascii_uppercase, "--pegs", 6), "the limit is"),
     ],
 )
+@pytest.mark.slow
 def test_symbols_that_make_no_sense(options, cause):
     assert cause in run("mastermind", *options, status=2).stderr
 

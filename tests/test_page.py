@@ -18,6 +18,7 @@ def cell(page, label):
     return page.get_by_label(re.compile(f"^{label}(:|$)"))
 
 
+@pytest.mark.slow
 def test_set_the_secret_and_watch_the_agent_find_it(page, kernels):
     with live("mastermind", "random=human", options=PATIENT) as match:
         page.goto(match.url)
@@ -68,6 +69,7 @@ def test_step_through_an_exported_page(page, tmp_path):
     expect(page.locator(".peg-row")).to_have_count(5)
 
 
+@pytest.mark.slow
 def test_symbols_that_look_like_markup_stay_text(page, tmp_path):
     rules = f"(role {MARKUP}) (legal {MARKUP} {MARKUP}) (next ({MARKUP} __proto__))"
     rules += f"(<= terminal (true ?x)) (goal {MARKUP} 1)"
@@ -189,6 +191,7 @@ def test_sides_differ_and_a_piece_shows_where_it_can_go(name, role, origin, targ
         expect(page.locator(".cell.last")).to_have_count(2)
 
 
+@pytest.mark.slow
 def test_a_roles_view_shows_only_what_it_knew_then(page, tmp_path):
     run("ggp", "replay", ROOT / "tests/data/match-format-1.jsonl", "--html", tmp_path / "match.html")
     page.goto((tmp_path / "match.html").as_uri() + "#step=0&view=player")
@@ -202,6 +205,7 @@ def test_a_roles_view_shows_only_what_it_knew_then(page, tmp_path):
     expect(page.locator(".goal")).to_have_text("100")
 
 
+@pytest.mark.slow
 def test_the_marker_of_a_chart_is_on_the_thought_that_is_shown(page, tmp_path):
     run("ggp", "replay", ROOT / "tests/data/match-format-1.jsonl", "--html", tmp_path / "match.html")
     page.goto((tmp_path / "match.html").as_uri() + "#step=2")
@@ -331,6 +335,7 @@ def test_a_seat_opens_without_its_last_slash(page):
         expect(page.locator("#turn")).to_have_text("Your move, as x.")
 
 
+@pytest.mark.slow
 def test_a_piece_called_b_is_no_blank(page, tmp_path):
     (tmp_path / "ab.gdl").write_text(re.sub(r"\bo\b", "b", (ROOT / "games/tictactoe.gdl").read_text()))
     open_export(page, tmp_path / "match.html", random_timeline(tmp_path / "ab.gdl", 4)[0], place="step=4")
@@ -354,6 +359,7 @@ def test_a_page_that_was_left_open_starts_afresh_with_another_run(page):
         expect(page.get_by_label(re.compile("1: red$"))).to_have_count(1)
 
 
+@pytest.mark.slow
 def test_autoplay_and_the_address(page, tmp_path):
     timelines = [random_timeline("phantom-tictactoe", 4, seed)[0] for seed in (1, 2)]
     open_export(page, tmp_path / "match.html", *timelines)

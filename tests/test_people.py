@@ -38,17 +38,20 @@ def test_a_person_is_not_told_the_secret_before_the_end():
     assert "(set red red green green)" in after
 
 
+@pytest.mark.slow
 def test_digits_are_a_guess_and_not_the_number_of_one():
     output = match("mastermind-classic", "player=human", "random=players:First", typed="1122\n1111\n").stdout
     assert re.findall(r"player plays (.*)", output) == ["(guess 1 1 2 2)", "(guess 1 1 1 1)"]
 
 
+@pytest.mark.slow
 def test_a_full_column_is_not_legal_and_only_a_hash_picks_by_number():
     output = match("connectfour", "red=human", "yellow=human", typed="4\n" * 7 + "#4\n", status=1).stdout
     assert re.findall(r"plays \(drop (\d)\)", output) == [*"444444", "5"]
     assert output.count("'4', so it is not legal") == 1
 
 
+@pytest.mark.slow
 def test_whoever_sets_the_secret_watches_the_guesses():
     output = match("mastermind-classic", "random=human", "player=players:First", typed="1122\n").stdout
     before = output.partition("Goal:")[0]
@@ -68,6 +71,7 @@ def take_turn(person, role, *moves, is_first=False):
         person.answer(f"Your move as {role}", move)
 
 
+@pytest.mark.slow
 def test_two_people_hand_a_terminal_over():
     with at_terminal("ggp", "match", "phantom-tictactoe", *TWO_PEOPLE) as person:
         take_turn(person, "x", "1 1", is_first=True)
@@ -86,6 +90,7 @@ def test_two_people_hand_a_terminal_over():
     assert public.endswith("x wins.\n")
 
 
+@pytest.mark.slow
 def test_a_series_waits_for_its_result_to_be_read_and_keeps_its_seed():
     with at_terminal(
         "ggp", "match", "kuhn-poker", "--player", "first=human", "--player", "second=human", "--games", 2
@@ -96,6 +101,7 @@ def test_a_series_waits_for_its_result_to_be_read_and_keeps_its_seed():
     assert ("first wins." in shown, "random plays (deal" in shown, "seed" in shown) == (True, True, False)
 
 
+@pytest.mark.slow
 def test_ctrl_c_leaves_nothing_hidden_on_the_screen():
     with at_terminal("ggp", "match", "phantom-tictactoe", *TWO_PEOPLE) as person:
         take_turn(person, "x", "1 1", is_first=True)
@@ -105,6 +111,7 @@ def test_ctrl_c_leaves_nothing_hidden_on_the_screen():
     assert (PUBLIC in last, "mark" in last) == (True, False)
 
 
+@pytest.mark.slow
 def test_moves_made_at_once_are_hidden_until_both_are_in(tmp_path):
     (tmp_path / "coins.gdl").write_text(
         "(role x) (role o) (<= (legal ?r heads) (role ?r)) (<= (legal ?r tails) (role ?r)) (<= (next done) (role x))"

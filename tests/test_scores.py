@@ -120,6 +120,7 @@ def test_a_line_that_cannot_be_read_is_named(text, cause):
     ],
     ids=["plain", "no-break spaces", "cp1252", "utf-16"],
 )
+@pytest.mark.slow
 def test_a_score_that_was_retyped_is_not_blamed(data):
     result = subprocess.run([*command("mastermind"), "check", "2426"], input=data, capture_output=True, check=True)
     assert result.stdout.decode().splitlines() == ["guess 1: 3551 scored 0, right", "guess 2: 4226 scored 22, right"]

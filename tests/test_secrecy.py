@@ -97,6 +97,7 @@ async def responses(name, viewer, script):
         ),
     ],
 )
+@pytest.mark.slow
 def test_responses_change_only_with_what_the_role_was_told(name, viewer, script, place, unseen, seen):
     def changed(move):
         own = [(role, move if number == place else other) for number, (role, other) in enumerate(script)]

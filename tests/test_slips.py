@@ -75,6 +75,7 @@ def test_a_counter_that_runs_out_in_mid_match():
     assert any("(t 2) has no successor" in finding.message for finding in slips(rules).findings)
 
 
+@pytest.mark.slow
 def test_the_command_ranks_its_findings():
     result = run("ggp", "check", CASES / "slips/typo-var.gdl", "--seconds", 5)
     assert [line.split(": ")[2] for line in result.stdout.splitlines()[::3]] == ["likely slip", "possible slip"]
@@ -90,11 +91,13 @@ def test_the_command_ranks_its_findings():
         ("(not (goal x 100))", [], True, "(goal x 100) does not hold"),
     ],
 )
+@pytest.mark.slow
 def test_why(sentence, line, holds, words):
     assert words in run("ggp", "why", "tictactoe", sentence, *line).stdout
     assert run_json("ggp", "why", "tictactoe", sentence, *line)[0]["holds"] is holds
 
 
+@pytest.mark.slow
 def test_why_follows_a_recursion_to_its_facts():
     output = run("ggp", "why", CASES / "slips/right.gdl", "(less 0 3)", "roll 1 1").stdout
     assert [line.split("   ")[-1] for line in output.splitlines() if "(succ" in line] == ["[line 9]"] * 3
