@@ -3,7 +3,7 @@
 import gzip
 import itertools
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -29,21 +29,23 @@ class Book:
         self.worst: int = document["worst"]
         self._tree = document["tree"]
 
-    def line(self, scores: Sequence[int]) -> list[int] | None:
-        """Its guesses as it gets these scores, and the guess after them. None if no code gives those scores."""
+    def _nodes(self, scores: Iterable[int]) -> list[dict[str, Any]]:
+        """From the root along these scores. Raises KeyError if no code gives them."""
         nodes = [self._tree]
         for score in scores:
-            if (node := nodes[-1].get("next", {}).get(str(score))) is None:
-                return None
-            nodes.append(node)
-        return [self.space.parse_code(node["guess"]) for node in nodes]
+            nodes.append(nodes[-1]["next"][str(score)])
+        return nodes
+
+    def line(self, scores: Iterable[int]) -> list[int] | None:
+        """Its guesses as it gets these scores, and the guess after them. None if no code gives those scores."""
+        try:
+            return [self.space.parse_code(node["guess"]) for node in self._nodes(scores)]
+        except KeyError:
+            return None
 
     def guess(self, history: History) -> int:
         """After its own guesses."""
-        node = self._tree
-        for _, score in history:
-            node = node["next"][str(score)]
-        return self.space.parse_code(node["guess"])
+        return self.space.parse_code(self._nodes(score for _, score in history)[-1]["guess"])
 
     def relabelled_guess(self, history: History) -> int | None:
         """After guesses that are its own up to a change of colours and places; None after any others."""

@@ -28,11 +28,11 @@ class Examination(NamedTuple):
 
 def examine(sheet: Sheet, seconds: float, seed: int) -> Examination:
     """With no seconds, no match is played."""
-    values, summary = Values(sheet), list[str]()
+    # A translation has rules of ours that may idle, and that the author could not mend.
+    values, summary = None if sheet.is_translated else Values(sheet), list[str]()
 
     def checks() -> Iterator[Iterator[Slip]]:
-        # A translation has rules of ours that may idle, and that the author could not mend.
-        yield from () if sheet.is_translated else (values.slips(), writing_slips(sheet))
+        yield from () if values is None else (values.slips(), writing_slips(sheet))
         if not seconds:
             return
         engine = Interpreter(sheet)
@@ -42,7 +42,7 @@ def examine(sheet: Sheet, seconds: float, seed: int) -> Examination:
             secrets = Secrets(sheet, found, engine)
             summary.extend(secrets.summary())
             yield secrets.slips()
-        if not sheet.is_translated:
+        if values is not None:
             yield spent_counters(sheet, found, engine)
             yield declaration_slips(sheet, found)
             yield idle_rules(sheet, found, values.dead, time.monotonic() + 2 * seconds)

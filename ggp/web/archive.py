@@ -9,6 +9,7 @@ from typing import Any
 
 from ggp.errors import RecordError
 from ggp.files import writing
+from ggp.gdl.rules import CHANCE_ROLE
 from ggp.match.commentary import verdict
 from ggp.records.files import Record, read_records
 from ggp.records.lines import json_lines, read_stored
@@ -68,6 +69,6 @@ class Archive:
 
 def _summary(record: Record) -> dict[str, Any]:
     start, end = record.start, record.end
-    goals = {role: goal for role, goal in ((end and end.goals) or {}).items() if role.casefold() != "random"}
+    goals = {role: goal for role, goal in ((end and end.goals) or {}).items() if role.casefold() != CHANCE_ROLE}
     result = verdict(goals) if goals else end and end.reason
     return {"game": start.game, "time": start.time, "players": start.players, "result": result}

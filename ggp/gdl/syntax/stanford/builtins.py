@@ -7,11 +7,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from ggp.gdl.findings import Source
-from ggp.gdl.flatten import always_bound, flatten
 from ggp.gdl.places import Place, Vocabulary
 from ggp.gdl.rules import Literal
 from ggp.gdl.sentences import Sentence
-from ggp.gdl.terms import Term, is_variable, variables
+from ggp.gdl.terms import Term, is_variable
 
 LEAST_RANGE, MAX_RANGE = 128, 10_000  # numbers are worked out up to twice the largest in the rules
 MAX_ROWS, MAX_COUNTED, MAX_NESTING = 200_000, 2_000, 4
@@ -92,11 +91,9 @@ def _value(function: str, inputs: tuple[Term, ...]) -> float:
 class Tables:
     """Fills the uses' rows. A result may feed its own input, as a counter's does, so that stops at a bound."""
 
-    def __init__(self, source: Source, sentences: list[Sentence], uses: list[Use]) -> None:
+    def __init__(self, source: Source, vocabulary: Vocabulary, uses: list[Use]) -> None:
         self._source, self._uses = source, {use.name: use for use in uses}
-        safe = [s for s in sentences if s.head is not None and always_bound(s.body).issuperset(variables(s.head))]
-        rules = [rule for s in safe if s.head is not None for rule in flatten(s.head, s.body, s.offset)]
-        self._vocabulary = Vocabulary(rules)
+        self._vocabulary = vocabulary
         self.bound = LEAST_RANGE
         self.unbounded: list[Use] = []
 

@@ -9,7 +9,8 @@ import itertools
 from collections.abc import Callable, Iterable
 
 from ggp.gdl.findings import Source
-from ggp.gdl.flatten import always_bound, unbound_tests
+from ggp.gdl.flatten import always_bound, flatten, unbound_tests
+from ggp.gdl.places import Vocabulary
 from ggp.gdl.rules import Literal
 from ggp.gdl.sentences import Condition, Disjunction, Sentence
 from ggp.gdl.syntax.stanford.builtins import BUILT_INS, COUNT, FOLDS, TESTS, UNARY, UNSUPPORTED, Use, counting_rules
@@ -55,6 +56,12 @@ class Evaluation:
                 offset, f"following the order of conditions passes the limit of {MAX_HELPERS:,} rules"
             )
         return f"{kind} {number}"
+
+    def vocabulary(self) -> Vocabulary:
+        """Which symbols may stand where, by the rules so far."""
+        sentences = self.sentences + self.analysis
+        safe = (s for s in sentences if s.head is not None and always_bound(s.body).issuperset(variables(s.head)))
+        return Vocabulary([rule for s in safe if s.head is not None for rule in flatten(s.head, s.body, s.offset)])
 
     def finish(self) -> None:
         """Translates the relations that were called and mean the same to every caller."""

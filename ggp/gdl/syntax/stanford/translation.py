@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from ggp.gdl.findings import Source
-from ggp.gdl.flatten import TooManyRulesError, always_bound, flatten
-from ggp.gdl.places import Vocabulary
+from ggp.gdl.flatten import TooManyRulesError
 from ggp.gdl.rules import CHANCE_ROLE, INIT, LEGAL, NEXT, ROLE, Literal
 from ggp.gdl.sentences import Condition, Document
 from ggp.gdl.syntax.infix_grammar import TRANSITION
@@ -53,16 +52,18 @@ class _Translation:
         self._add_queries()
         self._add_goals()
         rules.finish()
-        for shape in sorted(self._shapes(LEGAL, 1)):
+        moves = rules.vocabulary()
+        own_moves = moves.at((("legal view", 1), 0))
+        for shape in sorted(moves.at((LEGAL, 1))):
             move, offset = _general(shape), self._first("legal", 1)
-            if shape != (IDLE, 0) or shape in self._shapes(("legal view", 1), 0) or shape in self._clauses.operations:
+            if shape != (IDLE, 0) or shape in own_moves or shape in self._clauses.operations:
                 made = [Literal((MOVER, "?role"), True, offset), Literal(("does", "?role", move), True, offset)]
                 self._invoke(move, [*made], offset)
         self._add_operations()
         rules.finish()
         self._add_persistence()
-        tables = Tables(self._source, rules.sentences + rules.analysis, rules.uses) if rules.uses else None
-        if tables is not None:
+        if rules.uses:
+            tables = Tables(self._source, rules.vocabulary(), rules.uses)
             tables.fill(iter(self._clauses.reader.spelling))
             for use in tables.unbounded[:1]:
                 limits = f"from -{tables.bound:,} to {tables.bound:,}"
@@ -138,12 +139,6 @@ class _Translation:
             earlier = [Literal(found, False, offset)]
         rules.add(("goal", "?role", "0"), [role, *earlier], self._first("goal", 2))
 
-    def _shapes(self, relation: Signature, place: int) -> set[Signature]:
-        sentences = self._rules.sentences + self._rules.analysis
-        safe = (s for s in sentences if s.head is not None and always_bound(s.body).issuperset(variables(s.head)))
-        rules = [rule for s in safe if s.head is not None for rule in flatten(s.head, s.body, s.offset)]
-        return Vocabulary(rules).at((relation, place))
-
     def _invoke(self, term: Term, body: list[Condition], offset: int) -> None:
         """A move or an effect sets off the operations that match it. If none does, it is added to the state."""
         if signature(term) in self._clauses.operations:
@@ -191,8 +186,8 @@ class _Translation:
             self._invoke(effect.term, before, offset)
 
     def _add_persistence(self) -> None:
-        offset = self._first(*INIT)
-        for shape in sorted(self._shapes(INIT, 0) | self._shapes(NEXT, 0)):
+        offset, facts = self._first(*INIT), self._rules.vocabulary()
+        for shape in sorted(facts.at((INIT, 0)) | facts.at((NEXT, 0))):
             self._rules.add(("next", _general(shape)), self._kept(shape, offset), offset)
 
     def _kept(self, shape: Signature, offset: int) -> Iterator[Condition]:
