@@ -7,7 +7,7 @@ import time
 
 from agent.histories import History, told
 from agent.policy_answers import Policy, ask
-from agent.trained_response import lower_bound
+from agent.trained_response import lower_bound, rehearse
 from agent.tree_size import seems_larger
 from ggp.budget import Budget, checked_seconds
 from ggp.errors import CircuitError, DeadEndError, TooLargeError, UsageError
@@ -64,6 +64,7 @@ def exploitability(game: Game, policy: Policy, seconds: float = 60.0) -> float:
         game.circuit.make().go_native()
     except CircuitError as error:
         raise TooLargeError(f"{game.name} is too large to walk, and training needs a circuit: {error}") from None
+    rehearse(game, policy)
     return lower_bound(game, policy, Budget.until(time.monotonic() + seconds))
 
 

@@ -87,6 +87,7 @@ class Response:
                 roots = Roots(states, states.view(budget), recall, np.full(size, self._role))
                 sample(self._table, no_prior, roots, schedule, budget)
                 self._trained += size
+                budget.charge(size)
                 self._grow()
 
     def _grow(self) -> None:
@@ -98,7 +99,9 @@ class Response:
         while not budget.is_spent or sum(map(len, goals)) < (1 if curiosity else MIN_MATCHES):
             started = time.monotonic()
             goals.append(self._play(size, curiosity))
-            size = min(size * (2 if time.monotonic() - started < BATCH_SECONDS else 1), MAX_BATCH)
+            budget.charge(size)
+            is_quick = not budget.counted and time.monotonic() - started < BATCH_SECONDS
+            size = min(size * (2 if is_quick else 1), MAX_BATCH)
         return np.concatenate(goals)
 
     def _play(self, size: int, curiosity: float) -> Array:
@@ -151,8 +154,15 @@ class Response:
             raise TooLargeError(printable(f"{name} cannot always tell its legal moves from its percepts"))
 
 
+def rehearse(game: Game, policy: Policy) -> None:
+    """Compiles or loads the kernels, which could else take all the time that training has."""
+    start = game.start(0)
+    for role in game.sheet.players[:1]:
+        Response(start, Opponent(game, start, policy), role).train(Budget(lambda: math.inf, 16))
+
+
 def lower_bound(game: Game, policy: Policy, budget: Budget) -> LowerBound:
-    """The game needs a circuit."""
+    """The game needs a circuit. A unit of work is a match."""
     start, players = game.start(0), game.sheet.players
     opponent = Opponent(game, start, policy)
     responses = [Response(start, opponent, role) for role in players]

@@ -20,7 +20,7 @@ from agent.learning.learner import network_contest, untrained
 from agent.learning.practice import Practice
 from agent.learning.trial import Trial
 from agent.search.evaluator import Playouts
-from agent.trained_response import Opponent, Response
+from agent.trained_response import Opponent, Response, lower_bound
 from agent.tree_size import seems_larger
 from ggp.errors import RecordError
 
@@ -203,10 +203,9 @@ def test_a_trained_response_finds_nearly_what_an_exact_one_does(monkeypatch):
     game = ggp.load("kuhn-poker", "circuit")
     exact = agent.exploitability(game, policy := uniform(game))
     monkeypatch.setattr(best_response, "MAX_HISTORIES", 10)
-    found = agent.exploitability(game, policy, seconds=2)
-    assert (type(exact), type(found)) == (float, agent.LowerBound)
-    assert exact / 2 < found < exact + 1
-    assert agent.exploitability(game, agent.solve(game).policy, seconds=1) < 1
+    assert (type(exact), type(agent.exploitability(game, policy, seconds=0.1))) == (float, agent.LowerBound)
+    assert exact / 2 < lower_bound(game, policy, budget(10_000)) < exact + 1
+    assert lower_bound(game, agent.solve(game).policy, budget(4_000)) < 1
 
 
 def test_a_response_sees_the_moves_of_a_game_that_hides_nothing():
@@ -216,8 +215,8 @@ def test_a_response_sees_the_moves_of_a_game_that_hides_nothing():
             state = game.next(state, step.moves)
         return {min(game.legal(state, role)): 1}
 
-    game = ggp.load("connectfour")
-    assert agent.exploitability(game, leftmost, seconds=2) > 20
+    game = ggp.load("connectfour", "circuit")
+    assert lower_bound(game, leftmost, budget(2_000)) > 20
 
 
 def test_a_response_may_not_learn_from_its_legal_moves():
