@@ -85,7 +85,7 @@ class Agent(Player):
 
     def _compile(self) -> None:
         try:
-            self.seat.game.circuit.make(self.seat.memory * 3 // 4, self._stopped).go_native(self._stopped)
+            self.seat.game.circuit.make(self.seat.memory * 3 // 4, self._stopped).go_native()
         except CircuitError as error:
             if not (self._stopped and self._stopped.is_set()):
                 log.info("%s; using the interpreter", error)

@@ -1,4 +1,4 @@
-"""All that is kept between runs: kernels, circuits, native code and solved games.
+"""All that is kept between runs: kernels, circuits and solved games.
 
 An entry is named by a digest of everything that it was made from, its maker's source included, so it is never stale and
 its format needs no version. It is checked against a second digest when read. Whatever goes wrong costs only time.

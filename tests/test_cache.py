@@ -16,7 +16,6 @@ from ggp import cache
 from ggp.cache import CacheEntry
 from ggp.reasoner.circuit import build
 from ggp.reasoner.grounding.grounder import read_aspif
-from ggp.reasoner.lanes import machine
 
 
 @pytest.fixture
@@ -36,18 +35,17 @@ def test_the_cache_is_used_and_survives_damage(folder, monkeypatch):
     expected, rng = playouts(), random.Random(0)
     with monkeypatch.context() as patch:
         patch.setattr(build, "_Race", None)
-        patch.setattr(machine, "call", None)
         assert playouts() == expected
-    entries = sorted(folder.iterdir())
-    assert len(entries) == 2
-    for path in entries:
-        whole = path.read_bytes()
-        place = rng.randrange(len(whole))
-        flipped = whole[:place] + bytes([whole[place] ^ 4]) + whole[place + 1 :]
-        for damaged in (flipped, whole[:place], (set(entries) - {path}).pop().read_bytes()):
-            path.write_bytes(damaged)
-            assert playouts() == expected
-            assert path.read_bytes() != damaged
+    [path] = folder.iterdir()
+    ggp.load("kuhn-poker", "circuit")
+    [other] = set(folder.iterdir()) - {path}
+    whole = path.read_bytes()
+    place = rng.randrange(len(whole))
+    flipped = whole[:place] + bytes([whole[place] ^ 4]) + whole[place + 1 :]
+    for damaged in (flipped, whole[:place], other.read_bytes()):
+        path.write_bytes(damaged)
+        assert playouts() == expected
+        assert path.read_bytes() != damaged
 
 
 def test_a_cache_that_cannot_be_written_costs_only_time(folder, monkeypatch):
@@ -82,15 +80,6 @@ def test_a_circuit_is_keyed_by_the_version_of_clingo(folder, monkeypatch):
     assert build.cache_entry(sheet).read() is not None
     monkeypatch.setattr(importlib.metadata, "version", lambda _name: "5.9")
     assert build.cache_entry(sheet).read() is None
-
-
-def test_native_code_is_keyed_by_its_tape(folder):
-    expected = playouts()
-    game = ggp.load("tictactoe", "circuit")
-    game.machine.circuit.tape[-1, 0] ^= 0xFF
-    game.machine.go_native().join()
-    assert len(list(folder.iterdir())) == 3
-    assert playouts() == expected
 
 
 def test_a_ground_program_must_have_its_closing_line(tmp_path):

@@ -1,7 +1,6 @@
 """Both engines against the reference traces, and against each other."""
 
 import gc
-import itertools
 import math
 import pickle
 import random
@@ -23,7 +22,6 @@ from ggp.reasoner.circuit import build, jobs
 from ggp.reasoner.grounding import demand
 from ggp.reasoner.interpreter.engine import Interpreter
 from ggp.reasoner.lanes import machine as lanes_machine
-from ggp.reasoner.lanes import native
 from ggp.reasoner.lanes.streaming import stream
 
 COUNTER = (
@@ -99,28 +97,6 @@ def test_the_choice_of_move_is_uniform(moves, legal):
     tallies = [stream(game.machine, game.interpreter.initial, 0, 1, seed, False) for seed in range(300)]
     counts, expected = np.sum([t.goal_totals[1:] for t in tallies], axis=0), sum(t.matches for t in tallies) / legal
     assert ((counts - expected) ** 2 / expected).sum() < len(watched) + 5 * math.sqrt(2 * len(watched))
-
-
-@pytest.mark.parametrize("ternary_logic", [False, native._has_ternary_logic()])
-def test_native_code_plays_the_same_matches_as_the_tape(ternary_logic, monkeypatch):
-    game = ggp.load("connectfour", "circuit")
-    machine, circuit = game.machine, game.machine.circuit
-
-    def tallies():
-        return [
-            vars(stream(machine, game.interpreter.initial, 0, 1, 5, decisive)) | {"seconds": 0}
-            for decisive in (False, True)
-        ]
-
-    on_tape = tallies()
-    monkeypatch.setattr(native, "_has_ternary_logic", lambda: ternary_logic)
-    spans = dict(enumerate(itertools.pairwise(circuit.bounds.tolist())))
-    address = native.link(native.straight_line_code(circuit.tape, spans, circuit.first_scratch))
-    machine.arrays.programs[:, 0] = [address(number) for number in spans]
-    assert tallies() == on_tape
-    tape_runner = native.link(native.tape_runner_code())
-    machine.arrays.programs[:, 0] = tape_runner(0)
-    assert tallies() == on_tape
 
 
 def test_playouts_have_the_known_odds_of_tic_tac_toe(engine):

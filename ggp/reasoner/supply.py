@@ -57,7 +57,7 @@ class CircuitSupply:
 
         def prepare() -> None:
             with contextlib.suppress(CircuitError):
-                self.make(memory, stop).go_native(stop)
+                self.make(memory, stop).go_native()
                 self.worlds.rehearse()
                 self.use()
 

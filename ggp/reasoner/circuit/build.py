@@ -23,6 +23,7 @@ from ggp.reasoner.engine import Facts
 
 MAX_SECONDS = 20.0
 MAX_SECONDS_IF_GROWING = 3.0  # terms that nest ever deeper either ground at once or never
+SPARE_SECONDS = 40.0  # to lay out gates that were found in time; the first large game also compiles the loops for that
 MAX_BYTES = 4 << 30
 MAX_BYTES_IF_GROWING = 512 << 20
 HEAD_START_SECONDS = 2.5
@@ -90,6 +91,8 @@ class _Race:
                     raise reply
                 case GGPError() | None:
                     self._give_up(attempt, str(reply or "the compiler's process died"))
+                case Milestone.WIRED:
+                    limit = MAX_SECONDS + SPARE_SECONDS
                 case Milestone():
                     limit, room = MAX_SECONDS, memory
                     if reply is Milestone.MAY_NEVER_END:

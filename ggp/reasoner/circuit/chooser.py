@@ -5,53 +5,89 @@ left of the index picks a column. Numbers are lists of wires, lowest bit first.
 """
 
 import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from itertools import zip_longest
+from typing import NamedTuple
 
-from ggp.reasoner.circuit.graph import FALSE, MAJORITY, SELECT, TRUE, XOR3, Graph
+from ggp.reasoner.circuit.graph import AND_OR, FALSE, MAJORITY, SELECT, TRUE, XOR3, Graph
 
 Number = list[int]
 SPARE_RANDOM_BITS = 12  # no move's chance is off by more than one part in 2**12
+STRIP = 12  # wires
+
+
+class Choice(NamedTuple):
+    """One wire is true among the rows, and one among the columns."""
+
+    rows: list[int]
+    columns: list[int]
+    chosen: list[int]  # for each move
+    can_move: int
+
+    def any_of(self, graph: Graph, moves: Iterable[int]) -> list[int]:
+        """Wires of which one is true if one of the moves was chosen. Moves in a line share their gates."""
+        in_row, alike = defaultdict(list), defaultdict(list)
+        for move in moves:
+            row, column = divmod(move, len(self.columns))
+            in_row[row].append(self.columns[column])
+        for row, columns in in_row.items():
+            alike[tuple(columns) if len(columns) < len(self.columns) else (TRUE,)].append(self.rows[row])
+        return [graph.both(graph.any(rows), graph.any(columns)) for columns, rows in alike.items()]
 
 
 def random_bits_needed(moves: int) -> int:
-    return moves.bit_length() + SPARE_RANDOM_BITS if moves > 1 else 0
+    return (moves - 1).bit_length() + SPARE_RANDOM_BITS if moves > 1 else 0
 
 
-def choose(graph: Graph, legal: list[int], random: list[int]) -> tuple[list[int], int]:
-    """A wire for each move that tells whether it was chosen, and a wire for "there was a move"."""
+def choose(graph: Graph, legal: list[int], random: list[int]) -> Choice:
     if len(legal) <= 1:
-        return legal, graph.any(legal)
-    width = 1 if len(legal) < 24 else 2 ** min(round(math.log2(len(legal)) / 2) + 1, 6) - 1
+        return Choice(legal, [TRUE], legal, graph.any(legal))
+    width = 1 if len(legal) < 16 else 2 ** round(math.log2(len(legal)) / 2 + 0.7) - 1
     rows = [legal[start : start + width] for start in range(0, len(legal), width)]
-    tree = _sum_tree(graph, [_total(graph, [row], len(row)) for row in rows], len(legal))
+    tree = _sum_tree(graph, [_count(graph, row) for row in rows], len(legal))
     count = tree[-1][0]
-    products: list[list[int]] = [[] for _ in range(len(random) + len(count))]
-    for shift, bit in enumerate(count):
-        for place, coin in enumerate(random):
-            products[shift + place].append(graph.both(bit, coin))
-    index = _total(graph, products, len(legal) << len(random))[len(random) :]
-    in_row, index = _descend(graph, tree, index)
+    index: Number = []
+    for coin in random:  # long multiplication, of which only the whole part is kept
+        index = _sum(graph, index, [graph.both(bit, coin) for bit in count])[1:]
+    in_row, index = _descend(graph, tree, index[: (len(legal) - 1).bit_length()])
     if width == 1:
-        return in_row, graph.any(count)
-    columns = [_selected(graph, in_row, column) for column in zip_longest(*rows, fillvalue=FALSE)]
+        return Choice(in_row, [TRUE], in_row, graph.any(count))
+    columns = _selected(graph, in_row, rows)
     in_column, _ = _descend(graph, _sum_tree(graph, [[wire] for wire in columns], width), index)
-    chosen = [graph.both(in_row[move // width], in_column[move % width]) for move in range(len(legal))]
-    return chosen, graph.any(count)
+    chosen = [graph.both(row, column) for row in in_row for column in in_column][: len(legal)]
+    return Choice(in_row, in_column, chosen, graph.any(count))
 
 
-def _total(graph: Graph, columns: list[list[int]], at_most: int) -> Number:
-    """Adds wires, given by weight, with full adders."""
-    total = []
-    carries: list[int] = []
-    for place in range(at_most.bit_length()):
-        bits = [wire for wire in (columns[place] if place < len(columns) else []) + carries if wire != FALSE]
-        carries = []
-        while len(bits) > 1:
-            a, b, c = [*bits[:3], FALSE][:3]
-            bits = [graph.table(XOR3, a, b, c), *bits[3:]]
-            carries.append(graph.table(MAJORITY, a, b, c))
-        total.append(bits[0] if bits else FALSE)
-    return total
+def _add(graph: Graph, a: int, b: int, c: int) -> tuple[int, int]:
+    return graph.table(XOR3, a, b, c), graph.table(MAJORITY, a, b, c)
+
+
+def _count(graph: Graph, wires: list[int]) -> Number:
+    """Three bits of one weight are added as soon as there are three, so that the rest fits the registers."""
+    waiting: list[list[int]] = [[] for _ in range(len(wires).bit_length() + 1)]
+
+    def put(wire: int, weight: int) -> None:
+        while len(bits := waiting[weight]) == 2:
+            low, wire = _add(graph, bits[0], bits[1], wire)
+            waiting[weight] = [low]
+            weight += 1
+        bits.append(wire)
+
+    for wire in wires:
+        put(wire, 0)
+    for weight in range(len(waiting) - 1):
+        if len(waiting[weight]) == 2:
+            put(FALSE, weight)
+    return [bits[0] for bits in waiting[:-1]]
+
+
+def _sum(graph: Graph, left: Number, right: Number) -> Number:
+    total, carry = [], FALSE
+    for a, b in zip_longest(left, right, fillvalue=FALSE):
+        low, carry = _add(graph, a, b, carry)
+        total.append(low)
+    return [*total, carry]
 
 
 def _sum_tree(graph: Graph, counts: list[Number], at_most: int) -> list[list[Number]]:
@@ -59,20 +95,27 @@ def _sum_tree(graph: Graph, counts: list[Number], at_most: int) -> list[list[Num
     levels = [counts]
     while len(levels[-1]) > 1:
         pairs: list[tuple[Number, Number]] = list(zip_longest(levels[-1][::2], levels[-1][1::2], fillvalue=[]))
-        columns = [[list(bits) for bits in zip_longest(*pair, fillvalue=FALSE)] for pair in pairs]
-        levels.append([_total(graph, sums, min(at_most, 1 << len(sums))) for sums in columns])
+        levels.append([_sum(graph, a, b)[: at_most.bit_length()] if b else a for a, b in pairs])
     return levels
 
 
-def _selected(graph: Graph, selectors: list[int], wires: tuple[int, ...]) -> int:
-    return graph.any([graph.both(selector, wire) for selector, wire in zip(selectors, wires, strict=True)])
+def _selected(graph: Graph, selectors: list[int], rows: Sequence[list[int]]) -> list[int]:
+    """The row whose selector is true. A strip of columns is done at a time, so that it stays in registers."""
+    selected = []
+    for first in range(0, len(rows[0]), STRIP):
+        strip = [FALSE] * len(rows[0][first : first + STRIP])
+        for selector, row in zip(selectors, rows, strict=True):
+            for place, wire in enumerate(row[first : first + STRIP]):
+                strip[place] = graph.table(AND_OR, selector, wire, strip[place])
+        selected += strip
+    return selected
 
 
 def _descend(graph: Graph, tree: list[list[Number]], index: Number) -> tuple[list[int], Number]:
     """The leaf that the index falls in, as one wire a leaf, and the index within that leaf."""
     here = [TRUE]
     for level in tree[-2::-1]:
-        left = [_selected(graph, here, bits) for bits in zip_longest(*level[::2], fillvalue=FALSE)]
+        left = _selected(graph, here, level[::2])
         borrow, difference = FALSE, []
         for a, b in zip_longest(index, left, fillvalue=FALSE):
             difference.append(graph.table(XOR3, a, b, borrow))

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,13 +14,14 @@ from ggp.gdl.terms import Signature, Term, to_kif
 from ggp.graphs import reachable
 from ggp.reasoner.batches import Feature
 from ggp.reasoner.circuit import layout as stage
-from ggp.reasoner.circuit.chooser import choose, random_bits_needed
+from ggp.reasoner.circuit.chooser import Choice, choose, random_bits_needed
 from ggp.reasoner.circuit.decisive import decisive_moves, one_step_later
 from ggp.reasoner.circuit.features import MAX_FEATURES, MAX_GRAPH_NODES, line_features, move_features
 from ggp.reasoner.circuit.graph import FALSE, TRUE, Graph
 from ggp.reasoner.circuit.layout import PHASE_BITS, Circuit, Layout
 from ggp.reasoner.circuit.phases import find_clock, possible_ticks
-from ggp.reasoner.circuit.tape import Outputs, TapeWriter
+from ggp.reasoner.circuit.programs import PhasePlan, write_programs
+from ggp.reasoner.circuit.tape import Blocks
 from ggp.reasoner.circuit.translate import Translator, evaluation_order
 from ggp.reasoner.engine import Facts
 from ggp.reasoner.grounding.program import GroundProgram
@@ -95,11 +96,11 @@ class Compiler:
             wires.update(zip(family, self.graph.exclusive([wires[f] for f in family], False), strict=True))
         needed = reachable(self._view_atoms(), self.program.conditions)
         translators = []
-        for facts in self.clock.phases:
+        for facts, absent in zip(self.clock.phases, self.clock.absent, strict=True):
             translator = Translator(self.graph, self.program, self.order)
             wires.update({fluent: TRUE if fluent in facts else FALSE for fluent in self.clock.periodic})
             for fluent, wire in wires.items():
-                translator.assign(self.program.atom(gdl.TRUE, fluent), wire)
+                translator.assign(self.program.atom(gdl.TRUE, fluent), FALSE if fluent in absent else wire)
             translator.translate(needed)
             translators.append(translator)
         return translators
@@ -168,29 +169,30 @@ class Compiler:
                 credit[wire >> 1] += credit[node] * leaves[wire >> 1] / leaves[node] * (-1 if wire & 1 else 1)
         return np.array([credit[wire >> 1] for wire in self.fluent_inputs.values()])
 
-    def circuit(self) -> Circuit:
+    def circuit(self, on_wired: Callable[[], None] = lambda: None) -> Circuit:
+        """`on_wired` is called once all gates are known. What is left takes time in step with their number."""
         ceilings, hints = self._ceilings(), self._hints()
         successors = [self.program.atom(gdl.NEXT, fluent) for fluent in self.fluents]
         needed = reachable(successors + self._atoms(gdl.SEES, self.percepts), self.program.conditions)
         steps = [self._translate_step(phase, needed) for phase in range(len(self.phases))]
         features = self._features(steps) if len(self.graph.gates) <= MAX_GRAPH_NODES else {}
         layout = self._layout(len(features))
-        built = [self._stages(phase, steps, layout) for phase in range(len(self.phases))]
+        plans = [self._plan(phase, steps, layout) for phase in range(len(self.phases))]
         for slot, (wire, (phase, _)) in enumerate(features.items(), layout.features):
-            built[phase][1][stage.NOTICE].append((wire, slot))
-        outputs = [wire for _, stages in built for outputs in stages.values() for wire, _ in outputs]
-        self.graph.expand_sets(self.graph.nodes_read(outputs))
-        writers = [TapeWriter(self.graph, inputs, stages, layout.free) for inputs, stages in built]
-        programs = [program for writer in writers for program in writer.programs()]
+            plans[phase].stages[stage.NOTICE].append(([wire], slot))
+        on_wired()
+        programs, first_scratch = write_programs(self.graph, plans, layout.free)
+        tape = np.vstack(programs)
         return Circuit(
             layout=layout,
-            slots=max(writer.slots for writer in writers),
-            tape=np.vstack(programs),
+            slots=max(first_scratch, int(tape[:, 1:].max()) + 1),
+            tape=tape,
             bounds=np.cumsum([0, *map(len, programs)]),
-            first_scratch=[slot for writer in writers for slot in writer.first_scratch],
+            first_scratch=first_scratch,
             fluents=self.fluents,
             periodic=self.clock.periodic,
             phases=self.clock.phases,
+            absent=self.clock.absent,
             exclusive=list(map(frozenset, self.clock.exclusive_groups())),
             moves=self.moves,
             phase_moves=self.phase_moves,
@@ -246,45 +248,58 @@ class Compiler:
                     add(phase, move_features(self.graph, others, step.successor, group, legal, mover))
         return found
 
-    def _stages(
-        self, number: int, steps: list[_PhaseWires], layout: Layout
-    ) -> tuple[dict[int, int], dict[int, Outputs]]:
-        """The slot of each input wire, and the outputs of each stage."""
+    def _plan(self, number: int, steps: list[_PhaseWires], layout: Layout) -> PhasePlan:
         graph, phase, step = self.graph, self.phases[number], steps[number]
         following = (number + 1) % len(self.phases)
-        state = _block([*(following >> bit & 1 for bit in range(PHASE_BITS)), *step.successor.values()], layout.next)
-        percepts = _block(self._wires(phase, gdl.SEES, self.percepts), layout.percepts)
+        state = [*(following >> bit & 1 for bit in range(PHASE_BITS)), *step.successor.values()]
+        percepts = [
+            ([wire], slot) for slot, wire in enumerate(self._wires(phase, gdl.SEES, self.percepts), layout.percepts)
+        ]
         by_chance = [self._is_chance(role) for role, _ in self.percepts]
         random = [graph.input() for _ in range(layout.random_bits)]
-        still_open = [[graph.input() for _ in own] for own in step.legal]
-        terminal = phase.wire(self.program.atom(gdl.TERMINAL))
-        stages = {
-            stage.VIEW: [*_block(_joined(step.legal), layout.legal), (terminal, layout.terminal)],
-            stage.GOALS: _block(self._wires(phase, gdl.GOAL, self.goals), layout.goals),
-            stage.CHOOSE: self._choice(step.legal, random, layout),
-            stage.ADVANCE: state[: layout.state_bits],
-            stage.SEES: [output for output, chance in zip(percepts, by_chance, strict=True) if not chance],
-            stage.DECOR: [*state[layout.state_bits :], *itertools.compress(percepts, by_chance)],
-            **{number: [] for number in (stage.PREFER, stage.CHOOSE_OPEN, stage.JUDGE, stage.NOTICE)},
+        choices = self._choices(step.legal, random)
+        drawn = [wire for choice in choices for wire in (*choice.rows, *choice.columns) if wire > TRUE]
+        unread = self.clock.periodic | self.clock.absent[following]
+        facts = enumerate(self.fluents[: self.relevant], PHASE_BITS)
+        stages: dict[int, Blocks] = {
+            **{number: [] for number in range(stage.STAGES)},
+            stage.VIEW: [
+                (_joined(step.legal), layout.legal),
+                ([phase.wire(self.program.atom(gdl.TERMINAL))], layout.terminal),
+            ],
+            stage.GOALS: [(self._wires(phase, gdl.GOAL, self.goals), layout.goals)],
+            stage.DRAW: [self._stuck(choices, layout), (drawn, layout.open)],
+            stage.MOVE: [([state[bit]], layout.state + bit) for bit, fact in facts if fact not in unread],
+            stage.CHOOSE: [self._chosen(choices, layout)],
+            stage.ADVANCE: [(state[: layout.state_bits], layout.next)],
+            stage.SEES: [block for block, chance in zip(percepts, by_chance, strict=True) if not chance],
+            stage.DECOR: [
+                (state[layout.state_bits :], layout.next + layout.state_bits),
+                *itertools.compress(percepts, by_chance),
+            ],
         }
+        inputs = [(list(step.successor), layout.state + PHASE_BITS), (step.does, layout.does), (random, layout.random)]
         dangers = [self._danger(role, step, steps[following:] + steps[:following]) for role in range(len(self.roles))]
         if any(step.wins) or any(dangers):
+            still_open = [[graph.input() for _ in own] for own in step.legal]
+            careful = self._choices(still_open, random)
+            inputs.append((_joined(still_open), layout.open))
             stages[stage.PREFER] = self._preference(step, layout)
-            stages[stage.CHOOSE_OPEN] = self._choice(still_open, random, layout)
-            stages[stage.JUDGE] = _block(dangers, layout.danger)
-        inputs = _block(list(step.successor), layout.state + PHASE_BITS) + _block(_joined(still_open), layout.open)
-        return dict(inputs + _block(step.does, layout.does) + _block(random, layout.random)), stages
+            stages[stage.CHOOSE_OPEN] = [self._stuck(careful, layout), self._chosen(careful, layout)]
+            stages[stage.JUDGE] = [(dangers, layout.danger)]
+        return PhasePlan(inputs, stages, dict(enumerate(choices, step.first_group)))
 
-    def _choice(self, legal: list[list[int]], random: list[int], layout: Layout) -> Outputs:
+    def _choices(self, legal: list[list[int]], random: list[int]) -> list[Choice]:
         coins = iter(random)
-        chosen, can_move = [], []
-        for own in legal:
-            picks, any_move = choose(self.graph, own, list(itertools.islice(coins, random_bits_needed(len(own)))))
-            chosen += picks
-            can_move.append(any_move)
-        return [(self.graph.all(can_move) ^ 1, layout.stuck), *_block(chosen, layout.does)]
+        return [choose(self.graph, own, list(itertools.islice(coins, random_bits_needed(len(own))))) for own in legal]
 
-    def _preference(self, step: _PhaseWires, layout: Layout) -> Outputs:
+    def _stuck(self, choices: list[Choice], layout: Layout) -> tuple[list[int], int]:
+        return [self.graph.all([choice.can_move for choice in choices]) ^ 1], layout.stuck
+
+    def _chosen(self, choices: list[Choice], layout: Layout) -> tuple[list[int], int]:
+        return _joined([choice.chosen for choice in choices]), layout.does
+
+    def _preference(self, step: _PhaseWires, layout: Layout) -> Blocks:
         """A role's winning moves if it has some, else all its legal ones."""
         graph = self.graph
         found = [graph.any(wins or ()) for wins in step.wins]
@@ -293,7 +308,7 @@ class Compiler:
             for legal, wins, has_win in zip(step.legal, step.wins, found, strict=True)
             for move, wire in enumerate(legal)
         ]
-        return [*_block(preferred, layout.open), (graph.any(found), layout.decisive)]
+        return [(preferred, layout.open), ([graph.any(found)], layout.decisive)]
 
     def _danger(self, role: int, step: _PhaseWires, later: list[_PhaseWires]) -> int:
         """Whether, after this step, another role has a winning move in the next phase that gives it a choice."""
@@ -309,7 +324,3 @@ class Compiler:
 
 def _joined(wires: list[list[int]]) -> list[int]:
     return list(itertools.chain.from_iterable(wires))
-
-
-def _block(wires: list[int], first_slot: int) -> Outputs:
-    return [(wire, first_slot + place) for place, wire in enumerate(wires)]

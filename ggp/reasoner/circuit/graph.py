@@ -13,7 +13,7 @@ from typing import NamedTuple
 FALSE, TRUE = 0, 1
 # Truth tables over (a, b, c), with a as the lowest bit of the index.
 A, B, C = 0xAA, 0xCC, 0xF0
-XOR3, MAJORITY, SELECT = A ^ B ^ C, A & B | A & C | B & C, A & B | ~A & C
+XOR3, MAJORITY, SELECT, AND_OR = A ^ B ^ C, A & B | A & C | B & C, A & B | ~A & C, A & B | C
 
 
 class ExclusiveGroup(NamedTuple):
@@ -84,13 +84,15 @@ class Graph:
 
     def table(self, table: int, a: int, b: int, c: int) -> int:
         """Any function of three wires."""
+        if min(a, b, c) > TRUE and a >> 1 != b >> 1 != c >> 1 != a >> 1:  # the common case, made quick
+            return self._gate((a, b, c, table))
         nodes = sorted({a >> 1, b >> 1, c >> 1} - {0})
         columns = dict(zip(nodes, (A, B, C), strict=False))
         folded = evaluate(table, *[columns.get(wire >> 1, 0) ^ -(wire & 1) for wire in (a, b, c)])
         for node, column in ((0, 0), *columns.items()):
             if folded in (column, column ^ 0xFF):
                 return 2 * node + (folded != column)
-        return self._gate((*[2 * node for node in (nodes + nodes[:1] * 2)[:3]], folded))
+        return self._gate((*[2 * node for node in [*nodes, 0, 0][:3]], folded))
 
     def conjuncts(self, wires: Iterable[int]) -> tuple[int, ...] | None:
         """The same conjunction in its simplest form, or None if it is false."""
@@ -109,10 +111,10 @@ class Graph:
 
     def all(self, wires: Iterable[int]) -> int:
         conjuncts = self.conjuncts(wires)
-        return FALSE if conjuncts is None else self._chain(conjuncts)
+        return FALSE if conjuncts is None else self.chain(conjuncts)
 
-    def _chain(self, wires: Iterable[int]) -> int:
-        # A chain fuses into three-input gates better than a balanced tree does.
+    def chain(self, wires: Iterable[int]) -> int:
+        """Their AND as it stands. A chain fuses into three-input gates better than a balanced tree does."""
         result = TRUE
         for wire in wires:
             result = self.both(result, wire)
@@ -128,7 +130,7 @@ class Graph:
 
     def _factored(self, terms: Sequence[tuple[int, ...]]) -> int:
         if len(terms) <= 1:
-            return self._chain(terms[0]) if terms else FALSE
+            return self.chain(terms[0]) if terms else FALSE
         if () in terms:
             return TRUE
         holders = defaultdict(list)
@@ -146,38 +148,7 @@ class Graph:
                     del left[term]
                 quotient = self._factored([tuple([w for w in term if w != wire]) for term in sharing])
                 parts.append(self.all((wire, quotient)))
-        return self.any(parts + [self._chain(term) for term in left])
-
-    def expand_sets(self, nodes: Iterable[int]) -> None:
-        """Gives gates to those of the nodes that are sets, building large sets from smaller ones."""
-        wanted = [(*self.sets[2 * node], node) for node in nodes if 2 * node in self.sets]
-        built: dict[tuple[int, int], list[tuple[int, int]]] = defaultdict(list)  # by group and lowest member
-        for group, mask, node in sorted(wanted, key=lambda item: (item[1].bit_count(), item[2])):
-            if mask.bit_count() == 1:
-                continue
-            parts, rest = [], mask
-            while rest:
-                lowest = (rest & -rest).bit_length() - 1
-                subsets = (known for known in reversed(built[group, lowest][-40:]) if not known[0] & ~mask)
-                covered, wire = next(subsets, (1 << lowest, self.groups[group].members[lowest]))
-                parts.append(wire)
-                rest &= ~covered
-            first = self._chain(wire ^ 1 for wire in parts[:-2]) ^ 1
-            self.gates[node] = (first, *parts[-2:], A | B | C)
-            built[group, (mask & -mask).bit_length() - 1].append((mask, 2 * node))
-
-    def nodes_read(self, wires: Iterable[int]) -> list[int]:
-        """The cone in no useful order, by a quicker sweep. Not for use once sets are expanded."""
-        is_read = [False] * (2 * len(self.gates))
-        for wire in wires:
-            is_read[wire] = True
-        nodes = []
-        for node in range(len(self.gates) - 1, -1, -1):
-            if is_read[2 * node] or is_read[2 * node + 1]:
-                nodes.append(node)
-                for wire in self.gates[node][:3]:
-                    is_read[wire] = True
-        return nodes
+        return self.any(parts + [self.chain(term) for term in left])
 
     def cone(self, wires: Iterable[int], known: Iterable[int] = ()) -> list[int]:
         """The nodes that the wires depend on, short of the known ones, each after its operands."""

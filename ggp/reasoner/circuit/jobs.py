@@ -28,6 +28,7 @@ class CircuitJob(Struct):
 class Milestone(Enum):
     MAY_NEVER_END = auto()  # terms nest ever deeper
     GROUNDED = auto()
+    WIRED = auto()  # all gates are known
 
 
 CircuitReply: TypeAlias = Milestone | Circuit | GGPError
@@ -50,7 +51,7 @@ def compile_rules(job: CircuitJob, report: Callable[[Milestone], None]) -> Circu
         domains = Domains(rules)
     program = ground(rules, domains, job.folder)
     report(Milestone.GROUNDED)
-    return Compiler(program, job.roles, job.initial).circuit()
+    return Compiler(program, job.roles, job.initial).circuit(lambda: report(Milestone.WIRED))
 
 
 def serve(parent: Parent[CircuitJob, CircuitReply]) -> None:

@@ -14,17 +14,20 @@ from ggp.reasoner.batches import Feature
 from ggp.reasoner.engine import Facts
 
 WORDS = 8
-LANES = 64 * WORDS
+LANES, SLOT_BYTES = 64 * WORDS, 8 * WORDS
 PHASE_BITS = 3  # a state's first wires hold its phase
 MAX_PHASES = 1 << PHASE_BITS
 
 # The stages of one step. Each may read what its parent left in memory.
+# ADVANCE makes the moves in `does`, and writes the next state beside the present one.
+# Playouts are quicker: DRAW picks random moves, and MOVE makes them in place. CHOOSE writes them to `does`.
 # PREFER, CHOOSE_OPEN and JUDGE serve the decisive playouts, and are empty in a phase with nothing to find.
 # NOTICE gives a part of the features. It is run for every phase, whichever the state is in.
-VIEW, GOALS, CHOOSE, ADVANCE, SEES, DECOR, PREFER, CHOOSE_OPEN, JUDGE, NOTICE = range(10)
-STAGES = 10
+STAGES = 12
+VIEW, GOALS, DRAW, MOVE, CHOOSE, PREFER, CHOOSE_OPEN, NOTICE, ADVANCE, SEES, DECOR, JUDGE = range(STAGES)
 PARENT = {
-    **dict.fromkeys([GOALS, CHOOSE, ADVANCE, PREFER, CHOOSE_OPEN, NOTICE], VIEW),
+    **dict.fromkeys([GOALS, DRAW, PREFER, CHOOSE_OPEN, NOTICE], VIEW),
+    **dict.fromkeys([MOVE, CHOOSE], DRAW),
     **dict.fromkeys([SEES, DECOR, JUDGE], ADVANCE),
 }
 
@@ -39,7 +42,7 @@ class Layout(NamedTuple):
     state: int
     next: int
     legal: int  # by the phase's own numbering of the moves, as are `open` and `does`
-    open: int  # the moves that a decisive playout has not ruled out
+    open: int  # the moves that a decisive playout has not ruled out, or else the rows and columns from DRAW
     does: int
     goals: int
     percepts: int
@@ -56,10 +59,11 @@ class Circuit:
     slots: int
     tape: Array  # a row a gate: truth table, three operand slots, result slot
     bounds: Array  # the rows of program `phase * STAGES + stage` run from its bound to the next
-    first_scratch: list[int]  # for each program, the first slot that nothing reads after it
+    first_scratch: int  # what a program leaves in this slot and the later ones, no other reads
     fluents: list[Term]  # by wire, after the phase bits
     periodic: Facts
     phases: list[Facts]
+    absent: list[Facts]  # for each phase, other facts that it takes to be false
     exclusive: list[Facts]  # of each group, it takes at most one fact to hold
     moves: list[tuple[int, Term]]  # role and move, sorted by role
     phase_moves: list[list[int]]  # the moves that can be legal in each phase
@@ -70,7 +74,11 @@ class Circuit:
     features: list[Feature]  # by wire
     hints: Array  # [fluent]: how much it counts for or against the best goal, in a game of one role
 
-    def gates_per_step(self) -> int:
-        """For a uniformly random step, on average over the phases."""
+    def gates(self, *stages: int) -> int:
+        """On average over the phases."""
         sizes = np.diff(self.bounds).reshape(-1, STAGES)
-        return int(sizes[:, [VIEW, GOALS, CHOOSE, ADVANCE]].sum() / len(sizes))
+        return int(sizes[:, stages].sum() / len(sizes))
+
+    def gates_per_step(self) -> int:
+        """For a uniformly random step."""
+        return self.gates(VIEW, GOALS, DRAW, MOVE)

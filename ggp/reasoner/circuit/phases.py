@@ -28,6 +28,7 @@ class Clock:
     loop_start: int  # the step that follows the last one
     periodic: Facts
     phases: list[Facts]  # the periodic facts that hold in each phase
+    absent: list[Facts]  # for each phase, the facts that it never has and that would upset the periodic ones
 
     def exclusive_groups(self) -> list[list[Term]]:
         families = defaultdict(list)
@@ -40,7 +41,7 @@ class Clock:
         ]
 
 
-NO_CLOCK = Clock(frozenset(), [frozenset()], 0, frozenset(), [frozenset()])
+NO_CLOCK = Clock(frozenset(), [frozenset()], 0, frozenset(), [frozenset()], [frozenset()])
 
 
 def moved_atoms(program: GroundProgram) -> set[int]:
@@ -77,7 +78,13 @@ def find_clock(program: GroundProgram, order: list[list[int]], initial: Facts) -
         for node, (a, b) in gates:
             values[node] = (values[a >> 1] ^ a) & (values[b >> 1] ^ b) & 1
         tick = frozenset(fluent for fluent, wire in outputs.items() if (values[wire >> 1] ^ wire) & 1)
-    return _with_phases(frozenset(fluents), list(seen), seen[tick])
+    clock = _with_phases(frozenset(fluents), list(seen), seen[tick])
+    read = set(graph.cone(outputs[fluent] for fluent in clock.periodic))
+    watched = frozenset(fluent for fluent, atom in fluents.items() if translator.wire(atom) >> 1 in read)
+    period, loop = len(clock.phases), clock.ticks[clock.loop_start :]
+    ticks = clock.ticks + loop * period  # by then each tick of the loop has been in every phase that it can
+    clock.absent = [watched.difference(clock.periodic, *ticks[phase::period]) for phase in range(period)]
+    return clock
 
 
 def _with_phases(fluents: Facts, ticks: list[Facts], loop_start: int) -> Clock:
@@ -90,7 +97,8 @@ def _with_phases(fluents: Facts, ticks: list[Facts], loop_start: int) -> Clock:
         if fluents - breaks - periodic and math.lcm(period, candidate) <= MAX_PHASES:
             periodic |= fluents - breaks
             period = math.lcm(period, candidate)
-    return Clock(fluents, ticks, loop_start, frozenset(periodic), [tick & periodic for tick in unrolled[:period]])
+    phases = [tick & periodic for tick in unrolled[:period]]
+    return Clock(fluents, ticks, loop_start, frozenset(periodic), phases, [])
 
 
 def possible_ticks(graph: Graph, wires: list[int], inputs: dict[int, Term], clock: Clock) -> list[int]:

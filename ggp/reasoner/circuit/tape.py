@@ -1,129 +1,144 @@
-"""Lays a graph out as a tape: gates fused to three inputs, in an order that reuses few slots."""
+"""Lays a netlist out as a tape: gates fused to three inputs, in an order that reuses few slots."""
 
-from collections import Counter
-from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
 from ggp.arrays import Array
-from ggp.reasoner.circuit.graph import A, B, C, Graph, evaluate, postorder
-from ggp.reasoner.circuit.layout import PARENT, STAGES
+from ggp.reasoner.circuit.layout import CHOOSE_OPEN, DRAW, PARENT
+from ggp.reasoner.circuit.netlist import LEAF, TABLE, WITH_INVERTED, copies, fused, postorder
+from ggp.sweeps import Sweep
 
-Outputs = list[tuple[int, int]]  # a wire and the slot that it must end up in
-_ROWS = np.arange(8)
-# [table, mask]: the table that gives the same results when the operands in the mask are inverted.
-_WITH_INVERTED = ((np.arange(256)[:, None, None] >> (_ROWS[:, None] ^ _ROWS) & 1) << _ROWS).sum(axis=2)
+IN_THE_ORDER_MADE = DRAW, CHOOSE_OPEN  # the chooser makes its gates in a better order than a walk would find
+NOWHERE = -1
+Blocks = list[tuple[list[int], int]]  # wires that lie side by side, and the first of their slots
+
+
+class Pins(NamedTuple):
+    """Wires, and the slots in which they come in or must end up."""
+
+    wires: Array
+    slots: Array
+
+
+def pins(blocks: Blocks) -> Pins:
+    wires = [wire for own, _ in blocks for wire in own]
+    slots = [slot for own, first in blocks for slot in range(first, first + len(own))]
+    return Pins(np.array(wires, np.int32), np.array(slots, np.int32))
 
 
 class TapeWriter:
-    """The programs of one phase, as rows of a table, three operand slots and a result slot.
+    """Some stages of one phase, among which are all their parents. Gates that no output reads are left out."""
 
-    Gates that no output reads are left out. Node 0, the constant, pads every gate to three operands.
-    """
+    def __init__(self, job: int, netlist: Array, inputs: Pins, stages: dict[int, Pins]) -> None:
+        roots = np.concatenate([outputs.wires >> 1 for outputs in stages.values()])
+        self._job = job
+        self._netlist, numbers, depths = fused(job, netlist, roots)
+        self._outputs = {
+            stage: Pins(2 * numbers[wires >> 1] + (wires & 1), slots) for stage, (wires, slots) in stages.items()
+        }
+        is_read = (numbers[inputs.wires >> 1] != 0) & (netlist[inputs.wires >> 1, TABLE] == LEAF)
+        self._inputs = Pins(2 * numbers[inputs.wires[is_read] >> 1], inputs.slots[is_read])
+        self._orders: dict[int, Array] = {}
+        seen = {NOWHERE: (self._netlist[:, TABLE] == LEAF).astype(np.int8)}
+        for stage, outputs in sorted(self._outputs.items()):
+            before = seen[PARENT.get(stage, NOWHERE)]
+            order = postorder(job, self._netlist, outputs.wires >> 1, seen.setdefault(stage, before.copy()), depths)
+            if stage in IN_THE_ORDER_MADE:
+                order = postorder(job, self._netlist, np.sort(order), before.copy(), depths)
+            self._orders[stage] = order
+        read_later = {stage: np.zeros(len(self._netlist), np.bool_) for stage in seen}
+        for stage, order in sorted(self._orders.items(), reverse=True):
+            by_parent = read_later[PARENT.get(stage, NOWHERE)]
+            by_parent |= read_later[stage]
+            by_parent[self._netlist[order, :TABLE]] = by_parent[self._outputs[stage].wires >> 1] = True
+        self._kept: dict[int, Array] = {}  # the gates that are no outputs, and that a later stage reads
+        for stage, order in self._orders.items():
+            read_later[stage][self._outputs[stage].wires >> 1] = False
+            self._kept[stage] = order[read_later[stage][order]]
+        self.kept_slots = sum(map(len, self._kept.values()))
 
-    def __init__(self, graph: Graph, inputs: dict[int, int], stages: dict[int, Outputs], first_free: int) -> None:
-        self._operands: dict[int, tuple[int, ...]] = {}
-        self._tables: dict[int, int] = {}
-        self._fuse(graph, [wire for outputs in stages.values() for wire, _ in outputs])
-        self._inputs = {0: 0, **{wire >> 1: slot for wire, slot in inputs.items()}}
-        self._stages = stages
-        self.slots = first_free
-        self.first_scratch: list[int] = []
+    def programs(self, first_kept: int, first_scratch: int) -> list[Array]:
+        """For each stage, rows of a truth table, three operand slots and a result slot.
 
-    def _fuse(self, graph: Graph, roots: list[int]) -> None:
-        """Merges each gate into its only reader, where the result has at most three inputs."""
-        gates, operands, tables = graph.gates, self._operands, self._tables
-        order = [node for node in graph.cone(roots) if gates[node]]
-        readers = Counter([wire >> 1 for node in order for wire in set(gates[node][:3])])
-        readers.update(wire >> 1 for wire in roots)
-        private = {node for node in order if readers[node] == 1}
-        for node in order:
-            gate = gates[node]
-            left, right = gate[0] >> 1, gate[1] >> 1
-            if len(gate) == 2 and left not in private and right not in private:  # the common case, made quick
-                operands[node], tables[node] = (left, right, 0), (A ^ -(gate[0] & 1)) & (B ^ -(gate[1] & 1)) & 0xFF
-                continue
-            direct = (right, left) if len(gate) == 2 else (gate[2] >> 1, right, left)
-            leaves = {0, *direct}
-            merged = []
-            for child in direct:
-                if child in private and len(wider := leaves.union(operands[child])) <= 5:  # with 0 and the child
-                    wider.discard(child)
-                    leaves = wider
-                    merged.append(child)
-            a, b, c = operands[node] = (*sorted(leaves), 0, 0, 0)[1:4]
-            columns = {a: A, b: B, c: C, 0: 0}
-            for child in merged:
-                a, b, c = operands[child]
-                columns[child] = evaluate(tables[child], columns[a], columns[b], columns[c])
-            a, b = columns[left] ^ -(gate[0] & 1), columns[right] ^ -(gate[1] & 1)
-            if len(gate) == 2:
-                tables[node] = a & b & 0xFF
-            else:
-                tables[node] = evaluate(gate[3], a, b, columns[gate[2] >> 1] ^ -(gate[2] & 1))
+        No two stages share a slot that a later one reads, so others may run between a stage and its parent.
+        """
+        # A place is twice a node's slot, plus one if the slot holds its inverse.
+        places = {NOWHERE: np.full(len(self._netlist), NOWHERE, np.int32)}
+        places[NOWHERE][self._inputs.wires >> 1] = 2 * self._inputs.slots
+        places[NOWHERE][0] = 0
+        programs = {}
+        for stage, kept in sorted(self._kept.items()):
+            own = places[PARENT.get(stage, NOWHERE)].copy()
+            own[kept] = 2 * np.arange(first_kept, first_kept + len(kept))
+            first_kept += len(kept)
+            programs[stage], places[stage] = self._write(self._orders[stage], self._outputs[stage], own, first_scratch)
+        return list(programs.values())
 
-    def programs(self) -> list[Array]:
-        orders: dict[int, list[int]] = {}
-        available: dict[int, set[int]] = {}
-        for stage in range(STAGES):
-            available[stage] = set(available[PARENT[stage]] if stage in PARENT else self._inputs)
-            roots = [wire >> 1 for wire, _ in self._stages[stage]]
-            orders[stage] = postorder(roots, self._operands.__getitem__, available[stage])
-        read_later: dict[int, set[int]] = {stage: set() for stage in range(STAGES)}
-        for stage, parent in sorted(PARENT.items(), reverse=True):
-            read_later[parent] |= read_later[stage]
-            read_later[parent].update(wire >> 1 for wire, _ in self._stages[stage])
-            read_later[parent].update(chain.from_iterable(map(self._operands.__getitem__, orders[stage])))
-        homes: dict[int, tuple[dict[int, int], int]] = {}
-        start = ({node: 2 * slot for node, slot in self._inputs.items()}, self.slots)
-        programs = []
-        for stage in range(STAGES):
-            inherited, first_free = homes[PARENT[stage]] if stage in PARENT else start
-            places = dict(inherited)
-            kept = list(filter(read_later[stage].__contains__, orders[stage]))
-            rows, first_free = self._write(orders[stage], self._stages[stage], places, kept, first_free)
-            homes[stage] = places, first_free
-            programs.append(rows)
-            self.first_scratch.append(first_free)
-        return programs
+    def _write(self, order: Array, outputs: Pins, places: Array, first_scratch: int) -> tuple[Array, Array]:
+        nodes, targets = outputs.wires >> 1, 2 * outputs.slots + (outputs.wires & 1)
+        is_wanted = places[nodes] != targets
+        nodes, targets = nodes[is_wanted], targets[is_wanted]
+        is_new = places[nodes] == NOWHERE
+        is_direct = np.zeros(len(nodes), np.bool_)
+        is_direct[np.unique(nodes, return_index=True)[1]] = True
+        is_direct &= is_new
+        places[nodes[is_direct]] = targets[is_direct]
+        # Any other output is a copy, which counts as a further node. Copies of older values go first.
+        early, late = ~is_new, is_new & ~is_direct
+        first_late, size = len(places) + np.count_nonzero(early), len(places) + np.count_nonzero(~is_direct)
+        rows = np.vstack([copies(nodes[early]), self._netlist[order], copies(nodes[late])])
+        results = np.concatenate([np.arange(len(places), first_late), order, np.arange(first_late, size)])
+        places = np.concatenate([places, targets[early], targets[late]])
+        # An output may take the slot of an input. If that is still to be read, the output waits until the end.
+        last_reads = _last_reads(rows, int(size))
+        busy_until = np.full(first_scratch, NOWHERE)
+        busy_until[self._inputs.slots] = last_reads[self._inputs.wires >> 1]
+        waiting = results[busy_until[np.maximum(places[results], 0) >> 1] > np.arange(len(rows))]
+        rows = np.vstack([rows, copies(waiting)])
+        results = np.concatenate([results, np.arange(size, size + len(waiting))]).astype(np.int32)
+        places = np.concatenate([places, places[waiting]])
+        places[waiting] = NOWHERE
+        tape, free = np.empty((len(rows), 5), np.int32), np.empty(len(rows), np.int32)
+        if len(rows):
+            last_reads = _last_reads(rows, len(places))
+            _place(self._job, rows, results, last_reads, WITH_INVERTED, first_scratch, places, free, tape)
+        return tape, places[: len(self._netlist)]
 
-    def _write(
-        self, order: list[int], outputs: Outputs, places: dict[int, int], kept: list[int], first_free: int
-    ) -> tuple[Array, int]:
-        """`places` gives twice each node's slot, plus one if the slot holds its inverse."""
-        computed = set(order)
-        copies = []
-        for wire, slot in outputs:
-            if wire >> 1 in computed and wire >> 1 not in places:
-                places[wire >> 1] = 2 * slot + (wire & 1)
-            else:
-                copies.append((wire, slot))
-        for node in kept:
-            if node not in places:
-                places[node] = 2 * first_free
-                first_free += 1
-        self._place_scratch(order, places, first_free)
-        operands = chain.from_iterable(map(self._operands.__getitem__, order))
-        read = np.fromiter(map(places.__getitem__, operands), np.int32).reshape(-1, 3)
-        written = np.fromiter(map(places.__getitem__, order), np.int32)
-        tables = _WITH_INVERTED[np.fromiter(map(self._tables.__getitem__, order), np.int32), (read & 1) @ (1, 2, 4)]
-        gates = np.column_stack([tables ^ 0xFF * (written & 1), read >> 1, written >> 1])
-        moved = [(A ^ 0xFF * ((places[wire >> 1] ^ wire) & 1), places[wire >> 1] >> 1, 0, 0, to) for wire, to in copies]
-        return np.vstack([gates, np.array(moved, np.int32).reshape(-1, 5)]).astype(np.int32), first_free
 
-    def _place_scratch(self, order: list[int], places: dict[int, int], first_free: int) -> None:
-        """Gives each node without a place a slot, which is free again after the node's last reader."""
-        operands = self._operands
-        last_reader = {operand: node for node in order for operand in operands[node] if operand not in places}
-        free: list[int] = []
-        top = first_free
-        for node in order:
-            for operand in operands[node]:
-                if last_reader.get(operand) == node:
-                    free.append(places[operand])
-            if node not in places:
-                if not free:
-                    free.append(2 * top)
-                    top += 1
-                places[node] = free.pop()
-        self.slots = max(self.slots, top)
+def _last_reads(rows: Array, nodes: int) -> Array:
+    last = np.full(nodes, NOWHERE, np.int64)
+    np.maximum.at(last, rows[:, :TABLE].ravel(), np.arange(len(rows)).repeat(3))
+    return last
+
+
+@Sweep
+def _place(
+    rows: Array,
+    results: Array,
+    last_reads: Array,
+    with_inverted: Array,
+    first_scratch: int,
+    places: Array,
+    free: Array,
+    tape: Array,
+) -> None:
+    """Gives each result without a place a slot, which is free again after its last reader."""
+    top, spare = first_scratch, 0
+    for row in range(len(rows)):
+        inverted = 0
+        for column in range(3):
+            operand = rows[row, column]
+            slot, inverted = places[operand] >> 1, inverted | (places[operand] & 1) << column
+            tape[row, 1 + column] = slot
+            if slot >= first_scratch and last_reads[operand] == row:
+                free[spare], last_reads[operand] = slot, NOWHERE
+                spare += 1
+        table, result = with_inverted[rows[row, TABLE], inverted], results[row]
+        if places[result] == NOWHERE:
+            if not spare:
+                free[0], spare, top = top, 1, top + 1
+            spare -= 1
+            # A gate that is false where all its operands are needs no NOT on processors without three-input logic.
+            places[result] = 2 * free[spare] + (table & 1)
+        tape[row, 0], tape[row, 4] = table ^ 0xFF * (places[result] & 1), places[result] >> 1

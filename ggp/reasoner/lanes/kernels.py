@@ -91,7 +91,6 @@ def step(
             if not used:
                 break
             load_states(memory, arrays.layout.state, states, lanes[1], used)
-            run(arrays, memory, phase, VIEW)
             load_moves(arrays, memory, phase, joint, lanes[0], used)
             run(arrays, memory, phase, ADVANCE)
             extract(arrays, memory, layout.next, layout.state_bits, out, lanes[0], used)

@@ -4,29 +4,23 @@ import itertools
 import logging
 import threading
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 
 from ggp.arrays import Array
 from ggp.cache import CacheEntry
-from ggp.children import call
-from ggp.errors import CircuitError, GGPError
 from ggp.gdl.goals import goal_value
 from ggp.gdl.sheet import Sheet
 from ggp.gdl.terms import signature
-from ggp.reasoner.circuit.layout import DECOR, LANES, PHASE_BITS, STAGES, WORDS, Circuit
+from ggp.reasoner.circuit.layout import DRAW, GOALS, LANES, MOVE, PHASE_BITS, VIEW, WORDS, Circuit
 from ggp.reasoner.engine import Facts, percept_key
 from ggp.reasoner.grounding.narrowing import permanent_shapes
-from ggp.reasoner.lanes import native
 from ggp.reasoner.lanes.memory import COUNTER_BITS, GENERATOR, GOAL_COUNTERS, CircuitArrays
+from ggp.reasoner.native import code as native
 
 log = logging.getLogger("ggp")
-MAX_NATIVE_GATES = 400_000  # beyond this, code takes minutes to make and no longer fits any cache
-MAX_NATIVE_DECOR = 2_000  # gates for facts that cannot affect play; search never runs them
-SMALL_TAPE = 50_000  # gates
-MAX_NATIVE_SECONDS = 300.0
-MAX_NATIVE_BYTES = 4 << 30
+MAX_NATIVE_GATES = 4_000_000
 
 
 @cache
@@ -51,6 +45,7 @@ class Machine:
         self._per_thread = threading.local()
         self._linked: Callable[[int], int] | None = None
         self._compiling: threading.Thread | None = None
+        self._starting = threading.Lock()
 
     def new_memory(self, rng: np.random.Generator) -> Array:
         """Slots for one thread, aligned to cache lines, with a seeded generator in every word."""
@@ -80,6 +75,8 @@ class Machine:
         if facts & circuit.periodic not in circuit.phases:
             options = ", or ".join(" ".join(texts(phase)) or "none" for phase in circuit.phases)
             return f"of the facts that take turns, it must have {options}"
+        if untimely := facts & circuit.absent[self.phase(facts)]:
+            return f"{texts(untimely)[0]} never holds with the facts that take turns here"
         clashes = (texts(both) for group in circuit.exclusive if len(both := facts & group) > 1)
         return next((f"{both[0]} and {both[1]} never hold together" for both in clashes), None)
 
@@ -91,39 +88,36 @@ class Machine:
         number = sum(1 << wire for wire in map(self.wires.__getitem__, facts) if wire < bits) | self.phase(facts)
         return np.frombuffer(number.to_bytes(8 * -(-bits // 64), "little"), "<i8").astype(np.int64)
 
-    def go_native(self, stop: threading.Event | None = None) -> threading.Thread:
-        """Starts making native code in the background. Running kernels switch to it by themselves.
-
-        Small code is finished even after `stop` is set, so that the next match finds it in the cache.
-        """
-        stop = stop if len(self.circuit.tape) > SMALL_TAPE else None
-        if self._compiling is None or (not self._compiling.is_alive() and not self.is_native):
-            self._compiling = threading.Thread(target=self._go_native, args=(stop,), daemon=True)
-            self._compiling.start()
+    def go_native(self) -> threading.Thread:
+        """Starts making native code in the background. Running kernels switch to it by themselves."""
+        with self._starting:
+            if self._compiling is None:
+                self._compiling = threading.Thread(target=self._go_native, daemon=True)
+                self._compiling.start()
         return self._compiling
 
-    def _go_native(self, stop: threading.Event | None) -> None:
-        circuit = self.circuit
-        spans = {
-            number: span
-            for number, span in enumerate(itertools.pairwise(circuit.bounds.tolist()))
-            if number % STAGES != DECOR or span[1] - span[0] <= MAX_NATIVE_DECOR
-        }
-        content = circuit.tape.tobytes(), spans, circuit.first_scratch, native.processor()
-        entry: CacheEntry[bytes] = CacheEntry(native.__name__, *content)
+    def _go_native(self) -> None:
+        circuit, target = self.circuit, native.instruction_set()
+        if target is None or len(circuit.tape) > MAX_NATIVE_GATES:
+            return
+        programs = np.flatnonzero(np.diff(circuit.bounds)).tolist()
         try:
-            if (code := entry.read()) is None:
-                if len(circuit.tape) > MAX_NATIVE_GATES:
-                    raise CircuitError("it has too many gates")
-                generate = partial(native.straight_line_code, circuit.tape, spans, circuit.first_scratch)
-                entry.write(code := call(generate, MAX_NATIVE_SECONDS, MAX_NATIVE_BYTES, stop))
-            self._linked = native.link(code)
-        except (GGPError, RuntimeError) as error:
+            self._linked = native.link(native.straight_line_code(circuit, programs, target))
+        except (MemoryError, RuntimeError) as error:
             log.debug("the circuit stays on the tape: %s", error)
             return
-        for number in spans:
+        for number in programs:
             self.arrays.programs[number, 0] = self._linked(number)
         self.is_native = True
+
+
+def _restart_patience(circuit: Circuit) -> int:
+    """Lanes wait for a restart until they have lost about as much work as it takes.
+
+    A restart rewrites the state. Lanes that start together also tend to end together, and then share the goals' gates.
+    """
+    cost = 3 * (circuit.layout.state_bits + circuit.gates(GOALS))
+    return LANES * cost // (circuit.gates(VIEW, DRAW, MOVE) + 200)
 
 
 def _arrays(circuit: Circuit, sheet: Sheet, runner: int) -> CircuitArrays:
@@ -141,6 +135,7 @@ def _arrays(circuit: Circuit, sheet: Sheet, runner: int) -> CircuitArrays:
         circuit.layout,
         circuit.slots,
         circuit.slots + circuit.layout.next - circuit.layout.state,
+        _restart_patience(circuit),
         circuit.tape,
         np.array(programs, np.int64),
         role_starts,

@@ -22,6 +22,7 @@ class CircuitArrays(NamedTuple):
     layout: Layout
     home: int  # the first slot of the states that playouts start from
     scratch: int
+    restart_patience: int  # the steps that idle lanes may lose, in all, before they start new matches
     tape: Array
     programs: Array  # [program]: address of its code, first row, last row
     role_starts: Array  # [phase, role]: where the role's moves start in the phase's numbering

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 from ggp.arrays import Array
 from ggp.bits import lowest_bit, store_flags
 from ggp.jit import helper, kernel
-from ggp.reasoner.circuit.layout import ADVANCE, CHOOSE, DECOR, LANES, PHASE_BITS, SEES, VIEW, WORDS
+from ggp.reasoner.circuit.layout import ADVANCE, CHOOSE, DECOR, DRAW, LANES, PHASE_BITS, SEES, VIEW, WORDS
 from ggp.reasoner.lanes.memory import CircuitArrays, collect_goals, count_goals, first_lanes, run, seed_lanes
 from ggp.reasoner.lanes.playouts import toss_coins
 from ggp.reasoner.lanes.vectors import count, load, splat, store, without
 
-DRAW = -1  # as a move: any legal one
+ANY = -1  # as a move: any legal one
 
 
 class Sections(NamedTuple):
@@ -91,7 +91,7 @@ def take_moves(sections: Sections, planes: Array, first_moves: Array, moves: Arr
         for role in range(roles):
             first, size = first_moves[role] + 2 * role, first_moves[role + 1] - first_moves[role]
             for word in range(WORDS):
-                part, bits, before = own[64 * word : 64 * word + 64], 0, DRAW
+                part, bits, before = own[64 * word : 64 * word + 64], 0, ANY
                 for lane in range(len(part)):  # equal moves in a row, as draws and waits come, are written at once
                     move = part[lane, role]
                     bits = (bits if move == before else wish[_plane(first, size, move) * WORDS + word]) | 1 << lane
@@ -112,7 +112,7 @@ def take_moves(sections: Sections, planes: Array, first_moves: Array, moves: Arr
 
 @helper
 def _plane(first: int, size: int, move: int) -> int:
-    return first + 1 + (move if DRAW <= move < size else size)
+    return first + 1 + (move if ANY <= move < size else size)
 
 
 @kernel
@@ -143,6 +143,7 @@ def advance(
                 store(memory, layout.state + bit, load(block, bit))
             _view(arrays, memory, block, phase)
             toss_coins(arrays, memory)
+            run(arrays, memory, phase, DRAW)
             run(arrays, memory, phase, CHOOSE)
             for role in range(roles):
                 drawn = load(wish, first_moves[role] + 2 * role)

@@ -8,8 +8,10 @@ from ggp.reasoner.circuit.layout import (
     ADVANCE,
     CHOOSE,
     CHOOSE_OPEN,
+    DRAW,
     JUDGE,
     LANES,
+    MOVE,
     PHASE_BITS,
     PREFER,
     STAGES,
@@ -32,10 +34,10 @@ from ggp.reasoner.lanes.memory import (
     run,
     seed_lanes,
 )
-from ggp.reasoner.lanes.vectors import count, load, splat, store, without
+from ggp.reasoner.lanes.vectors import count, has_any, load, splat, store, without
 
 RESTART, DRAIN, CUT_OFF = range(3)  # what `stream` does with a lane
-MATCHES, STEPS, FLAGGED, FLAGGED_AND_ENDED, FIRST_GOAL_COUNT = range(5)  # places in its tally
+MATCHES, STEPS, LOST, FLAGGED, FLAGGED_AND_ENDED, FIRST_GOAL_COUNT = range(6)  # places in its tally
 MAX_TRIES = 16  # for a move that does not let another role win
 TOLERATED_BLUNDERS = 4  # so few lanes are not worth another try by all
 MAX_QUOTA = (1 << COUNTER_BITS) - 1
@@ -79,39 +81,66 @@ def _rule_out_blunders(arrays: CircuitArrays, memory: Array, phase: int, playing
 
 
 @helper
-def _step(
-    arrays: CircuitArrays, memory: Array, phase: int, decisive: bool, alive: Any, goal_bits: int, cut_off: Any
-) -> Any:
-    """Counts the goals of the matches that are over, and returns their lanes. The others get a next state."""
-    layout, prefer = arrays.layout, phase * STAGES + PREFER
-    is_careful = decisive and arrays.programs[prefer, 1] < arrays.programs[prefer, 2]
+def _choose(arrays: CircuitArrays, memory: Array, phase: int, decisive: bool, alive: Any) -> bool:
+    """Views the states and picks moves. Says whether it looked ahead, which has left the next states in their slots."""
+    prefer = phase * STAGES + PREFER
     run(arrays, memory, phase, VIEW)
-    store(memory, layout.decisive, splat(0))
+    store(memory, arrays.layout.decisive, splat(0))
+    is_careful = decisive and arrays.programs[prefer, 1] < arrays.programs[prefer, 2]
     if is_careful:
         run(arrays, memory, phase, PREFER)
+    playing = without(alive, load(memory, arrays.layout.terminal))
     for _ in range(MAX_TRIES):
         toss_coins(arrays, memory)
-        run(arrays, memory, phase, CHOOSE_OPEN if is_careful else CHOOSE)
-        run(arrays, memory, phase, ADVANCE)
+        run(arrays, memory, phase, CHOOSE_OPEN if is_careful else DRAW)
         if not is_careful:
             break
+        run(arrays, memory, phase, ADVANCE)
         run(arrays, memory, phase, JUDGE)
-        if (
-            _rule_out_blunders(arrays, memory, phase, without(alive, load(memory, layout.terminal)))
-            <= TOLERATED_BLUNDERS
-        ):
+        if _rule_out_blunders(arrays, memory, phase, playing) <= TOLERATED_BLUNDERS:
             break
-    ended = alive & (load(memory, layout.terminal) | load(memory, layout.stuck) | cut_off)
-    if count(ended):
+    return bool(is_careful)
+
+
+@helper
+def _enter_next_states(arrays: CircuitArrays, memory: Array) -> None:
+    for bit in range(arrays.layout.state_bits):
+        store(memory, arrays.layout.state + bit, load(memory, arrays.layout.next + bit))
+
+
+@helper
+def _step(
+    arrays: CircuitArrays,
+    memory: Array,
+    phase: int,
+    decisive: bool,
+    alive: Any,
+    goal_bits: int,
+    cut_off: Any,
+    is_traced: bool,
+) -> Any:
+    """Counts the goals of the matches that are over, and returns their lanes. The others go on to a next state.
+
+    If it is traced, the moves are left in `does`.
+    """
+    has_looked_ahead = _choose(arrays, memory, phase, decisive, alive)
+    ended = alive & (load(memory, arrays.layout.terminal) | load(memory, arrays.layout.stuck) | cut_off)
+    if has_any(ended):
         count_goals(arrays, memory, phase, ended, goal_bits)
+    if has_looked_ahead:
+        _enter_next_states(arrays, memory)
+    else:
+        if is_traced:
+            run(arrays, memory, phase, CHOOSE)
+        run(arrays, memory, phase, MOVE)
     return ended
 
 
 @helper
-def _enter_states(arrays: CircuitArrays, memory: Array, going_on: Any, starting: Any) -> None:
+def _restart(arrays: CircuitArrays, memory: Array, lanes: Any) -> None:
     for bit in range(arrays.layout.state_bits):
-        following = load(memory, arrays.layout.next + bit) & going_on
-        store(memory, arrays.layout.state + bit, following | load(memory, arrays.home + bit) & starting)
+        others = without(load(memory, arrays.layout.state + bit), lanes)
+        store(memory, arrays.layout.state + bit, others | load(memory, arrays.home + bit) & lanes)
 
 
 @helper
@@ -155,18 +184,26 @@ def play_out(
     load_states(memory, arrays.home, states, rows, LANES)
     bits, unfinished = _load_quotas(arrays, memory, quotas)
     alive, overdue = splat(0), splat(0)
-    passes, waited, sign = 0, 0, 1
-    while count(unfinished):
+    passes, waited, sign, lost = 0, 0, 1, 0
+    while has_any(unfinished):
+        # Lanes of every phase start in the same round.
+        is_restart = lost >= arrays.restart_patience or not has_any(alive)
+        lost = 0 if is_restart else lost
         for phase in range(len(arrays.role_starts)):
             starting = without(unfinished, alive)
-            for bit in range(PHASE_BITS):
-                starting = starting & (load(memory, arrays.home + bit) ^ splat((phase >> bit & 1) - 1))
-            _enter_states(arrays, memory, alive, starting)
-            alive = alive | starting
+            if is_restart:
+                for bit in range(PHASE_BITS):
+                    starting = starting & (load(memory, arrays.home + bit) ^ splat((phase >> bit & 1) - 1))
+                if has_any(starting):
+                    _restart(arrays, memory, starting)
+                    alive = alive | starting
+            if not has_any(alive):
+                continue
+            lost += count(without(unfinished, alive))
             passes, waited = passes + 1, waited + 1 if waited < patience else 1
             is_due = waited == patience
-            sign = -1 if is_due and count(overdue) else sign
-            ended = _step(arrays, memory, phase, decisive, alive, bits, overdue if is_due else splat(0))
+            sign = -1 if is_due and has_any(overdue) else sign
+            ended = _step(arrays, memory, phase, decisive, alive, bits, overdue if is_due else splat(0), len(made) > 0)
             unfinished = without(unfinished, increment(memory, arrays.scratch + QUOTA, bits, ended))
             alive = without(alive, ended)
             for move in range(arrays.role_starts[phase, -1] if len(made) else 0):
@@ -182,29 +219,33 @@ def stream(
     arrays: CircuitArrays, memory: Array, start: Array, rounds: int, mode: int, decisive: bool, tally: Array
 ) -> int:
     """Plays from one state of phase 0, for whole rounds of the phases. Returns how many matches are under way."""
-    for bit in range(arrays.layout.state_bits):
-        store(memory, arrays.home + bit, splat(-(start[bit >> 6] >> (bit & 63) & 1)))
     alive, flagged = load(memory, arrays.scratch + ALIVE), splat(0)
+    phases, playing, lost, matches, steps = len(arrays.role_starts), count(alive), tally[LOST], 0, 0
     for _ in range(rounds):
-        for phase in range(len(arrays.role_starts)):
-            starting = without(splat(-1 if mode == RESTART and phase == 0 else 0), alive)
-            _enter_states(arrays, memory, alive, starting)
-            alive = alive | starting
-            ended = _step(arrays, memory, phase, decisive, alive, 1, splat(-1 if mode == CUT_OFF else 0))
+        lost += phases * (LANES - playing)
+        if mode == RESTART and playing < LANES and (lost >= arrays.restart_patience or not playing):
+            for bit in range(arrays.layout.state_bits):
+                kept, is_set = load(memory, arrays.layout.state + bit) & alive, start[bit >> 6] >> (bit & 63) & 1
+                store(memory, arrays.layout.state + bit, kept | without(splat(-is_set), alive))
+            alive, playing, lost = splat(-1), LANES, 0
+        for phase in range(phases):
+            ended = _step(arrays, memory, phase, decisive, alive, 1, splat(-1 if mode == CUT_OFF else 0), False)
             alive = alive ^ ended
-            tally[STEPS] += count(alive)
             if decisive:
                 tally[FLAGGED] += count(flagged)
                 tally[FLAGGED_AND_ENDED] += count(flagged & ended)
                 flagged = alive & load(memory, arrays.layout.decisive)
-            if count(ended):
-                tally[MATCHES] += count(ended)
+            if has_any(ended):
+                matches, playing = matches + count(ended), playing - count(ended)
                 for goal in range(len(arrays.goal_roles)):
                     slot = arrays.scratch + GOAL_COUNTERS + goal * COUNTER_BITS
-                    tally[FIRST_GOAL_COUNT + goal] += count(load(memory, slot))
-                    store(memory, slot, splat(0))
+                    if arrays.goal_values[goal]:
+                        tally[FIRST_GOAL_COUNT + goal] += count(load(memory, slot))
+                        store(memory, slot, splat(0))
+            steps += playing
     store(memory, arrays.scratch + ALIVE, alive)
-    return int(count(alive))
+    tally[MATCHES], tally[STEPS], tally[LOST] = tally[MATCHES] + matches, tally[STEPS] + steps, lost
+    return int(playing)
 
 
 @kernel
@@ -234,7 +275,7 @@ def try_wins(
                 run(arrays, memory, phase, CHOOSE_OPEN)
                 hopeful = without(hopeful, load(memory, arrays.layout.stuck))
                 run(arrays, memory, phase, ADVANCE)
-                _enter_states(arrays, memory, hopeful, splat(0))
+                _enter_next_states(arrays, memory)
                 run(arrays, memory, following, VIEW)
                 count_goals(arrays, memory, following, hopeful & load(memory, arrays.layout.terminal), 1)
                 collect_goals(arrays, memory, 1, lanes[0], goals)

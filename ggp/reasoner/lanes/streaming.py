@@ -15,6 +15,11 @@ from ggp.reasoner.tally import MAX_TALLIED_STEPS, Tally
 SLICE_SECONDS = 0.02  # kernels return this often, so that Ctrl-C and deadlines are noticed
 
 
+def _new_tally(machine: Machine) -> Array:
+    """It has room on both sides. Threads that write to the same line of the cache slow each other."""
+    return np.zeros(playouts.FIRST_GOAL_COUNT + len(machine.arrays.goal_roles) + 32, np.int64)[16:-16]
+
+
 def stream(machine: Machine, initial: Facts, seconds: float, threads: int, seed: int | None, decisive: bool) -> Tally:
     """Every match that starts is played out and counted, so the means are unbiased."""
     arrays, start = machine.arrays, machine.pack(initial, machine.circuit.layout.state_bits)
@@ -22,7 +27,7 @@ def stream(machine: Machine, initial: Facts, seconds: float, threads: int, seed:
 
     def run(rng: np.random.Generator) -> Array:
         memory = machine.new_memory(rng)
-        counts = np.zeros(playouts.FIRST_GOAL_COUNT + len(arrays.goal_roles), np.int64)
+        counts = _new_tally(machine)
         rounds = 1
         while True:
             before = time.monotonic()
@@ -40,7 +45,7 @@ def stream(machine: Machine, initial: Facts, seconds: float, threads: int, seed:
 
     rngs = np.random.default_rng(seed).spawn(threads)
     # This loads the kernel before the clock starts.
-    playouts.stream(arrays, machine.new_memory(rngs[0]), start, 0, playouts.DRAIN, decisive, np.zeros(1, np.int64))
+    playouts.stream(arrays, machine.new_memory(rngs[0]), start, 0, playouts.DRAIN, decisive, _new_tally(machine))
     started = time.monotonic()
     with ThreadPoolExecutor(threads) as pool:
         try:

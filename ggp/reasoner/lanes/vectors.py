@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba import types
 
 from ggp.jit import intrinsic
-from ggp.reasoner.circuit.layout import WORDS
+from ggp.reasoner.circuit.layout import LANES, WORDS
 from ggp.simd import vector_kind
 
 VECTOR = ir.VectorType(ir.IntType(64), WORDS)
@@ -42,6 +42,14 @@ def count(_typing: Any, lanes: Any) -> Any:
         return call("llvm.vector.reduce.add", ir.IntType(64), call("llvm.ctpop", VECTOR, args[0]))
 
     return types.int64(vector), generate
+
+
+@intrinsic
+def has_any(_typing: Any, lanes: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return builder.icmp_unsigned("!=", builder.bitcast(args[0], ir.IntType(LANES)), ir.IntType(LANES)(0))
+
+    return types.boolean(vector), generate
 
 
 @intrinsic

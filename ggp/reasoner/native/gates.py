@@ -1,15 +1,24 @@
-"""LLVM IR text for three-input gates on all lanes. LLVM splits the vectors to fit any processor."""
+"""Three-input gates in terms of simpler ones: as rows of a tape, and as LLVM IR text for any processor."""
 
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
+import numpy as np
+
+from ggp.arrays import Array
 from ggp.reasoner.circuit.graph import A, B, C, evaluate
 from ggp.reasoner.circuit.layout import WORDS
 
 VECTOR = f"<{WORDS} x i64>"
 _ONES = f"<{', '.join(['i64 -1'] * WORDS)}>"
 TERNARY_LOGIC = f"{VECTOR} @llvm.x86.avx512.pternlog.q.512"
+OPERATIONS = "and", "or", "xor", "but"
+BUT = OPERATIONS.index("but")  # in a row of a tape: the second operand, but not the first
+ONES = -1  # as a slot
+_ROWS = np.arange(8)
+# [table, mask]: the table that ignores the operands in the mask, and takes them to be false.
+RESTRICTED = ((np.arange(256)[:, None, None] >> (~_ROWS[:, None] & _ROWS) & 1) << _ROWS).sum(axis=2)
 
 
 @cache
@@ -27,6 +36,44 @@ def formulas() -> dict[int, tuple[Any, ...]]:
                         found.setdefault(table, (name, a, b))
         by_size.append(list(found)[known:])
     return found
+
+
+# In a template, a gate's operands and result are numbered as the columns of a row. These follow them.
+_UNUSED, _ALL_ONES, _TEMPORARY = 5, 6, 7
+_MAX_STEPS = 6
+
+
+@cache
+def _templates() -> Array:
+    """[table, step]: an operation, its operands and its result. After the last step come zeros."""
+
+    def steps_to(table: int, steps: list[list[int]]) -> int:
+        name, *parts = formulas()[table]
+        if name in OPERATIONS:
+            right, left = (steps_to(part, steps) for part in parts)
+            steps.append([OPERATIONS.index(name), left, right, _UNUSED, _TEMPORARY + len(steps)])
+            return steps[-1][4]
+        return 1 + int(parts[0]) if name == "operand" else _ALL_ONES
+
+    templates = np.zeros((256, _MAX_STEPS, 5), np.int32)
+    for table in range(256):
+        steps: list[list[int]] = []
+        last = steps_to(table, steps)
+        steps = steps or [[OPERATIONS.index("and" if table else "xor"), _ALL_ONES, last, _UNUSED, 0]]
+        steps[-1][4] = 4
+        templates[table, : len(steps)] = steps
+    return templates
+
+
+def as_two_input_gates(rows: Array, first_free: int) -> Array:
+    """Rows with the number of an operation in place of a table. They use a few slots from `first_free` on."""
+    templates = _templates()
+    owners, places = np.nonzero((templates[:, :, 4] != 0)[rows[:, 0]])
+    steps: Array = templates[rows[owners, 0], places]
+    further = np.array([0, ONES, *range(first_free, first_free + _MAX_STEPS)], np.int32)
+    slots = np.column_stack([rows, np.broadcast_to(further, (len(rows), len(further)))])
+    steps[:, 1:] = slots[owners[:, None], steps[:, 1:]]
+    return steps
 
 
 def emit_gate(lines: list[str], table: int, operands: Sequence[str], ternary_logic: bool) -> str:

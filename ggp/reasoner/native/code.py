@@ -1,35 +1,61 @@
-"""Machine code, through llvmlite: one small loop that runs any tape, and straight-line code for one circuit.
+"""Machine code, linked by llvmlite: one small loop that runs any tape, and straight-line code for one circuit.
 
 Both have the signature `void program(int64 *memory, int32 *tape, int64 first, int64 last)`.
 """
 
+import os
 from collections.abc import Callable, Iterable
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import llvmlite
 import llvmlite.binding as llvm
 
 from ggp.arrays import Array
-from ggp.reasoner.lanes.gates import TERNARY_LOGIC, VECTOR, emit_gate
+from ggp.reasoner.circuit.layout import SLOT_BYTES, Circuit
+from ggp.reasoner.native import arm, x86
+from ggp.reasoner.native.gates import TERNARY_LOGIC, VECTOR, emit_gate
+from ggp.reasoner.native.registers import RegisterFile, instructions
 
-GATES_PER_BLOCK = 64  # LLVM's time grows faster than the length of a block
 _PARAMETERS = "(ptr %memory, ptr %tape, i64 %first, i64 %last)"
 _ATTRIBUTES = 'nounwind noinline "min-legal-vector-width"="512"'
 
 
+class InstructionSet(NamedTuple):
+    registers: RegisterFile
+    vector_bytes: int  # where that is less than a slot, a program runs once for each part of the lanes
+    encode: Callable[[Array], bytes]
+    convention: str  # by which its code is called, whatever the system's own is
+
+
+AVX512 = InstructionSet(RegisterFile(32, True, True), 64, x86.avx512, "x86_64_sysvcc")
+AVX = InstructionSet(RegisterFile(15, False, True), 32, x86.avx, "x86_64_sysvcc")
+NEON = InstructionSet(RegisterFile(23, False, False), 16, arm.neon, "ccc")
+
+
 @cache
 def processor() -> tuple[str, str, str, str]:
-    """All that machine code depends on."""
+    """All that machine code depends on. It heeds numba's settings, so that one can try an older processor."""
     try:
         features = llvm.get_host_cpu_features().flatten()
     except RuntimeError:
         features = ""
-    return llvm.get_process_triple(), llvm.get_host_cpu_name(), features, llvmlite.__version__
+    name = os.environ.get("NUMBA_CPU_NAME", llvm.get_host_cpu_name())
+    features = os.environ.get("NUMBA_CPU_FEATURES", "" if name == "generic" else features)
+    return llvm.get_process_triple(), name, features, llvmlite.__version__
+
+
+def instruction_set() -> InstructionSet | None:
+    """None on a processor for which there is only the tape."""
+    triple, _, features, _ = processor()
+    if triple.startswith(("aarch64-", "arm64-")):
+        return NEON
+    has = set(features.split(",")) if triple.startswith("x86_64-") else set()
+    return AVX512 if "+avx512f" in has else AVX if "+avx" in has else None
 
 
 def _has_ternary_logic() -> bool:
-    return "+avx512f" in processor()[2].split(",")
+    return instruction_set() is AVX512
 
 
 def _machine() -> Any:
@@ -79,48 +105,25 @@ def tape_runner_code() -> bytes:
     return _object_code(lines)
 
 
-def straight_line_code(tape: Array, spans: dict[int, tuple[int, int]], first_scratch: list[int]) -> bytes:
-    """A function `programN` for each span of rows. Slots from `first_scratch[N]` on need not survive it."""
-    functions = []
-    for number, (first, last) in spans.items():
-        rows = tape[first:last].tolist()
-        calls = []
-        live: set[int] = set()
-        for start in reversed(range(0, len(rows), GATES_PER_BLOCK)):
-            block = rows[start : start + GATES_PER_BLOCK]
-            name = f"@block{number}.{start}"
-            body = _block(block, live, first_scratch[number])
-            functions.append(f"define internal void {name}(ptr %memory) {_ATTRIBUTES} {{\n{body}\nret void }}")
-            calls.append(f"call void {name}(ptr %memory)")
-        body = "\n".join(reversed(calls))
-        functions.append(f"define void @program{number}{_PARAMETERS} {_ATTRIBUTES} {{\n{body}\nret void }}")
-    return _object_code(functions)
+def encoded(circuit: Circuit, program: int, target: InstructionSet) -> bytes:
+    """A function that takes the memory, and runs a program on the first `vector_bytes` of each slot."""
+    rows = circuit.tape[circuit.bounds[program] : circuit.bounds[program + 1]]
+    return target.encode(instructions(len(circuit.tape), rows, circuit.first_scratch, target.registers))
 
 
-def _block(rows: list[list[int]], live: set[int], first_scratch: int) -> str:
-    """Values stay in registers; only those that a later block reads are stored. Updates `live` backwards."""
-    last_write = {row[4]: place for place, row in enumerate(rows)}
-    stored = {place for slot, place in last_write.items() if slot in live or slot < first_scratch}
-    live.difference_update(last_write)
-    ternary_logic = _has_ternary_logic()
-    lines: list[str] = []
-    values = {0: "zeroinitializer"}
-
-    def address(slot: int) -> str:
-        lines.append(f"%v{len(lines)} = getelementptr {VECTOR}, ptr %memory, i64 {slot}")
-        return f"ptr %v{len(lines) - 1}, align 64"
-
-    for place, (table, *operands, result) in enumerate(rows):
-        for slot in operands:
-            if slot not in values:
-                live.add(slot)
-                source = address(slot)
-                values[slot] = f"%v{len(lines)}"
-                lines.append(f"{values[slot]} = load {VECTOR}, {source}")
-        values[result] = emit_gate(lines, table, [values[slot] for slot in operands], ternary_logic)
-        if place in stored:
-            lines.append(f"store {VECTOR} {values[result]}, {address(result)}")
-    return "\n".join(lines)
+def straight_line_code(circuit: Circuit, programs: Iterable[int], target: InstructionSet) -> bytes:
+    """A function `programN` for each. LLVM takes the finished bytes as the prologue of an empty function."""
+    lines = []
+    for number in programs:
+        code, name = encoded(circuit, number, target), f"{target.convention} void @code{number}"
+        escaped = "\\" + code.hex("\\")
+        lines.append(f'define internal {name}(ptr %part) {_ATTRIBUTES} prologue [{len(code)} x i8] c"{escaped}" {{ ret void }}')
+        lines.append(f"define void @program{number}{_PARAMETERS} {_ATTRIBUTES} {{")
+        for offset in range(0, SLOT_BYTES, target.vector_bytes):
+            lines.append(f"%part{offset} = getelementptr i8, ptr %memory, i64 {offset}")
+            lines.append(f"tail call {name}(ptr %part{offset})")
+        lines.append("ret void }")
+    return _object_code(lines)
 
 
 def link(code: bytes) -> Callable[[int], int]:

@@ -1,0 +1,68 @@
+"""Encodes instructions for x86-64, as a function that takes the memory in rdi. See Intel's manual, volume 2."""
+
+import numpy as np
+
+from ggp.arrays import Array
+from ggp.reasoner.circuit.layout import SLOT_BYTES
+from ggp.reasoner.native.registers import GATE, NONE, SLOT
+
+_MEMORY = 7  # rdi
+_BASES = 0, 1, 2, 6, 8, 9, 10, 11  # the other registers that a function need not preserve
+_PAGE = 256  # the slots that one byte of displacement reaches around a base
+_RETURN = bytes.fromhex("c5f877 c3")  # vzeroupper; ret
+_ONES_IN_LAST_REGISTER = bytes.fromhex("c4410457ff c44104c2ff0f")  # vxorps and vcmptrueps on ymm15
+_AVX_OPERATIONS = np.array([0x54, 0x56, 0x57, 0x55], np.int32)  # vandps, vorps, vxorps, vandnps
+
+
+def _joined(*fields: tuple[Array | int, Array | bool]) -> bytes:
+    """Each field is a byte for each instruction, and whether the instruction has it."""
+    shape = len(fields), max(np.size(value) for value, _ in fields)
+    values, present = np.empty(shape, np.uint8), np.empty(shape, np.bool_)
+    for place, (value, is_present) in enumerate(fields):
+        values[place], present[place] = value & 0xFF, is_present
+    return values.T[present.T].tobytes()
+
+
+def avx512(instructions: Array) -> bytes:
+    """Code is fetched more slowly than it runs, so the busiest pages of memory get a base, which saves three bytes."""
+    kind, target, first, second, slot, table = np.ascontiguousarray(instructions.T)
+    is_gate, in_memory = kind == GATE, slot != NONE
+    visits = np.bincount(instructions[in_memory, SLOT] // _PAGE, minlength=1)
+    bases, code = np.full(len(visits), _MEMORY, np.int32), b""
+    for base, page in zip(_BASES, np.argsort(-visits, kind="stable").tolist(), strict=False):
+        if visits[page] > 2:
+            bases[page], middle = base, (page * _PAGE + _PAGE // 2) * SLOT_BYTES
+            code += bytes([0x48 | base >> 3 << 2, 0x8D, 0x80 | (base & 7) << 3 | _MEMORY])  # lea
+            code += middle.to_bytes(4, "little")
+    operand = np.where(in_memory, bases[slot // _PAGE], second)
+    is_far, first = in_memory & (operand == _MEMORY), first * is_gate
+    offset = np.where(is_far, slot * SLOT_BYTES, slot % _PAGE - _PAGE // 2)
+    high_bits = (target & 8) << 4 | (operand & 16) << 2 | (operand & 8) << 2 | target & 16
+    code += _joined(
+        (0x62, True),
+        (high_bits ^ 0xF1 | is_gate << 1, True),
+        ((first & 15) << 3 ^ 0xFD, True),
+        ((first & 16) >> 1 ^ 0x48, True),
+        (np.array([0x6F, 0x7F, 0x25])[kind], True),  # vmovdqa64 in both directions, and vpternlogq
+        (np.where(in_memory, 0x40 << is_far, 0xC0) | (target & 7) << 3 | operand & 7, True),
+        (offset, in_memory),
+        *((offset >> shift, is_far) for shift in (8, 16, 24)),
+        (table, is_gate),
+    )
+    return code + _RETURN
+
+
+def avx(instructions: Array) -> bytes:
+    kind, target, first, second, slot, operation = np.ascontiguousarray(instructions.T)
+    is_gate, in_memory = kind == GATE, slot != NONE
+    operand = np.where(in_memory, _MEMORY, second)
+    is_long, last = operand > 7, first * is_gate << 3 ^ 0x7C
+    code = _joined(
+        (0xC5 - is_long, True),
+        (np.where(is_long, 0x41, last) | (target & 8) << 4 ^ 0x80, True),
+        (last, is_long),
+        (np.where(is_gate, _AVX_OPERATIONS[operation & 3], 0x28 + kind), True),  # or vmovaps, in either direction
+        (np.where(in_memory, 0x80, 0xC0) | (target & 7) << 3 | operand & 7, True),
+        *((slot * SLOT_BYTES >> shift, in_memory) for shift in (0, 8, 16, 24)),
+    )
+    return _ONES_IN_LAST_REGISTER + code + _RETURN

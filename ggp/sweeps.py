@@ -1,0 +1,33 @@
+"""Loops over arrays of integers that run as plain Python for small jobs, and compiled for large ones.
+
+Loading numba takes longer than a small game's whole circuit, and its first compilation far longer.
+"""
+
+import threading
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+Result = TypeVar("Result")
+LARGE = 20_000  # gates
+
+
+class Sweep(Generic[Result]):
+    """A decorator. The function must not allocate or call another, and may use its arrays only item by item."""
+
+    def __init__(self, function: Callable[..., Result]) -> None:
+        self._function = function
+        self._compiled: Callable[..., Result] | None = None
+        self._loading = threading.Lock()
+
+    def __call__(self, gates: int, *arguments: Any) -> Result:
+        """`gates` is the size of the whole job of which this call is a part."""
+        if gates < LARGE:
+            return self._function(*(each.data if isinstance(each, np.ndarray) else each for each in arguments))
+        with self._loading:
+            if self._compiled is None:
+                from ggp.jit import kernel
+
+                self._compiled = kernel(self._function)
+        return self._compiled(*arguments)
