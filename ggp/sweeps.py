@@ -13,6 +13,13 @@ Result = TypeVar("Result")
 LARGE = 20_000  # gates
 
 
+def load_numba_soon(seconds: float) -> None:
+    """For work that is likely to be large if it lasts so long, and that leaves a thread free meanwhile."""
+    timer = threading.Timer(seconds, _nothing, [LARGE])
+    timer.daemon = True
+    timer.start()
+
+
 class Sweep(Generic[Result]):
     """A decorator. The function must not allocate or call another, and may use its arrays only item by item."""
 
@@ -31,3 +38,8 @@ class Sweep(Generic[Result]):
 
                 self._compiled = kernel(self._function)
         return self._compiled(*arguments)
+
+
+@Sweep
+def _nothing() -> None:
+    pass

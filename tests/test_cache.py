@@ -15,7 +15,7 @@ import ggp
 from ggp import cache
 from ggp.cache import CacheEntry
 from ggp.reasoner.circuit import build
-from ggp.reasoner.grounding.grounder import read_aspif
+from ggp.reasoner.grounding.aspif import read_aspif
 
 
 @pytest.fixture
@@ -85,7 +85,7 @@ def test_a_circuit_is_keyed_by_the_version_of_clingo(folder, monkeypatch):
 def test_a_ground_program_must_have_its_closing_line(tmp_path):
     (tmp_path / "ground").write_text("asp 1 0 0\n1 0 1 1 0 0\n")
     with pytest.raises(ggp.CircuitError, match="closing line"):
-        read_aspif(tmp_path / "ground", [])
+        read_aspif(tmp_path / "ground", [], [])
 
 
 @pytest.mark.slow

@@ -110,6 +110,8 @@ def to_kif(term: Term, spelling: Mapping[str, str] | None = None) -> str:
             pieces.append(")")
         elif isinstance(current, str):
             pieces.append(" " + spell(current, current))
+        elif tuple not in map(type, current):  # the common case, made quick
+            pieces.append(f" ({' '.join(map(spell, current, current))})")
         else:
             pieces.append(" (" + spell(current[0], current[0]))
             stack.append(None)

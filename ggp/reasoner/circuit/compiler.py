@@ -1,7 +1,6 @@
 """From a ground program to a circuit, with one set of programs for each phase of the game."""
 
 import itertools
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
@@ -11,7 +10,6 @@ from ggp.arrays import Array
 from ggp.gdl import rules as gdl
 from ggp.gdl.goals import goal_value
 from ggp.gdl.terms import Signature, Term, to_kif
-from ggp.graphs import reachable
 from ggp.reasoner.batches import Feature
 from ggp.reasoner.circuit import layout as stage
 from ggp.reasoner.circuit.chooser import Choice, choose, random_bits_needed
@@ -19,10 +17,11 @@ from ggp.reasoner.circuit.decisive import decisive_moves, one_step_later
 from ggp.reasoner.circuit.features import MAX_FEATURES, MAX_GRAPH_NODES, line_features, move_features
 from ggp.reasoner.circuit.graph import FALSE, TRUE, Graph
 from ggp.reasoner.circuit.layout import PHASE_BITS, Circuit, Layout
-from ggp.reasoner.circuit.phases import find_clock, possible_ticks
+from ggp.reasoner.circuit.outlook import ceilings_by_step, credit_for
+from ggp.reasoner.circuit.phases import find_clock
 from ggp.reasoner.circuit.programs import PhasePlan, write_programs
 from ggp.reasoner.circuit.tape import Blocks
-from ggp.reasoner.circuit.translate import Translator, evaluation_order
+from ggp.reasoner.circuit.translate import Translator, Workshop
 from ggp.reasoner.engine import Facts
 from ggp.reasoner.grounding.program import GroundProgram
 
@@ -48,9 +47,9 @@ class _PhaseWires(NamedTuple):
 class Compiler:
     def __init__(self, program: GroundProgram, roles: Sequence[Term], initial: Facts) -> None:
         self.program, self.roles = program, roles
-        self.order = evaluation_order(program)
-        self.clock = find_clock(program, self.order, initial)
+        self.clock = find_clock(program, initial)
         self.moves = self._by_role(gdl.LEGAL)
+        self.legal_atoms, self.does_atoms = self._atoms(gdl.LEGAL, self.moves), self._atoms(gdl.DOES, self.moves)
         self.goals = sorted(self._by_role(gdl.GOAL), key=lambda goal: (goal[0], -goal_value(goal[1])))
         self.percepts = self._by_role(gdl.SEES)
         self.fluents, self.relevant = self._sorted_fluents()
@@ -58,7 +57,7 @@ class Compiler:
         self.fluent_inputs = {fluent: self.graph.input() for fluent in self.fluents}
         self.phases = self._translate_views()
         self.phase_moves = [
-            [number for number, wire in enumerate(self._wires(phase, gdl.LEGAL, self.moves)) if wire != FALSE]
+            [number for number, atom in enumerate(self.legal_atoms) if phase.wire(atom) != FALSE]
             for phase in self.phases
         ]
 
@@ -74,8 +73,7 @@ class Compiler:
         return list(map(phase.wire, self._atoms(relation, pairs)))
 
     def _view_atoms(self) -> list[int]:
-        legal, goals = self._atoms(gdl.LEGAL, self.moves), self._atoms(gdl.GOAL, self.goals)
-        return [self.program.atom(gdl.TERMINAL), *legal, *goals]
+        return [self.program.atom(gdl.TERMINAL), *self.legal_atoms, *self._atoms(gdl.GOAL, self.goals)]
 
     def _is_chance(self, role: int) -> bool:
         return self.roles[role] == gdl.CHANCE_ROLE
@@ -83,10 +81,9 @@ class Compiler:
     def _sorted_fluents(self) -> tuple[list[Term], int]:
         """All fluents, with those that can affect play first, and the number of those."""
         program = self.program
-        source = {atom: [program.atom(gdl.NEXT, *fluent)] for fluent, atom in program.atoms[gdl.TRUE].items()}
         seen = self._atoms(gdl.SEES, [pair for pair in self.percepts if not self._is_chance(pair[0])])
-        matter = reachable(self._view_atoms() + seen, lambda atom: source.get(atom) or program.conditions(atom))
-        ranked = [(atom not in matter, fluent) for (fluent,), atom in program.atoms[gdl.TRUE].items()]
+        matter = program.influencing(self._view_atoms() + seen)
+        ranked = [(not matter[atom], fluent) for (fluent,), atom in program.atoms[gdl.TRUE].items()]
         ranked.sort(key=lambda pair: (pair[0], to_kif(pair[1])))
         return [fluent for _, fluent in ranked], sum(not decorative for decorative, _ in ranked)
 
@@ -94,10 +91,10 @@ class Compiler:
         wires = dict(self.fluent_inputs)
         for family in self.clock.exclusive_groups():
             wires.update(zip(family, self.graph.exclusive([wires[f] for f in family], False), strict=True))
-        needed = reachable(self._view_atoms(), self.program.conditions)
+        needed, workshop = self.program.read_by(self._view_atoms()), Workshop(self.graph, self.program)
         translators = []
         for facts, absent in zip(self.clock.phases, self.clock.absent, strict=True):
-            translator = Translator(self.graph, self.program, self.order)
+            translator = Translator(workshop)
             wires.update({fluent: TRUE if fluent in facts else FALSE for fluent in self.clock.periodic})
             for fluent, wire in wires.items():
                 translator.assign(self.program.atom(gdl.TRUE, fluent), FALSE if fluent in absent else wire)
@@ -128,52 +125,38 @@ class Compiler:
         ]
         return Layout._make([*itertools.accumulate(sizes, initial=1), PHASE_BITS + self.relevant, random_bits])
 
-    def _own_moves(self, phase: int) -> list[list[tuple[int, Term]]]:
-        own: list[list[tuple[int, Term]]] = [[] for _ in self.roles]
+    def _own_moves(self, phase: int) -> list[list[int]]:
+        """By role, the numbers of the moves that can be legal in a phase."""
+        own: list[list[int]] = [[] for _ in self.roles]
         for number in self.phase_moves[phase]:
-            own[self.moves[number][0]].append(self.moves[number])
+            own[self.moves[number][0]].append(number)
         return own
 
     def _ceilings(self) -> Array:
-        clock, count = self.clock, len(self.phases)
-        ceilings = np.zeros((len(clock.ticks), len(self.roles)))
-        if len(self.roles) > 2 or (len(self.roles) == 2 and not self.percepts and gdl.CHANCE_ROLE not in self.roles):
+        roles, goals = len(self.roles), [(role, goal_value(value)) for role, value in self.goals]
+        if roles > 2 or (roles == 2 and not self.percepts and gdl.CHANCE_ROLE not in self.roles):
             # Only a lone player's search prunes by the step, so other games are spared the analysis.
-            for role, value in self.goals:
-                ceilings[:, role] = max(ceilings[0, role], goal_value(value))
+            ceilings = np.zeros((len(self.clock.ticks), roles))
+            for role, value in goals:
+                ceilings[:, role] = max(ceilings[0, role], value)
             return ceilings
-        inputs = {wire: fluent for fluent, wire in self.fluent_inputs.items()}
-        for number, phase in enumerate(self.phases):
-            wires = [phase.wire(self.program.atom(gdl.TERMINAL)), *self._wires(phase, gdl.GOAL, self.goals)]
-            ends, *goals = possible_ticks(self.graph, wires, inputs, clock)
-            for (role, value), ticks in zip(self.goals, goals, strict=True):
-                steps = [step for step in range(number, len(clock.ticks), count) if (ends & ticks) >> step & 1]
-                ceilings[steps, role] = np.maximum(ceilings[steps, role], goal_value(value))
-        ceilings[clock.loop_start :] = ceilings[clock.loop_start :].max(axis=0)
-        return np.maximum.accumulate(ceilings[::-1])[::-1].copy()
+        inputs, terminal = (
+            {wire: fluent for fluent, wire in self.fluent_inputs.items()},
+            self.program.atom(gdl.TERMINAL),
+        )
+        endings = [[phase.wire(terminal), *self._wires(phase, gdl.GOAL, self.goals)] for phase in self.phases]
+        return ceilings_by_step(self.graph, self.clock, inputs, endings, goals, roles)
 
     def _hints(self) -> Array:
-        """Shares a unit of credit for the best goal out among the operands of each gate, down to the facts."""
-        if len(self.roles) > 1:
-            return np.zeros(len(self.fluents))
-        credit: defaultdict[int, float] = defaultdict(float)
-        wires = [wire for phase in self.phases for wire in self._wires(phase, gdl.GOAL, self.goals[:1])]
-        for wire in wires:
-            credit[wire >> 1] += -1.0 if wire & 1 else 1.0
-        cone = self.graph.cone(wires)
-        leaves: dict[int, float] = {}  # under each node, so that a long chain shares out evenly
-        for node in cone:
-            leaves[node] = min(sum(leaves[operand] for operand in self.graph.operands(node)) or 1.0, 1e100)
-        for node in reversed(cone):
-            for wire in self.graph.gates[node]:
-                credit[wire >> 1] += credit[node] * leaves[wire >> 1] / leaves[node] * (-1 if wire & 1 else 1)
-        return np.array([credit[wire >> 1] for wire in self.fluent_inputs.values()])
+        best = self.goals[:1] if len(self.roles) == 1 else []
+        wires = _joined([self._wires(phase, gdl.GOAL, best) for phase in self.phases])
+        return credit_for(self.graph, wires, list(self.fluent_inputs.values()))
 
     def circuit(self, on_wired: Callable[[], None] = lambda: None) -> Circuit:
         """`on_wired` is called once all gates are known. What is left takes time in step with their number."""
         ceilings, hints = self._ceilings(), self._hints()
         successors = [self.program.atom(gdl.NEXT, fluent) for fluent in self.fluents]
-        needed = reachable(successors + self._atoms(gdl.SEES, self.percepts), self.program.conditions)
+        needed = self.program.read_by(successors + self._atoms(gdl.SEES, self.percepts))
         steps = [self._translate_step(phase, needed) for phase in range(len(self.phases))]
         features = self._features(steps) if len(self.graph.gates) <= MAX_GRAPH_NODES else {}
         layout = self._layout(len(features))
@@ -204,18 +187,18 @@ class Compiler:
             hints=hints,
         )
 
-    def _translate_step(self, number: int, needed: set[int]) -> _PhaseWires:
+    def _translate_step(self, number: int, needed: Array) -> _PhaseWires:
         graph, phase, own_moves = self.graph, self.phases[number], self._own_moves(number)
         first_group = len(graph.groups)
         does = []
         for own in own_moves:
             members = [graph.input() for _ in own]
             does += members
-            for atom, wire in zip(self._atoms(gdl.DOES, own), graph.exclusive(members, True), strict=True):
-                phase.assign(atom, wire)
+            for move, wire in zip(own, graph.exclusive(members, True), strict=True):
+                phase.assign(self.does_atoms[move], wire)
         phase.translate(needed)
         successor = {wire: phase.wire(self.program.atom(gdl.NEXT, f)) for f, wire in self.fluent_inputs.items()}
-        legal = [self._wires(phase, gdl.LEGAL, own) for own in own_moves]
+        legal = [[phase.wire(self.legal_atoms[move]) for move in own] for own in own_moves]
         following = self.phases[(number + 1) % len(self.phases)]
         wins: list[list[int] | None] = []
         for role, own_legal in enumerate(legal):

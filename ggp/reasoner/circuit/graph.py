@@ -11,6 +11,7 @@ from functools import cache
 from typing import NamedTuple
 
 FALSE, TRUE = 0, 1
+MAX_SET_MEMBERS = 20_000  # each member's mask is as long as the group, so a larger one has no sets
 # Truth tables over (a, b, c), with a as the lowest bit of the index.
 A, B, C = 0xAA, 0xCC, 0xF0
 XOR3, MAJORITY, SELECT, AND_OR = A ^ B ^ C, A & B | A & C | B & C, A & B | ~A & C, A & B | C
@@ -47,6 +48,8 @@ class Graph:
         """Declares that at most one of these inputs is true. Returns the wires to use for them."""
         group = len(self.groups)
         self.groups.append(ExclusiveGroup(members, (1 << len(members) + (not exactly_one)) - 1))
+        if len(members) > MAX_SET_MEMBERS:
+            return members
         return [self.among(group, 1 << place) for place in range(len(members))]
 
     def among(self, group: int, mask: int) -> int:
@@ -83,9 +86,10 @@ class Graph:
         return self.both(a ^ 1, b ^ 1) ^ 1
 
     def table(self, table: int, a: int, b: int, c: int) -> int:
-        """Any function of three wires."""
-        if min(a, b, c) > TRUE and a >> 1 != b >> 1 != c >> 1 != a >> 1:  # the common case, made quick
-            return self._gate((a, b, c, table))
+        """Any function of three wires. It need not share an equal gate."""
+        if a > TRUE < b and c > TRUE and a >> 1 != b >> 1 != c >> 1 != a >> 1:  # the common case, made quick
+            self.gates.append((a, b, c, table))
+            return 2 * len(self.gates) - 2
         nodes = sorted({a >> 1, b >> 1, c >> 1} - {0})
         columns = dict(zip(nodes, (A, B, C), strict=False))
         folded = evaluate(table, *[columns.get(wire >> 1, 0) ^ -(wire & 1) for wire in (a, b, c)])

@@ -15,6 +15,9 @@ from ggp.gdl.rules import Rule
 from ggp.gdl.terms import Term, allow_deep_recursion
 from ggp.reasoner.circuit.layout import Circuit
 from ggp.reasoner.engine import Facts
+from ggp.sweeps import load_numba_soon
+
+SMALL_GAME_SECONDS = 0.6
 
 
 class CircuitJob(Struct):
@@ -40,12 +43,19 @@ def compile_rules(job: CircuitJob, report: Callable[[Milestone], None]) -> Circu
     from ggp.reasoner.grounding.demand import with_large_relations_on_demand
     from ggp.reasoner.grounding.domains import Domains
     from ggp.reasoner.grounding.grounder import ground
-    from ggp.reasoner.grounding.narrowing import with_permanent_facts_static, with_unasked_instances_cut
+    from ggp.reasoner.grounding.idle_arguments import without_idle_arguments
+    from ggp.reasoner.grounding.narrowing import (
+        with_alternatives_joined,
+        with_permanent_facts_static,
+        with_unasked_instances_cut,
+    )
 
     rules = with_unasked_instances_cut(with_permanent_facts_static(job.rules))
     domains = Domains(rules)
     if domains.keeps_growing:
         report(Milestone.MAY_NEVER_END)
+    if (narrower := with_alternatives_joined(without_idle_arguments(rules, domains))) is not rules:
+        rules, domains = narrower, Domains(narrower)
     if job.on_demand:
         rules = with_large_relations_on_demand(rules, domains)
         domains = Domains(rules)
@@ -59,6 +69,7 @@ def serve(parent: Parent[CircuitJob, CircuitReply]) -> None:
     gc.disable()  # millions of small tuples and no cycles: collection would take a third of the time
     job = parent.receive()
     parent.on_exit = lambda: shutil.rmtree(job.folder, ignore_errors=True)
+    load_numba_soon(SMALL_GAME_SECONDS)  # while clingo grounds
     try:
         parent.send(compile_rules(job, parent.send))
     except GGPError as error:

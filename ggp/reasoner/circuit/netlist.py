@@ -9,7 +9,7 @@ from itertools import chain
 
 import numpy as np
 
-from ggp.arrays import Array
+from ggp.arrays import Array, stable_order
 from ggp.reasoner.circuit.graph import A, B, C
 from ggp.sweeps import Sweep
 
@@ -135,7 +135,7 @@ def fused(job: int, netlist: Array, roots: Array) -> tuple[Array, Array, Array]:
     for most_readers in (1, MAX_READERS):  # a gate with one reader takes up the least room, and so goes first
         read = small[:, :TABLE].ravel()
         counts = np.bincount(read, minlength=len(small))
-        starts, readers = np.concatenate([[0], np.cumsum(counts)]), np.argsort(read, kind="stable") // 3
+        starts, readers = np.concatenate([[0], np.cumsum(counts)]), stable_order(read) // 3
         tried = order[(counts[order] <= most_readers) & ~stays[order]]
         _fuse(job, small, tried, starts, readers, np.zeros((2, 6), np.int32))
         order = order[small[order, TABLE] != MERGED]

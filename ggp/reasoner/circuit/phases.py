@@ -10,10 +10,9 @@ from dataclasses import dataclass
 
 from ggp.gdl import rules as gdl
 from ggp.gdl.terms import Term, signature
-from ggp.graphs import reachable
 from ggp.reasoner.circuit.graph import Graph
 from ggp.reasoner.circuit.layout import MAX_PHASES
-from ggp.reasoner.circuit.translate import Translator
+from ggp.reasoner.circuit.translate import Translator, Workshop
 from ggp.reasoner.engine import Facts
 from ggp.reasoner.grounding.program import GroundProgram
 
@@ -44,26 +43,15 @@ class Clock:
 NO_CLOCK = Clock(frozenset(), [frozenset()], 0, frozenset(), [frozenset()], [frozenset()])
 
 
-def moved_atoms(program: GroundProgram) -> set[int]:
-    """The atoms that some move can influence, now or later."""
-    readers = defaultdict(list)
-    for atom in program.bodies:
-        for condition in program.conditions(atom):
-            readers[condition].append(atom)
-    for fluent, atom in program.atoms[gdl.TRUE].items():
-        readers[program.atom(gdl.NEXT, *fluent)].append(atom)
-    return reachable(program.atoms[gdl.DOES].values(), readers.__getitem__)
-
-
-def find_clock(program: GroundProgram, order: list[list[int]], initial: Facts) -> Clock:
-    moved = moved_atoms(program)
-    fluents = {fluent: atom for (fluent,), atom in program.atoms[gdl.TRUE].items() if atom not in moved}
+def find_clock(program: GroundProgram, initial: Facts) -> Clock:
+    moved = program.influenced_by(program.atoms[gdl.DOES].values())
+    fluents = {fluent: atom for (fluent,), atom in program.atoms[gdl.TRUE].items() if not moved[atom]}
     graph = Graph()
-    translator = Translator(graph, program, order)
+    translator = Translator(Workshop(graph, program))
     for atom in fluents.values():
         translator.assign(atom, graph.input())
     successors = {fluent: program.atom(gdl.NEXT, fluent) for fluent in fluents}
-    translator.translate(reachable(successors.values(), program.conditions))
+    translator.translate(program.read_by(successors.values()))
     outputs = {fluent: translator.wire(atom) for fluent, atom in successors.items()}
     gates = [(node, graph.gates[node]) for node in graph.cone(outputs.values()) if graph.gates[node]]
     seen: dict[Facts, int] = {}

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ggp.arrays import Array
+from ggp.arrays import Array, stable_order
 from ggp.reasoner.circuit.layout import CHOOSE_OPEN, DRAW, PARENT
 from ggp.reasoner.circuit.netlist import LEAF, TABLE, WITH_INVERTED, copies, fused, postorder
 from ggp.sweeps import Sweep
@@ -79,19 +79,18 @@ class TapeWriter:
         nodes, targets = outputs.wires >> 1, 2 * outputs.slots + (outputs.wires & 1)
         is_wanted = places[nodes] != targets
         nodes, targets = nodes[is_wanted], targets[is_wanted]
-        is_new = places[nodes] == NOWHERE
         is_direct = np.zeros(len(nodes), np.bool_)
         is_direct[np.unique(nodes, return_index=True)[1]] = True
-        is_direct &= is_new
+        is_direct &= places[nodes] == NOWHERE
         places[nodes[is_direct]] = targets[is_direct]
-        # Any other output is a copy, which counts as a further node. Copies of older values go first.
-        early, late = ~is_new, is_new & ~is_direct
-        first_late, size = len(places) + np.count_nonzero(early), len(places) + np.count_nonzero(~is_direct)
-        rows = np.vstack([copies(nodes[early]), self._netlist[order], copies(nodes[late])])
-        results = np.concatenate([np.arange(len(places), first_late), order, np.arange(first_late, size)])
-        places = np.concatenate([places, targets[early], targets[late]])
+        # Any other output is a copy, which counts as a further node.
+        nodes, targets = nodes[~is_direct], targets[~is_direct]
+        turns = _readers_first(places[nodes] >> 1, targets >> 1, first_scratch)
+        size, rows = len(places) + len(nodes), np.vstack([self._netlist[order], copies(nodes[turns])])
+        results = np.concatenate([order, np.arange(len(places), size)])
+        places = np.concatenate([places, targets[turns]])
         # An output may take the slot of an input. If that is still to be read, the output waits until the end.
-        last_reads = _last_reads(rows, int(size))
+        last_reads = _last_reads(rows, size)
         busy_until = np.full(first_scratch, NOWHERE)
         busy_until[self._inputs.slots] = last_reads[self._inputs.wires >> 1]
         waiting = results[busy_until[np.maximum(places[results], 0) >> 1] > np.arange(len(rows))]
@@ -104,6 +103,16 @@ class TapeWriter:
             last_reads = _last_reads(rows, len(places))
             _place(self._job, rows, results, last_reads, WITH_INVERTED, first_scratch, places, free, tape)
         return tape, places[: len(self._netlist)]
+
+
+def _readers_first(sources: Array, targets: Array, slots: int) -> Array:
+    """An order for copies between slots, in which a counter moves along without overwriting itself."""
+    readers = np.full(slots, len(sources))
+    readers[sources] = np.arange(len(sources))
+    ahead, distances = np.append(readers[targets], len(sources)), np.append(np.ones_like(sources, np.int64), 0)
+    for _ in range(len(sources).bit_length()):
+        ahead, distances = ahead[ahead], distances + distances[ahead]
+    return stable_order(distances[:-1])
 
 
 def _last_reads(rows: Array, nodes: int) -> Array:

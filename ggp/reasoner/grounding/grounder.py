@@ -1,22 +1,18 @@
 """Grounds the rules with clingo. Symbols are numbered first, so no text from the rules reaches it."""
 
-import re
-from collections import defaultdict
-from itertools import chain
 from pathlib import Path
 
 import clingo
 
-from ggp.errors import CircuitError
 from ggp.gdl import rules as gdl
 from ggp.gdl.rules import Rule
-from ggp.gdl.terms import Signature, Term, arguments, is_variable, signature
+from ggp.gdl.terms import Signature, Term, arguments, is_variable
+from ggp.reasoner.grounding.aspif import read_aspif
 from ggp.reasoner.grounding.domains import Domains
-from ggp.reasoner.grounding.program import ALWAYS, GroundProgram
+from ggp.reasoner.grounding.program import GroundProgram
 from ggp.reasoner.grounding.splitting import GUARD, Splitter
 
 SHOWN = (gdl.TRUE, gdl.DOES, gdl.NEXT, gdl.LEGAL, gdl.GOAL, gdl.SEES, gdl.TERMINAL)
-_TOKEN = re.compile(r"s(\d+)(\(?)|\)")
 
 
 class _Encoder:
@@ -48,19 +44,6 @@ class _Encoder:
         return list(self._numbers)
 
 
-def _decode(text: str, symbols: list[str]) -> Term:
-    stack: list[list[Term]] = [[]]
-    for number, opens in _TOKEN.findall(text):
-        if opens:
-            stack.append([symbols[int(number)]])
-        elif number:
-            stack[-1].append(symbols[int(number)])
-        else:
-            finished = tuple(stack.pop())
-            stack[-1].append(finished)
-    return stack[0][0]
-
-
 def ground(rules: list[Rule], domains: Domains, folder: Path) -> GroundProgram:
     """Every instance that could fire, given that any fact once made and any move once legal may recur.
 
@@ -78,11 +61,11 @@ def ground(rules: list[Rule], domains: Domains, folder: Path) -> GroundProgram:
     control.ground([("static", [])])
     read = {literal.relation for rule in rules if rule.relation in changing for literal in rule.body}
     splitter = Splitter(domains, _sizes(control, encoder, sorted(read - changing - {gdl.DISTINCT})))
-    split = [part for rule in rules if rule.relation in changing for part in splitter.split(rule)]
+    split = splitter.split(rule for rule in rules if rule.relation in changing)
     control.add("changing", [], "\n".join(map(encoder.rule, gdl.FEEDBACK + split)))
     control.ground([("changing", [])])
     control.solve()  # with the solver replaced, this only ends the output
-    return read_aspif(output, encoder.symbols())
+    return read_aspif(output, encoder.symbols(), SHOWN)
 
 
 def _sizes(control: clingo.Control, encoder: _Encoder, relations: list[Signature]) -> dict[Signature, int]:
@@ -95,36 +78,3 @@ def _sizes(control: clingo.Control, encoder: _Encoder, relations: list[Signature
     control.ground([("sizes", [])])
     pairs = (atom.symbol.arguments for atom in control.symbolic_atoms.by_signature("size", 2))
     return {relations[number.number]: count.number for number, count in pairs}
-
-
-def read_aspif(path: Path, symbols: list[str]) -> GroundProgram:
-    bodies: defaultdict[int, list[tuple[int, ...]]] = defaultdict(list)
-    program = GroundProgram(bodies, {relation: {} for relation in SHOWN})
-    chosen, facts = set(), set()
-    line = ""
-    with path.open() as lines:
-        for line in lines:
-            if line.startswith("1 0 1 "):
-                made, _, _, *body = line[6:].split()
-                if body:
-                    bodies[int(made)].append(tuple(map(int, body)))
-                else:
-                    facts.add(int(made))
-            elif line.startswith("1 1 1 "):
-                chosen.add(int(line.split(None, 4)[3]))
-            elif line.startswith("4 "):
-                _, _, text, _, *condition = line.split()
-                atom = _decode(text, symbols)
-                program.atoms[signature(atom)][arguments(atom)] = int(condition[0]) if condition else ALWAYS
-    if line.strip() != "0":  # a full disk or an unflushed buffer would otherwise give a circuit for part of the rules
-        raise CircuitError("the ground program is cut short: it lacks its closing line")
-    guards = chosen.difference(program.atoms[gdl.TRUE].values(), program.atoms[gdl.DOES].values())
-    for head, alternatives in bodies.items():
-        if not all(map(guards.isdisjoint, alternatives)):
-            bodies[head] = [tuple(lit for lit in body if lit not in guards) for body in alternatives]
-    # Most facts are static tables that the grounder has already looked up.
-    read = set(map(abs, chain.from_iterable(chain.from_iterable(bodies.values()))))
-    read.update(*(atoms.values() for atoms in program.atoms.values()))
-    bodies.update({fact: [()] for fact in (*(facts & read), ALWAYS)})
-    bodies.default_factory = None
-    return program

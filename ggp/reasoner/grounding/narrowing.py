@@ -6,6 +6,8 @@ from ggp.gdl import rules as gdl
 from ggp.gdl.rules import Literal, Rule
 from ggp.gdl.terms import Signature, Term, arguments, is_variable, signature, variables
 
+MANY_VARIABLES = 6
+
 
 def _only_carries(rule: Rule) -> bool:
     fluent = rule.head[1]
@@ -51,3 +53,28 @@ def with_unasked_instances_cut(rules: list[Rule]) -> list[Rule]:
             asked = Literal((name, *(arguments(rule.head)[place] for place in places)))
             narrowed.append(rule._replace(body=(asked, *rule.body)))
     return narrowed
+
+
+def with_alternatives_joined(rules: list[Rule]) -> list[Rule]:
+    """Rules that differ in one literal, as those from an `or` do, become one rule and a relation for the choice."""
+    while True:
+        alike: defaultdict[object, list[tuple[int, int]]] = defaultdict(list)  # rules, and the places where they differ
+        for number, rule in enumerate(rules):
+            body = [literal[:2] for literal in rule.body]
+            if len(body) > 1 and len(variables(*(atom for atom, _ in body))) >= MANY_VARIABLES:
+                for place, literal in enumerate(rule.body):
+                    if literal.binds:
+                        rest, names = (*body[:place], *body[place + 1 :]), frozenset(variables(literal.atom))
+                        alike[rule.head, rest, names].append((number, place))
+        left, joined = dict(enumerate(rules)), []
+        for members in alike.values():
+            if len(members := [member for member in dict(members).items() if member[0] in left]) > 1:
+                options = [left.pop(number).body[place] for number, place in members]
+                (number, place), names = members[0], variables(options[0].atom)
+                name = f"one of {len(rules)} {len(joined)}"
+                choice, body = (name, *names) if names else name, rules[number].body
+                joined.append(Rule(rules[number].head, (*body[:place], Literal(choice), *body[place + 1 :])))
+                joined += [Rule(choice, (option,)) for option in options]
+        if not joined:
+            return rules
+        rules = [*left.values(), *joined]

@@ -116,8 +116,8 @@ def straight_line_code(circuit: Circuit, programs: Iterable[int], target: Instru
     lines = []
     for number in programs:
         code, name = encoded(circuit, number, target), f"{target.convention} void @code{number}"
-        escaped = "\\" + code.hex("\\")
-        lines.append(f'define internal {name}(ptr %part) {_ATTRIBUTES} prologue [{len(code)} x i8] c"{escaped}" {{ ret void }}')
+        prologue = f'[{len(code)} x i8] c"\\' + code.hex("\\") + '"'
+        lines.append(f"define internal {name}(ptr %part) {_ATTRIBUTES} prologue {prologue} {{ ret void }}")
         lines.append(f"define void @program{number}{_PARAMETERS} {_ATTRIBUTES} {{")
         for offset in range(0, SLOT_BYTES, target.vector_bytes):
             lines.append(f"%part{offset} = getelementptr i8, ptr %memory, i64 {offset}")
