@@ -27,10 +27,7 @@ SHARED = ROOT.parent / "shared"
 UNSAFE = {"bigMoney", "dominion", "sushi_go", "BattleshipsFog"}
 
 # These have too many ground rules, or states without bound.
-MAY_NOT_GROUND = {
-    *("alexChess", "amazons", "amazonsSuicide", "amazonsTorus", "chess"),
-    *("ruleDepthExponential", "slaughter", "sudoku", "SmallDominion2", "small_dominion", "twogenerals"),
-}
+MAY_NOT_GROUND = {"sudoku", "SmallDominion2", "small_dominion", "twogenerals"}
 
 
 def missing(reason):

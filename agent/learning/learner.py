@@ -11,6 +11,7 @@ from collections.abc import Callable
 from functools import cached_property, partial
 
 from agent.learning import store
+from agent.learning.abreast import PlayoutsContest
 from agent.learning.evaluator import LearntEvaluator, MixedEvaluator
 from agent.learning.hidden_trial import HiddenContest
 from agent.learning.network import new_network
@@ -58,8 +59,12 @@ def rave_contest(learnt: Learnt, start: Batch) -> Callable[[Budget], None]:
 
 
 def network_contest(learnt: Learnt, start: Batch, move_seconds: float = 0.0) -> Contest:
-    kind = HiddenContest if hides(start) else Contest
-    return kind(learnt.trial, start, _with_network(learnt, start), _best_playouts(learnt, start), move_seconds)
+    new, old = _with_network(learnt, start), _best_playouts(learnt, start)
+    if hides(start):
+        return HiddenContest(learnt.trial, start, new, old, move_seconds)
+    if isinstance(old, Playouts):
+        return PlayoutsContest(learnt.trial, start, new, old, move_seconds)
+    return Contest(learnt.trial, start, new, old, move_seconds)
 
 
 def _with_network(learnt: Learnt, start: Batch) -> Evaluator:

@@ -64,13 +64,17 @@ class Contest:
         with contextlib.suppress(OutOfBudgetError):
             while not is_over(self.trial):
                 budget.check()
-                if self._match is None:
-                    # After the new one has had every seat, a match without it shows what the old one gets.
-                    seat = [*players, None][len(self._round)]
-                    self._match = self._new_match({role: self._new if role == seat else self._old for role in players})
-                # It is timed anew, since native code may have arrived.
-                goals, self._match = self._match.play(self._time_for_passes(budget), budget), None
-                self._count(goals)
+                # After the new one has had every seat, a match without it shows what the old one gets.
+                self._count(self._play([*players, None][len(self._round)], budget))
+
+    def _play(self, seat: int | None, budget: Budget) -> Array:
+        """The goals of a match in which the new evaluator has this seat."""
+        if self._match is None:
+            players = self._start.sheet.players
+            self._match = self._new_match({role: self._new if role == seat else self._old for role in players})
+        # It is timed anew, since native code may have arrived.
+        goals, self._match = self._match.play(self._time_for_passes(budget), budget), None
+        return goals
 
     def _new_match(self, evaluators: dict[int, Evaluator]) -> "QuickMatch":
         return QuickMatch(self._start, evaluators)
@@ -79,10 +83,13 @@ class Contest:
         """A guess, from the pace of playouts at present. Raises OutOfBudgetError."""
         return len(self._start.sheet.players) * TYPICAL_MOVES * self._time_for_passes(budget)
 
-    def _time_for_passes(self, budget: Budget) -> float:
+    def _pass_seconds(self, budget: Budget) -> float:
         started = time.monotonic()
         self._old.values(self._start, budget)
-        return max(self._least_move_seconds, MIN_PASSES * (time.monotonic() - started))
+        return time.monotonic() - started
+
+    def _time_for_passes(self, budget: Budget) -> float:
+        return max(self._least_move_seconds, MIN_PASSES * self._pass_seconds(budget))
 
     def _count(self, goals: Array) -> None:
         players = self._start.sheet.players

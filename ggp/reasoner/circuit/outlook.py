@@ -16,7 +16,7 @@ def ceilings_by_step(
     clock: Clock,
     inputs: dict[int, Term],
     endings: list[list[int]],
-    goals: list[tuple[int, int]],
+    goals: list[tuple[int, float]],
     roles: int,
 ) -> Array:
     """[step, role]. `endings` has for each phase the wire for the end, and then one for each role and goal value."""

@@ -1,12 +1,15 @@
 """Rewrites that keep the rules' meaning and let the grounder rule out more instances."""
 
+import itertools
 from collections import defaultdict
+from collections.abc import Iterable
 
 from ggp.gdl import rules as gdl
 from ggp.gdl.rules import Literal, Rule
 from ggp.gdl.terms import Signature, Term, arguments, is_variable, signature, variables
 
-MANY_VARIABLES = 6
+MANY_VARIABLES = 6  # a rule with fewer has too few instances to be worth joining
+JOINED_LENGTHS = range(2, 50)  # of a body
 
 
 def _only_carries(rule: Rule) -> bool:
@@ -57,24 +60,30 @@ def with_unasked_instances_cut(rules: list[Rule]) -> list[Rule]:
 
 def with_alternatives_joined(rules: list[Rule]) -> list[Rule]:
     """Rules that differ in one literal, as those from an `or` do, become one rule and a relation for the choice."""
+    numbers = itertools.count()
     while True:
-        alike: defaultdict[object, list[tuple[int, int]]] = defaultdict(list)  # rules, and the places where they differ
-        for number, rule in enumerate(rules):
-            body = [literal[:2] for literal in rule.body]
-            if len(body) > 1 and len(variables(*(atom for atom, _ in body))) >= MANY_VARIABLES:
-                for place, literal in enumerate(rule.body):
-                    if literal.binds:
-                        rest, names = (*body[:place], *body[place + 1 :]), frozenset(variables(literal.atom))
-                        alike[rule.head, rest, names].append((number, place))
-        left, joined = dict(enumerate(rules)), []
-        for members in alike.values():
-            if len(members := [member for member in dict(members).items() if member[0] in left]) > 1:
-                options = [left.pop(number).body[place] for number, place in members]
-                (number, place), names = members[0], variables(options[0].atom)
-                name = f"one of {len(rules)} {len(joined)}"
-                choice, body = (name, *names) if names else name, rules[number].body
-                joined.append(Rule(rules[number].head, (*body[:place], Literal(choice), *body[place + 1 :])))
-                joined += [Rule(choice, (option,)) for option in options]
+        left, joined = dict(enumerate(rules)), list[Rule]()
+        for alike in _alike_but_for_one_literal(rules):
+            if len(places := {number: place for number, place in alike.items() if number in left}) > 1:
+                number, place = next(iter(places.items()))
+                head, body, _ = rules[number]
+                name, names = f"one of {next(numbers)}", variables(body[place].atom)
+                choice = (name, *names) if names else name
+                joined.append(Rule(head, (*body[:place], Literal(choice), *body[place + 1 :])))
+                joined += [Rule(choice, (left.pop(number).body[place],)) for number, place in places.items()]
         if not joined:
             return rules
         rules = [*left.values(), *joined]
+
+
+def _alike_but_for_one_literal(rules: list[Rule]) -> Iterable[dict[int, int]]:
+    """Groups of rules by number, each with the place of the positive literal in which it differs."""
+    groups: defaultdict[object, dict[int, int]] = defaultdict(dict)
+    for number, rule in enumerate(rules):
+        body = [literal[:2] for literal in rule.body]
+        if len(body) in JOINED_LENGTHS and len(variables(*(atom for atom, _ in body))) >= MANY_VARIABLES:
+            for place, literal in enumerate(rule.body):
+                if literal.binds:
+                    rest = (*body[:place], *body[place + 1 :])
+                    groups[rule.head, rest, frozenset(variables(literal.atom))][number] = place
+    return groups.values()

@@ -77,7 +77,8 @@ class LaneBatches(BatchEngine):
         circuit = self._machine.circuit
         facts = (Feature("", (fact,)) for fact in circuit.fluents[: self._bits - PHASE_BITS])
         features = dict([*enumerate(facts, PHASE_BITS), *enumerate(circuit.features, 64 * self.words)])
-        only_places = not any(feature.kind.endswith(CAN_END) for feature in circuit.features)
+        # A circuit that is too large for features does not tell.
+        only_places = bool(circuit.features) and not any(f.kind.endswith(CAN_END) for f in circuit.features)
         return RowLayout(len(circuit.phases), PHASE_BITS, self._featured_words, features, only_places)
 
     def with_features(self, rows: Array, budget: Budget) -> Array:

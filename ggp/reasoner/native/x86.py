@@ -9,6 +9,8 @@ from ggp.reasoner.native.registers import GATE, NONE, SLOT
 _MEMORY = 7  # rdi
 _BASES = 0, 1, 2, 6, 8, 9, 10, 11  # the other registers that a function need not preserve
 _PAGE = 256  # the slots that one byte of displacement reaches around a base
+_LONG = 40_000  # instructions; such code outgrows the caches, and the processor does not fetch ahead by itself
+_PREFETCH = bytes.fromhex("0f1815 00100000")  # prefetcht1 of the code 4 KB ahead, once in each line of the cache
 _RETURN = bytes.fromhex("c5f877 c3")  # vzeroupper; ret
 _ONES_IN_LAST_REGISTER = bytes.fromhex("c4410457ff c44104c2ff0f")  # vxorps and vcmptrueps on ymm15
 _AVX_OPERATIONS = np.array([0x54, 0x56, 0x57, 0x55], np.int32)  # vandps, vorps, vxorps, vandnps
@@ -16,8 +18,12 @@ _AVX_OPERATIONS = np.array([0x54, 0x56, 0x57, 0x55], np.int32)  # vandps, vorps,
 
 def _joined(*fields: tuple[Array | int, Array | bool]) -> bytes:
     """Each field is a byte for each instruction, and whether the instruction has it."""
-    shape = len(fields), max(np.size(value) for value, _ in fields)
-    values, present = np.empty(shape, np.uint8), np.empty(shape, np.bool_)
+    count = max(np.size(value) for value, _ in fields)
+    if count > _LONG:
+        lines = np.cumsum(sum(is_present * 1 for _, is_present in fields)) // (64 - len(_PREFETCH))
+        is_first = np.diff(lines, prepend=0) > 0
+        fields += tuple((byte, is_first) for byte in _PREFETCH)
+    values, present = np.empty((len(fields), count), np.uint8), np.empty((len(fields), count), np.bool_)
     for place, (value, is_present) in enumerate(fields):
         values[place], present[place] = value & 0xFF, is_present
     return values.T[present.T].tobytes()
