@@ -1,7 +1,9 @@
 """What many tests need: the shared games, their traces, and the two commands."""
 
 import contextlib
+import ctypes
 import gzip
+import itertools
 import json
 import os
 import random
@@ -18,6 +20,7 @@ import pytest
 
 import ggp
 from ggp.budget import Budget
+from ggp.reasoner.circuit import layout as stages
 from ggp.tracker import Tracker
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -177,9 +180,8 @@ def named(names, mask):
 def check_trace_in_a_batch(game, path):
     """Each match of the trace is a world."""
     matches = read_trace(path)["matches"]
-    # `game.batch` would also start making native code, which for all these games takes too long.
-    engine, roles = game.circuit.worlds, [role.lower() for role in game.roles]
-    batch = ggp.Batch.of_worlds(engine.worlds(game.interpreter.initial, len(matches)), np.random.default_rng(0), game)
+    game.machine.go_native().join()
+    engine, roles, batch = game.circuit.worlds, [role.lower() for role in game.roles], game.batch(len(matches))
     numbers = [{move.lower(): place for place, move in enumerate(moves)} for moves in engine.all_moves]
     for turn in range(1 + max(len(match["steps"]) for match in matches)):
         facts, ended, goals = batch.facts(), batch.is_terminal(), batch.goals()
@@ -200,3 +202,28 @@ def check_trace_in_a_batch(game, path):
         for world, step in steps.items():
             for role, seen in step.get("sees", {}).items():
                 assert lower(named(engine.all_percepts[roles.index(role)], batch.sees(role)[world])) == seen
+
+
+def check_moves_in_place(game):
+    """Playouts have gates of their own for a move. They must draw one legal move, and make it as other steps do."""
+    machine, circuit, rng = game.machine, game.machine.circuit, np.random.default_rng(0)
+    memory, layout = machine.new_memory(rng).reshape(-1, stages.WORDS), circuit.layout
+    state, following = (memory[first : first + layout.state_bits] for first in (layout.state, layout.next))
+    state[[wire for fact in game.interpreter.initial if (wire := machine.wires[fact]) < len(state)]] = -1
+    alive = np.full(stages.WORDS, -1)
+    for step in range(40):
+        phase, later = step % len(circuit.phases), (step + 1) % len(circuit.phases)
+        memory[layout.random :][: layout.random_bits] = rng.integers(
+            -(1 << 63), 1 << 63, (layout.random_bits, len(alive))
+        )
+        for stage in (stages.VIEW, stages.DRAW, stages.GOALS, stages.CHOOSE, stages.ADVANCE, stages.MOVE):
+            address, *rows = machine.arrays.programs[phase * stages.STAGES + stage].tolist()
+            ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 4)(address)(memory.ctypes.data, circuit.tape.ctypes.data, *rows)
+        alive &= ~(memory[layout.terminal] | memory[layout.stuck])
+        for first, last in itertools.pairwise(machine.arrays.role_starts[phase]):
+            made, legal = (memory[block + first : block + last] & alive for block in (layout.does, layout.legal))
+            assert (np.bitwise_or.reduce(made & legal) == alive).all()
+            assert np.bitwise_count(made.view(np.uint64)).sum() == np.bitwise_count(alive.view(np.uint64)).sum()
+        unread = circuit.periodic | circuit.absent[later]
+        read = [wire for fact, wire in machine.wires.items() if wire < len(state) and fact not in unread]
+        assert not ((state ^ following)[read] & alive).any()

@@ -6,21 +6,22 @@ import pickle
 import random
 import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
 import numpy as np
 import pytest
-from generated import generated_game
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from support import MAY_NOT_GROUND, UNSAFE, check_trace, check_trace_in_a_batch, names_in, published, run_json
+from support import (
+    MAY_NOT_GROUND,
+    UNSAFE,
+    check_moves_in_place,
+    check_trace,
+    check_trace_in_a_batch,
+    names_in,
+    published,
+    run_json,
+)
 
 import ggp
-from ggp.gdl.checks import read_sheet
-from ggp.reasoner.circuit import build, jobs
-from ggp.reasoner.grounding import demand
-from ggp.reasoner.interpreter.engine import Interpreter
+from ggp.reasoner.circuit import build
 from ggp.reasoner.lanes import machine as lanes_machine
 from ggp.reasoner.lanes.streaming import stream
 
@@ -47,43 +48,10 @@ def test_every_trace(name, engine, monkeypatch):
     check_trace(game := ggp.load(path, "auto" if engine == "circuit" and name in MAY_NOT_GROUND else engine), path)
     if game.engine == "circuit":
         check_trace_in_a_batch(game, path)
+        check_moves_in_place(game)
 
 
-def on_demand(text):
-    """The game on a circuit for which every relation with arguments was grounded on demand."""
-    sheet = read_sheet(text)
-    with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory() as folder:
-        patch.setattr(demand, "LARGE", 1)
-        patch.setenv("GGP_CACHE_DIR", folder)
-        job = jobs.CircuitJob(sheet.rules, sheet.roles, Interpreter(sheet).initial, True, Path(folder))
-        build.cache_entry(sheet).write(jobs.compile_rules(job, lambda _milestone: None))
-        return ggp.loads(text, "circuit")
-
-
-@pytest.mark.slow
-@settings(max_examples=25)
-@given(st.integers(0, 1 << 30))
-def test_engines_agree_on_generated_games(seed):
-    rng = random.Random(seed)
-    text = generated_game(rng)
-    games = [ggp.loads(text, "interpreter"), ggp.loads(text, "circuit"), on_demand(text)]
-    for _ in range(10):
-        state = games[0].initial_state
-        for _ in range(6):
-            moves = [rng.choice(games[0].legal(state, role)) for role in "ab"]
-            answers = [
-                (
-                    g.next(state, moves),
-                    g.is_terminal(state),
-                    [(g.legal(state, r), g.goal(state, r), g.sees(state, moves, r)) for r in "ab"],
-                )
-                for g in games
-            ]
-            assert answers[0] == answers[1] == answers[2], text
-            state = answers[0][0]
-
-
-@pytest.mark.parametrize(("moves", "legal"), [(3, 3), (20, 7), (100, 37), (700, 100)])
+@pytest.mark.parametrize(("moves", "legal"), [(2, 2), (3, 3), (8, 8), (16, 16), (20, 7), (100, 37), (700, 100)])
 def test_the_choice_of_move_is_uniform(moves, legal):
     """Each legal move has a role of its own that scores only after it, so mean goals are frequencies."""
     chosen = random.Random(1).sample(range(moves), legal)

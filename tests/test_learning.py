@@ -5,6 +5,7 @@ import itertools
 import random
 import shutil
 import signal
+import time
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from support import ROOT, budget, play, run, run_json, running
 
 import agent
 import ggp
-from agent.learning import mixing, store
+from agent.learning import abreast, mixing, store
 from agent.learning.descent import families_of
 from agent.learning.evaluator import LearntEvaluator
 from agent.learning.learner import Learner, untrained
@@ -85,15 +86,29 @@ def test_a_trial_needs_evidence():
     assert not any(Trial(gains).shows_gain() for gains in ([], [50], [50, 0], [50, -50, 50, 0], [-50] * 9))
 
 
+class Backwards(Playouts):
+    def appraise(self, *arguments):
+        return Appraisal(100 - super().appraise(*arguments).values)
+
+
 @pytest.mark.slow
 def test_a_trial_sees_through_a_bad_evaluator():
-    class Backwards(Playouts):
-        def appraise(self, *arguments):
-            return Appraisal(100 - super().appraise(*arguments).values)
-
     start = ggp.load("connectfour").start(0)
     Contest(trial := Trial(), start, Backwards(start), Playouts(start)).run(budget(), lambda trial: trial.is_settled)
     assert (trial.is_settled, trial.shows_gain()) == (True, False)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("kind", "is_better"), [(Playouts, True), (Backwards, False)])
+def test_matches_played_abreast_tell_a_good_evaluator_from_a_bad_one(kind, is_better, monkeypatch):
+    """With many more playouts than the other side has, or with their opposite. The trial is often interrupted."""
+    monkeypatch.setattr(abreast.PlayoutsContest, "_is_slow", lambda *_: True)
+    start = ggp.load("connectfour").start(0)
+    (evaluator := kind(start)).effort = 200
+    contest = abreast.PlayoutsContest(trial := Trial(), start, evaluator, Playouts(start))
+    while len(trial.gains) < 60:
+        contest.run(Budget.until(time.monotonic() + 0.01), lambda trial: len(trial.gains) >= 60)
+    assert trial.gain > 20 if is_better else trial.gain < -20
 
 
 def stored(game, gains):
