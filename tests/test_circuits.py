@@ -132,6 +132,16 @@ def test_a_counter_out_of_step_with_the_turn_is_left_to_the_interpreter():
         game.batch(1, odd)
 
 
+def test_steps_that_look_alike_are_not_taken_for_different_phases():
+    """It is day at two steps in three."""
+    rules = "(role me) (legal me go) (init (t 0)) (init day) (<= (next (t ?y)) (true (t ?x)) (succ ?x ?y))"
+    rules += "(<= (next day) (true (t ?x)) (not (dusk ?x))) (<= terminal (true (t 17))) (<= (goal me 100) (true day))"
+    rules += "".join(f"(succ {n} {(n + 1) % 18})" + f"(dusk {n})" * (n % 3 == 1) for n in range(18))
+    game = ggp.loads(rules, "circuit")
+    check_against_the_interpreter(rules, [game], random.Random(0))
+    assert game.playouts(game.next(game.initial_state, ["go"]), 5) == {"me": 0}
+
+
 @given(st.lists(st.tuples(st.integers(0, 9), st.integers(0, 9)), max_size=25), st.lists(st.integers(0, 9)))
 def test_components_in_arrays_are_those_of_the_plain_search(pairs, roots):
     edges = Edges.between(10, *np.array(pairs, np.int32).reshape(-1, 2).T)

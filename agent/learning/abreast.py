@@ -29,7 +29,7 @@ class PlayoutsContest(Contest):
 
     def __init__(self, trial: Trial, start: Batch, new: Evaluator, old: Playouts, move_seconds: float = 0.0) -> None:
         super().__init__(trial, start, new, old, move_seconds)
-        self._abreast: _Matches | None = None
+        self._abreast: _MatchesAbreast | None = None
         self._finished: defaultdict[Seat, list[Array]] = defaultdict(list)
 
     def round_seconds(self, budget: Budget) -> float:
@@ -46,14 +46,14 @@ class PlayoutsContest(Contest):
                 if self._match is not None or not self._is_slow(self._pass_seconds(budget)):
                     return super()._play(seat, budget)
                 seats: list[Seat] = [None] if seat is None else [*self._start.sheet.players]
-                self._abreast = _Matches(self._start, self._new, ROUNDS_ABREAST * seats)
+                self._abreast = _MatchesAbreast(self._start, self._new, ROUNDS_ABREAST * seats)
             for own, goals in zip(self._abreast.seats, self._abreast.play(budget), strict=True):
                 self._finished[own].append(goals)
             self._abreast = None
         return self._finished[seat].pop()
 
 
-class _Matches:
+class _MatchesAbreast:
     """Both sides look one move ahead. A tree on one side alone would win matches by its proofs, with any evaluator."""
 
     def __init__(self, start: Batch, evaluator: Evaluator, seats: list[Seat]) -> None:

@@ -56,7 +56,7 @@ def build_circuit(
 
 
 class _Race:
-    """Grounding on demand rescues some games and ruins others, and only trying tells which.
+    """Grounding on demand rescues a few games and ruins others, and only trying tells which.
 
     The plain way gets a head start. The first attempt to have its rules grounded goes on alone.
     """

@@ -17,7 +17,7 @@ SPARE_RANDOM_BITS = 12  # no move's chance is off by more than one part in 2**12
 STRIP = 12  # wires
 
 
-class Choice(NamedTuple):
+class RandomMove(NamedTuple):
     """One wire is true among the rows, and one among the columns."""
 
     rows: list[int]
@@ -40,9 +40,9 @@ def random_bits_needed(moves: int) -> int:
     return (moves - 1).bit_length() + SPARE_RANDOM_BITS if moves > 1 else 0
 
 
-def choose(graph: Graph, legal: list[int], random: list[int]) -> Choice:
+def choose(graph: Graph, legal: list[int], random: list[int]) -> RandomMove:
     if len(legal) <= 1:
-        return Choice(legal, [TRUE], legal, graph.any(legal))
+        return RandomMove(legal, [TRUE], legal, graph.any(legal))
     width = 1 if len(legal) < 16 else 2 ** round(math.log2(len(legal)) / 2 + 0.7) - 1
     rows = [legal[start : start + width] for start in range(0, len(legal), width)]
     tree = _sum_tree(graph, [_count(graph, row) for row in rows], len(legal))
@@ -52,11 +52,11 @@ def choose(graph: Graph, legal: list[int], random: list[int]) -> Choice:
         index = _sum(graph, index, [graph.both(bit, coin) for bit in count])[1:]
     in_row, index = _descend(graph, tree, index[: (len(legal) - 1).bit_length()])
     if width == 1:
-        return Choice(in_row, [TRUE], in_row, graph.any(count))
+        return RandomMove(in_row, [TRUE], in_row, graph.any(count))
     columns = _selected(graph, in_row, rows)
     in_column, _ = _descend(graph, _sum_tree(graph, [[wire] for wire in columns], width), index)
     chosen = [graph.both(row, column) for row in in_row for column in in_column][: len(legal)]
-    return Choice(in_row, in_column, chosen, graph.any(count))
+    return RandomMove(in_row, in_column, chosen, graph.any(count))
 
 
 def _add(graph: Graph, a: int, b: int, c: int) -> tuple[int, int]:

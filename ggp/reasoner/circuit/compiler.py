@@ -12,7 +12,7 @@ from ggp.gdl.goals import goal_value
 from ggp.gdl.terms import Signature, Term, to_kif
 from ggp.reasoner.batches import Feature
 from ggp.reasoner.circuit import layout as stage
-from ggp.reasoner.circuit.chooser import Choice, choose, random_bits_needed
+from ggp.reasoner.circuit.chooser import RandomMove, choose, random_bits_needed
 from ggp.reasoner.circuit.decisive import decisive_moves, one_step_later
 from ggp.reasoner.circuit.features import MAX_FEATURES, MAX_GRAPH_NODES, line_features, move_features
 from ggp.reasoner.circuit.graph import FALSE, TRUE, Graph
@@ -272,14 +272,14 @@ class Compiler:
             stages[stage.JUDGE] = [(dangers, layout.danger)]
         return PhasePlan(inputs, stages, dict(enumerate(choices, step.first_group)))
 
-    def _choices(self, legal: list[list[int]], random: list[int]) -> list[Choice]:
+    def _choices(self, legal: list[list[int]], random: list[int]) -> list[RandomMove]:
         coins = iter(random)
         return [choose(self.graph, own, list(itertools.islice(coins, random_bits_needed(len(own))))) for own in legal]
 
-    def _stuck(self, choices: list[Choice], layout: Layout) -> tuple[list[int], int]:
+    def _stuck(self, choices: list[RandomMove], layout: Layout) -> tuple[list[int], int]:
         return [self.graph.all([choice.can_move for choice in choices]) ^ 1], layout.stuck
 
-    def _chosen(self, choices: list[Choice], layout: Layout) -> tuple[list[int], int]:
+    def _chosen(self, choices: list[RandomMove], layout: Layout) -> tuple[list[int], int]:
         return _joined([choice.chosen for choice in choices]), layout.does
 
     def _preference(self, step: _PhaseWires, layout: Layout) -> Blocks:

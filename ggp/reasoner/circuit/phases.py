@@ -26,8 +26,8 @@ class Clock:
     ticks: list[Facts]  # the clock's facts at each step, until they repeat
     loop_start: int  # the step that follows the last one
     periodic: Facts
-    phases: list[Facts]  # the periodic facts that hold in each phase
-    absent: list[Facts]  # for each phase, the facts that it never has and that would upset the periodic ones
+    phases: list[Facts]  # the periodic facts that hold in each phase; they differ, so that a state tells its phase
+    absent: list[Facts]  # for each phase, the facts that it never has, of those that the periodic ones follow from
 
     def exclusive_groups(self) -> list[list[Term]]:
         families = defaultdict(list)
@@ -82,9 +82,9 @@ def _with_phases(fluents: Facts, ticks: list[Facts], loop_start: int) -> Clock:
     period = 1
     for candidate in range(1, MAX_PHASES + 1):
         breaks = frozenset().union(*(a ^ b for a, b in zip(unrolled, unrolled[candidate:], strict=False)))
-        if fluents - breaks - periodic and math.lcm(period, candidate) <= MAX_PHASES:
-            periodic |= fluents - breaks
-            period = math.lcm(period, candidate)
+        wider, longer = periodic | (fluents - breaks), math.lcm(period, candidate)
+        if wider != periodic and longer <= MAX_PHASES and len({tick & wider for tick in unrolled[:longer]}) == longer:
+            periodic, period = wider, longer
     phases = [tick & periodic for tick in unrolled[:period]]
     return Clock(fluents, ticks, loop_start, frozenset(periodic), phases, [])
 

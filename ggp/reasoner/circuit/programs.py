@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ggp.arrays import Array
-from ggp.reasoner.circuit.chooser import Choice
+from ggp.reasoner.circuit.chooser import RandomMove
 from ggp.reasoner.circuit.graph import Graph
 from ggp.reasoner.circuit.layout import ADVANCE, STAGES
 from ggp.reasoner.circuit.netlist import LEAF, TABLE, cone, copies, netlist_rows
@@ -16,7 +16,7 @@ from ggp.reasoner.circuit.tape import Blocks, TapeWriter, pins
 class PhasePlan(NamedTuple):
     inputs: Blocks
     stages: dict[int, Blocks]  # their outputs
-    choices: dict[int, Choice]  # by the group of a role's moves
+    choices: dict[int, RandomMove]  # by the group of a role's moves
 
 
 def write_programs(graph: Graph, plans: list[PhasePlan], first_free: int) -> tuple[list[Array], int]:

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from ggp.reasoner.circuit.chooser import Choice
+from ggp.reasoner.circuit.chooser import RandomMove
 from ggp.reasoner.circuit.graph import FALSE, A, B, C, Graph
 
 MAX_TRIED_SUBSETS = 40
 
 
-def set_gates(graph: Graph, nodes: Iterable[int], choices: dict[int, Choice]) -> dict[int, tuple[int, ...]]:
+def set_gates(graph: Graph, nodes: Iterable[int], choices: dict[int, RandomMove]) -> dict[int, tuple[int, ...]]:
     """A gate for each of the nodes that is a set. Large sets are built from smaller ones.
 
     For a group of moves that has a choice, they read its rows and columns and not the single moves.

@@ -1,4 +1,4 @@
-"""Random matches on the lanes. A lane whose match ends starts another, so that none idles."""
+"""Random matches on the lanes. A lane whose match ends soon starts another."""
 
 from typing import Any
 
