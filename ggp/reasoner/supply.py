@@ -11,6 +11,7 @@ from ggp.reasoner.batches import BatchEngine
 from ggp.reasoner.circuit import build
 from ggp.reasoner.engine import Engine, quicker
 from ggp.reasoner.interpreter.engine import Interpreter
+from ggp.reasoner.rehearsal import rehearse_once
 
 if TYPE_CHECKING:  # the lanes are imported only when a circuit is made, since they load numba
     from ggp.reasoner.lanes.machine import Machine
@@ -41,6 +42,7 @@ class CircuitSupply:
                     raise
                 finally:
                     warming.join()
+                rehearse_once()
                 self.machine = _import_machine()(circuit, self._sheet)
             return self.machine
 

@@ -8,6 +8,7 @@ With NUMBA_CPU_NAME=haswell and NUMBA_CPU_FEATURES=+avx,+avx2,+bmi,+bmi2,+fma,+p
 import contextlib
 import json
 import os
+import select
 import statistics
 import subprocess
 import sys
@@ -17,7 +18,7 @@ from pathlib import Path
 
 import psutil
 
-RUNS, SECONDS, SLICE = 7, 0.4, 0.05
+RUNS, SECONDS, SLICE = 20, 0.5, 0.05
 
 
 def measure(path, started):
@@ -34,21 +35,21 @@ def measure(path, started):
     while compiling.is_alive():
         early.append((rate(SLICE), time.time() - started))
     early += [(rate(SLICE), time.time() - started) for _ in range(20)]
+    print(flush=True)  # Start-up is over. To watch the memory any longer would take time from one of the threads.
     pairs = [(rate(SECONDS), rate(SECONDS, 2)) for _ in range(RUNS)]
     full = statistics.median(one for one, _ in pairs)
-    gain = statistics.median(two / one for one, two in pairs)
+    gain = sum(two for _, two in pairs) / sum(one for one, _ in pairs)
     print(json.dumps([full, gain, next(seconds for reached, seconds in early if reached >= full / 2)]))
 
 
 def in_a_new_process(path):
-    """The figures, and the most memory that it and its children held together."""
+    """The figures, and the most memory that it and its children held together during start-up."""
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, __file__, "--measure", path, str(time.time())]
         process, most = psutil.Popen(command, stdout=subprocess.PIPE, env=os.environ | {"GGP_CACHE_DIR": folder}), 0
-        while process.poll() is None:
+        while not select.select([process.stdout], [], [], 0.2)[0]:
             with contextlib.suppress(psutil.Error):
                 most = max(most, sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))
-            time.sleep(0.2)
         return *json.load(process.stdout), most >> 20
 
 
