@@ -94,7 +94,8 @@ def test_kernels_of_an_install_that_cannot_be_written_are_kept_for_the_user_and_
     install, kept = folder / "install", folder / "kept"
     shutil.copytree(ROOT / "ggp", install / "ggp", ignore=shutil.ignore_patterns("__pycache__"))
     (install / "ggp/__pycache__").touch()
-    script = """import logging, ggp; logging.basicConfig(level="INFO")
+    script = """import logging, ggp.reasoner.supply; logging.basicConfig(level="INFO")
+ggp.reasoner.supply.rehearse_once = lambda: None  # it would keep kernels that this small game never reads
 game = ggp.loads("(role r) (legal r a) (legal r b) (<= (next a) (does r a)) (next z) (<= terminal (true z))"
                  "(<= (goal r 100) (true a))", "circuit")
 print(game.start(1).playouts(1000))"""
