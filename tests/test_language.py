@@ -79,6 +79,10 @@ MEANINGS = {
         + "(<= (r 0) (true go)) (<= (r ?m) (s ?n ?m) (r ?n)) (<= (legal me a) (r 1500))",
         "a",
     ),
+    "a call that only seems to ask itself": (
+        "(d a) (<= (r a (f a) b) (true go)) (<= (r ?w ?w a) (r ?w (f ?w) ?z)) (<= (legal me ?y) (d ?y) (r ?y ?y a))",
+        "a",
+    ),
     "deep term": (
         f"(n 1) (<= (d {'(f ' * 190}?x{')' * 190}) (n ?x) (true go)) (<= (legal me ?x) (d {'(f ' * 190}?x{')' * 190}))",
         "1",

@@ -57,6 +57,13 @@ def test_rules_that_run_away_later_in_the_match_are_stopped_too(rules, cause):
             state = game.next(state, ["go"])
 
 
+def test_a_recursion_that_asks_about_ever_larger_terms_is_stopped():
+    rules = "(<= (r ?w ?w a) (r ?w (f ?w) ?z)) (<= (r ?z ?w ?z) (r ?w (f ?z) (f ?y))) (<= (r a (f a) a) (true s))"
+    game = ggp.loads(LATER + rules + "(<= (legal a x) (r ?y a ?y))", "interpreter")
+    with pytest.raises(ggp.RulesError, match=r":2:1: error: .*deeper"):
+        game.legal(game.initial_state, "a")
+
+
 def test_a_recursion_that_ends_may_build_terms():
     rules = "(<= (count (s ?x) ?m) (count ?x ?n) (after ?n ?m)) (count z 0) (<= (legal a ?x) (count ?x 99))"
     game = ggp.loads(LATER + rules + "".join(f"(after {n} {n + 1})" for n in range(99)), "interpreter")

@@ -74,10 +74,13 @@ class Module:
             self.names[self._constants[value]] = value
         return self._constants[value]
 
+    def share_a_cycle(self, caller: Plan, callee: Plan) -> bool:
+        return caller in self.cycle_of and self.cycle_of[caller] == self.cycle_of.get(callee)
+
     def call(self, plan: Plan, inputs: list[str], caller: Plan | None = None) -> str:
         """An expression for the plan's answers."""
         n, key, table = plan.number, _packed(inputs), self.table_of[plan]
-        if caller in self.cycle_of and self.cycle_of[caller] == self.cycle_of.get(plan):
+        if caller is not None and self.share_a_cycle(caller, plan):
             return f"X.ask(body{n}, ({n}, {', '.join(inputs)}), {'()' if plan.outputs else False})"
         if signature(plan.call) == gdl.TRUE and not plan.outputs:
             return f"({inputs[0]} in S[{FACTS}])"
@@ -188,7 +191,7 @@ class _Join:
         for step in clause.steps:
             if settled is None and all(name in self._local for name in wanted):
                 settled = len(self._lines)
-            self._step(plan, step)
+            self._step(plan, step, clause.offset)
         if not plan.outputs:
             return self.statements("return @True")
         if settled is not None and sum(kind == "for" for kind, _ in self._lines[settled:]) > 1:
@@ -196,9 +199,7 @@ class _Join:
             self._lines[settled:] = [("if", f"any({_generator('True', rest)})")]
         recursion = "X" if plan in self._module.cycle_of else None
         outputs = [
-            f"L.built({self.value(term)}, {clause.offset}, {recursion})"
-            if clause.may_grow and not isinstance(term, str) and variables(term)
-            else self.value(term)
+            self._built(term, clause.offset, recursion) if clause.may_grow else self.value(term)
             for term in clause.outputs
         ]
         lines = self.statements(f"out.add({_packed(outputs)})")
@@ -209,8 +210,10 @@ class _Join:
             lines.append(f"{indent}if len(out) > {MAX_ANSWERS}: L.too_many({clause.offset})")
         return lines
 
-    def _step(self, plan: Plan, step: Subgoal) -> None:
-        inputs = [self.value(term) for term in step.inputs]
+    def _step(self, plan: Plan, step: Subgoal, offset: int) -> None:
+        # What a recursion asks for can grow without end, just as its answers can.
+        is_recursive = step.callee is not None and self._module.share_a_cycle(plan, step.callee)
+        inputs = [self._built(term, offset, "X") if is_recursive else self.value(term) for term in step.inputs]
         if step.callee is None:
             self._lines.append(("if", f"{inputs[0]} != {inputs[1]}"))
         elif not step.literal.positive:
@@ -220,6 +223,12 @@ class _Join:
             self.loop(step.outputs, self._module.call(step.callee, inputs, plan))
         else:
             self._lines.append(("if", self._module.call(step.callee, inputs, plan)))
+
+    def _built(self, term: Term, offset: int, recursion: str | None) -> str:
+        """The value of a term, checked against the limits if it is made here."""
+        if isinstance(term, str) or not variables(term):
+            return self.value(term)
+        return f"L.built({self.value(term)}, {offset}, {recursion})"
 
     def value(self, term: Term) -> str:
         names = variables(term)

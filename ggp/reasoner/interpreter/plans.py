@@ -13,6 +13,9 @@ from ggp.gdl.rules import Literal, Rule, RuleIndex
 from ggp.gdl.terms import Term, arguments, is_variable, signature, substitute, unify, variables
 from ggp.reasoner.join_order import JoinOrder
 
+# A call spells out its arguments only this deep. Otherwise a rule that wraps one could ask for new plans without end.
+MAX_PATTERN_DEPTH = 5
+
 
 class Subgoal(NamedTuple):
     literal: Literal
@@ -123,14 +126,17 @@ class CallPlanner:
                 outputs.append(term)
             return f"?>{outputs.index(term)}"
 
-        def pattern(term: Term, keep_constants: bool) -> Term:
+        def pattern(term: Term, keep_constants: bool, level: int = 0) -> Term:
             if is_variable(term):
                 return given(term) if term in known else wanted(term)
-            if not keep_constants and known.issuperset(variables(term)):
+            is_too_deep = level == MAX_PATTERN_DEPTH and relation not in (gdl.TRUE, gdl.DOES)
+            if (is_too_deep or not keep_constants) and known.issuperset(variables(term)):
                 return given(term)
+            if is_too_deep:
+                return wanted(term)
             if isinstance(term, str):
                 return term
-            return (term[0], *[pattern(part, keep_constants) for part in term[1:]])
+            return (term[0], *[pattern(part, keep_constants, level + 1) for part in term[1:]])
 
         if relation in (gdl.TRUE, gdl.DOES):
             parts = [pattern(argument, False) for argument in arguments(literal.atom)]
