@@ -8,9 +8,11 @@ import pytest
 from aiohttp import ClientSession
 
 import ggp
+from ggp.boards import samples
 from ggp.match.entrants import MatchSettings
 from ggp.match.referee import Referee
 from ggp.records.entries import MoveReport
+from ggp.web import drawing, knowledge
 from ggp.web.room import Room
 from ggp.web.room_routes import room_routes
 from ggp.web.server import serving
@@ -21,6 +23,19 @@ class EchoingCoach:
 
     async def ask(self, game, role, history, seconds):
         return MoveReport(repr((game.rules, role, history)))
+
+
+@pytest.fixture(autouse=True)
+def no_time_limits(monkeypatch):
+    """The page shows less when time runs out, so on a slow machine two runs could differ by the clock alone."""
+    monkeypatch.setattr(samples, "MAX_STEPS", 100)
+    for module, names in [
+        (samples, ["SECONDS", "MAX_SECONDS"]),
+        (drawing, ["EFFECT_SECONDS"]),
+        (knowledge, ["LISTING_SECONDS", "SEARCH_SECONDS"]),
+    ]:
+        for name in names:
+            monkeypatch.setattr(module, name, 600)
 
 
 async def responses(name, viewer, script):
@@ -107,5 +122,6 @@ def test_responses_change_only_with_what_the_role_was_told(name, viewer, script,
 
     found = changed(script[place][1])
     assert {status for status, _ in found} == {200, 400, 403, 409}
-    assert found == changed(unseen)
+    for first, second in zip(found, changed(unseen), strict=True):
+        assert first == second
     assert found != changed(seen)
