@@ -38,7 +38,7 @@ class Plan:
     call: Term
     inputs: list[str]
     outputs: list[str]
-    facts: list[Term] = field(default_factory=list)
+    facts: list[Term] = field(default_factory=list)  # each once, however often it is written
     clauses: list[Clause] = field(default_factory=list)
 
     def callees(self) -> list["Plan"]:
@@ -109,6 +109,7 @@ class CallPlanner:
                     rule in self.growing,
                 )
             )
+        plan.facts = list(dict.fromkeys(plan.facts))
 
     def _step(self, literal: Literal, known: set[str], recursive_as: Term | None) -> Subgoal:
         relation = literal.relation
