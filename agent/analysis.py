@@ -14,7 +14,7 @@ from ggp.batch import Batch, whole_number
 from ggp.budget import Budget, OutOfBudgetError, checked_seconds
 from ggp.errors import CircuitError, TooLargeError
 from ggp.game import Game, checked_game, generator
-from ggp.guarantee import Guarantee
+from ggp.guarantee import UNBOUNDED, Guarantee
 from ggp.history import Step
 from ggp.player import DEFAULT_MEMORY, PLACEHOLDER
 from ggp.state import State
@@ -30,8 +30,10 @@ class Analysis:
     value: float | None  # the role's expected goal; None if the time sufficed for no search
     values: dict[str, float]  # that after each move that was weighed, the best first
     method: str
-    guarantee: Guarantee
+    guarantee: Guarantee  # of `value` and the policy
     error_bound: float | None  # in goal points, if the guarantee is "bounded"
+    guarantees: dict[str, Guarantee]  # of each of `values`
+    error_bounds: dict[str, float]  # of those that are "bounded"
 
 
 def start_compiling(game: Game, memory: int) -> threading.Thread:
@@ -94,14 +96,18 @@ def analyse(
         found = Decision(PLACEHOLDER, dict.fromkeys(position.moves, 1 / len(position.moves)))
         *_, found = found, *planner.decide(position, budget)
     text, guarantee = start.move_text, Guarantee.of(found.error_bound)
+    ranked = sorted(found.values, key=lambda move: (-tidy(found.values[move]), move not in found.policy))
+    bounds = {text(move): found.error_bounds.get(move, UNBOUNDED) for move in ranked}
     return Analysis(
         text(found.draw(rng)),
         {text(move): odds for move, odds in sorted(found.policy.items(), key=lambda item: -item[1])},
         None if found.value is None else tidy(found.value),
-        {text(move): tidy(value) for move, value in sorted(found.values.items(), key=lambda item: -item[1])},
+        {text(move): tidy(found.values[move]) for move in ranked},
         found.method,
         guarantee,
         found.error_bound if guarantee is Guarantee.BOUNDED else None,
+        {move: Guarantee.of(bound) for move, bound in bounds.items()},
+        {move: bound for move, bound in bounds.items() if 0 < bound < UNBOUNDED},
     )
 
 

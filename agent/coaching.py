@@ -26,5 +26,8 @@ def serve(parent: Parent[Consultation, Opinion]) -> None:
         except GGPError as error:
             parent.send(GGPError(str(error)))
         else:
-            top = [MoveValue(move, value) for move, value in found.values.items()]
+            top = [
+                MoveValue(move, value, found.guarantees[move], found.error_bounds.get(move))
+                for move, value in found.values.items()
+            ]
             parent.send(MoveReport(found.move, found.value, top, found.method, found.guarantee, found.error_bound))

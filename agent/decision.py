@@ -29,9 +29,10 @@ class Decision:
     policy: dict[int, float]  # the probability of each move
     value: float | None = None
     values: dict[int, float] = field(default_factory=dict)  # of each move that was weighed
-    error_bound: float = UNBOUNDED
+    error_bound: float = UNBOUNDED  # of `value` and the policy
     playouts: int = 0
     is_provisional: bool = False  # the next method should try to do better
+    error_bounds: dict[int, float] = field(default_factory=dict)  # of `values`; the rest of those are estimates
 
     def draw(self, rng: np.random.Generator) -> int:
         odds = np.array(list(self.policy.values()))

@@ -139,7 +139,9 @@ class Planner:
             try:
                 for found in method.decide(position, budget, best):
                     best, self._last, self._is_proven = found, method, found.error_bound < UNBOUNDED
-                    yield replace(found, error_bound=found.error_bound + self._assumed(position))
+                    assumed = self._assumed(position)
+                    bounds = {move: bound + assumed for move, bound in found.error_bounds.items()}
+                    yield replace(found, error_bound=found.error_bound + assumed, error_bounds=bounds)
             except HiddenMoveError:
                 self._hides = memo(self._start, budget)["hides"] = True
             except (TooLargeError, OutOfBudgetError, DeadEndError):

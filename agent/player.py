@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from ggp.budget import Budget
 from ggp.errors import CircuitError
 from ggp.game import Game
-from ggp.guarantee import Guarantee
+from ggp.guarantee import UNBOUNDED, Guarantee
 from ggp.player import PLACEHOLDER, Player, Turn
 from ggp.state import facts_of
 
@@ -41,6 +41,7 @@ def _propose(turn: Turn, position: "Position", decision: "Decision", counts_stat
         text(move),
         None if value is None else round(value, 2) + 0.0,
         {text(other): round(values[other], 2) + 0.0 for other in top},
+        error_bounds={text(other): decision.error_bounds.get(other, UNBOUNDED) for other in top},
         method=decision.method,
         guarantee=guarantee,
         error_bound=decision.error_bound if guarantee is Guarantee.BOUNDED else None,

@@ -6,7 +6,7 @@ from agent.analysis import analyse as analyse_position
 from agent.cli import options
 from agent.lines import follow_line
 from ggp.errors import MoveError
-from ggp.hosting.assignment import available_cores
+from ggp.quotas import available_cores
 from ggp.text import printable
 
 SHOWN_MOVES = 10
@@ -46,6 +46,8 @@ def analyse(
     click.echo(f"Guarantee: {found.guarantee.in_words(found.error_bound)}\nMethod: {found.method}")
     shown = list(found.policy | found.values)[:SHOWN_MOVES]
     for move in shown:
-        worth = f"{found.values[move]:7.2f}" if move in found.values else " " * 7
+        worth = " " * 7
+        if move in found.values:
+            worth = f"{found.values[move]:7.2f}  {found.guarantees[move].in_words(found.error_bounds.get(move))}"
         share = f"  played {found.policy[move]:.1%}" if 0 < found.policy.get(move, 0) < 1 else ""
         click.echo(printable(f"  {move:{max(map(len, shown))}} {worth}{share}".rstrip()))

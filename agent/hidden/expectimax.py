@@ -36,6 +36,7 @@ class _Verdict:
     values: dict[int, float] = field(default_factory=dict)  # of the moves that were followed to the end
     seconds: float = 0.0  # the longest budget that was given to this belief as a root
     is_endless: bool = False
+    exact_moves: tuple[int, ...] = ()  # no wider search can raise their values
 
 
 class _RepeatError(Exception):
@@ -57,7 +58,16 @@ class Expectimax(Method):
         found = self._search(position, budget.share(share), persist=False)
         self._share = share
         error = 0.0 if found.is_exact and not found.is_endless else UNBOUNDED
-        yield Decision(NAME, {found.move: 1.0}, found.value, found.values, error, is_provisional=not found.is_exact)
+        bounds = {found.move: error} | dict.fromkeys(found.exact_moves, 0.0)
+        yield Decision(
+            NAME,
+            {found.move: 1.0},
+            found.value,
+            found.values,
+            error,
+            is_provisional=not found.is_exact,
+            error_bounds=bounds,
+        )
 
     def solve(self, position: Position, budget: Budget) -> Valuation:
         seconds, key = budget.seconds_left(), ("expectimax failed", belief_key(position.belief))
@@ -150,6 +160,7 @@ class Expectimax(Method):
             else:
                 verdict.value, verdict.move = value, int(outcomes.moves[place])
                 verdict.values[verdict.move] = value
+                verdict.exact_moves += (verdict.move,) * (bound <= value + TOLERANCE)
             unsettled = max(unsettled, bound)
         verdict.is_exact = unsettled <= verdict.value + TOLERANCE
         return verdict

@@ -8,7 +8,7 @@ import numpy as np
 
 from agent.learning.descent import Families, descend, new_optimiser
 from agent.learning.network import Network, successor_values
-from agent.search.aids import settle
+from agent.search.aids import ideals, settle
 from ggp.arrays import Array
 from ggp.batch import Batch
 from ggp.bits import uniform
@@ -193,7 +193,7 @@ class SelfPlay:
         listed = _list_options(states.view(budget), -1 if chance is None else chance, seed, movers, parents, joint)
         parents = parents[:listed]
         following, _ = states.successors(parents, joint[:listed], budget)
-        settled, goals = settle(following, budget)
+        settled, goals = settle(following, ideals(following, are_proof=False), budget)
         after = states.engine.with_features(following.rows, budget)
         values = successor_values(self._network, rows, parents, after, roles)
         over = np.flatnonzero(settled)

@@ -5,7 +5,7 @@ import numpy as np
 from ggp.arrays import Array
 from ggp.batch import Batch
 from ggp.budget import Budget
-from ggp.jit import kernel
+from ggp.jit import helper, kernel
 
 # Roles with something to gain together can be stuck at an even mix, so regret matching starts this far from one.
 TILT = 0.1
@@ -17,7 +17,30 @@ def ceiling(batch: Batch, role: int, step: int) -> float:
     return float(ceilings[min(step, len(ceilings) - 1), role])
 
 
-def settle(states: Batch, budget: Budget) -> tuple[Array, Array]:
+def ideals(batch: Batch, *, are_proof: bool = True) -> Array:
+    """[mover, role]. Nothing beats an outcome that gives the mover at least this, and each other role at most this.
+
+    A mover's highest goal alone is no proof: between equals it picks what is worst for the others.
+    """
+    goals, chance = batch.engine.goal_analysis, batch.sheet.chance
+    found: Array = goals.rival_floors.copy() if are_proof else np.full_like(goals.rival_floors, np.inf)
+    # A role that can only lose looks for the longest loss.
+    np.fill_diagonal(found, np.where(goals.ceilings[0] > goals.floor, goals.ceilings[0], np.inf))
+    if chance is not None:
+        found[:, chance] = np.inf
+    return found
+
+
+@helper
+def is_ideal(ideals: Array, mover: int, outcomes: Array, row: int) -> bool:
+    found = True
+    for role in range(outcomes.shape[1]):
+        own, ideal = outcomes[row, role], ideals[mover, role]
+        found &= own >= ideal if role == mover else own <= ideal
+    return found
+
+
+def settle(states: Batch, ideals: Array, budget: Budget) -> tuple[Array, Array]:
     """Finds the states that have ended, and those in which the one role with a choice can win at once.
 
     Gives 1 for the former, 2 for the latter and 0 for all others, and the goals.
@@ -25,14 +48,15 @@ def settle(states: Batch, budget: Budget) -> tuple[Array, Array]:
     ended, goals, _, _ = states.view(budget, moves=False)
     movers, reached = states.engine.try_wins(states.rows, states.rng)
     settled = ended.astype(np.int8)
-    _take_wins(states.engine.goal_analysis.ceilings[0], movers, reached, settled, goals)
+    _take_wins(ideals, movers, reached, settled, goals)
     return settled, goals
 
 
 @kernel
-def _take_wins(best: Array, movers: Array, reached: Array, settled: Array, goals: Array) -> None:
+def _take_wins(ideals: Array, movers: Array, reached: Array, settled: Array, goals: Array) -> None:
     for state in range(len(settled)):
-        if not settled[state] and 0 < best[movers[state]] <= reached[state, movers[state]]:
+        mover = movers[state]  # goals of 0 may stand for a match that goes on
+        if not settled[state] and reached[state, mover] > 0 and is_ideal(ideals, mover, reached, state):
             settled[state] = 2
             for role in range(goals.shape[1]):
                 goals[state, role] = reached[state, role]

@@ -69,10 +69,8 @@ class BeamSearch(Method):
         return Valuation(NAME, {0: goal}, 0.0, 0.0)
 
     def _decision(self) -> Decision:
-        line = self._line
-        return Decision(
-            NAME, {line.moves[0]: 1.0}, line.goal, {line.moves[0]: line.goal}, 0.0 if line.is_best else UNBOUNDED
-        )
+        move, goal, error = self._line.moves[0], self._line.goal, 0.0 if self._line.is_best else UNBOUNDED
+        return Decision(NAME, {move: 1.0}, goal, {move: goal}, error, error_bounds={move: error})
 
     def _move_to(self, position: Position) -> None:
         """Keeps the rest of the line if the match has followed it."""

@@ -51,6 +51,7 @@ class GoalAnalysis(NamedTuple):
 
     floor: float  # no goal is lower
     ceilings: Array  # [step, role]: no goal from this step on is higher; the last row holds for ever
+    rival_floors: Array  # [role, other]: the other's goal is no lower in a match that gives the role its highest
     credit: Array  # [bit of a row, if rows are bits]: how much its fact counts for the best goal of a lone role
 
 

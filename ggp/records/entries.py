@@ -16,6 +16,13 @@ Goals: TypeAlias = dict[str, int | float]  # by role
 class MoveValue(Struct):
     move: str
     value: float | None = None
+    guarantee: Guarantee | None = None
+    error_bound: float | None = None
+
+    @classmethod
+    def of(cls, move: str, value: float, error_bound: float | None) -> "MoveValue":
+        guarantee = None if error_bound is None else Guarantee.of(error_bound)
+        return cls(move, value, guarantee, error_bound if guarantee is Guarantee.BOUNDED else None)
 
 
 class MoveReport(Struct):
@@ -25,7 +32,7 @@ class MoveReport(Struct):
     value: float | None = None
     top: list[MoveValue] = field(default_factory=list)
     method: str | None = None
-    guarantee: Guarantee | None = None
+    guarantee: Guarantee | None = None  # of `value` alone
     error_bound: float | None = None
     playouts: int | None = None
     possibilities: int | None = None  # how many states fit what the player was told

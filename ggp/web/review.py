@@ -25,7 +25,8 @@ async def review(timeline: Timeline, role: str, steps: list[int], coach: Coach, 
             opinion = await coach.ask(timeline.game, role, history[: step - 1], SECONDS)
             values = {option.move: option.value for option in opinion.top if option.value is not None}
             best, played = max(values, key=values.__getitem__, default=None), history[step - 1].move or ""
-            finding: dict[str, Any] = {"step": step, "best": best, "exact": opinion.guarantee == "exact"}
+            exact = {option.move for option in opinion.top if option.guarantee == "exact"}
+            finding: dict[str, Any] = {"step": step, "best": best, "exact": {best, played} <= exact}
             result["found"].append(
                 finding | {"loss": values[best] - values[played] if best and played in values else None}
             )

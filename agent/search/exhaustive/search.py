@@ -65,7 +65,7 @@ class ExhaustiveSearch(Method):
             raise DeadEndError
         if found.is_endless(number):
             raise EndlessError
-        values, error = dict(enumerate(found.values(number).tolist())), found.error_bound(number)
+        values, error = {role: float(found.values(number)[role]) for role in found.valued}, found.error_bound(number)
         method = f"exhaustive search of {len(numbering):,} states"
         return Valuation(method, values, error, error / 2 if error < UNBOUNDED else None)
 
@@ -78,9 +78,11 @@ class ExhaustiveSearch(Method):
             with contextlib.suppress(OutOfBudgetError):
                 policy = {_trickiest(position.states, position.role, np.sort(np.array(moves)[equals]), budget): 1.0}
         value, values = float(found.values(number)[position.role]), dict(zip(moves, worth.tolist(), strict=True))
-        yield Decision(
-            "exhaustive search", policy, value, values, UNBOUNDED if has_dead_end else found.error_bound(number)
-        )
+        decision = Decision("exhaustive search", policy, value, values)
+        if not has_dead_end:
+            decision.error_bound = found.error_bound(number)
+            decision.error_bounds = dict(zip(moves, found.move_errors(number, position.role, odds), strict=True))
+        yield decision
 
 
 def _trickiest(state: Batch, role: int, moves: Array, budget: Budget) -> int:

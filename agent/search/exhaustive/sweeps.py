@@ -2,7 +2,8 @@
 
 States on a cycle are swept until nothing changes (value iteration). They start at the value of endless play, which is
 below every goal. Between two opposed players, each one's value is what it can secure whatever the other does.
-In other games each player maximises its own goal, and between equals picks what is worst for the others.
+In other games each player maximises its own goal, and between equals picks what is worst for the others together,
+and then for each in the order of the roles.
 """
 
 from typing import NamedTuple
@@ -115,7 +116,11 @@ def _maximise(graph: StateGraph, table: Table, matrix: Matrix, state: int) -> bo
             total = 0.0
             for role in range(roles):
                 total += 0.0 if role in (mover, graph.chance) else cells[role, cell]
-            is_better = total < best_total or (total == best_total and cells[mover, cell] > cells[mover, best])
+            gain = best_total - total
+            for role in range(roles):
+                if abs(gain) <= TIE and role != mover and role != graph.chance:
+                    gain = cells[role, best] - cells[role, cell]
+            is_better = gain > TIE or (gain >= -TIE and cells[mover, cell] > cells[mover, best])
             if cells[mover, cell] >= top - TIE and is_better:
                 best, best_total = cell, total
     has_changed = False

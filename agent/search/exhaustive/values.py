@@ -27,6 +27,12 @@ class GraphValues:
         sums = graph.goals[is_over][:, self._players].sum(axis=1)
         self.is_opposed = len(self._players) == 2 and len(sums) > 0 and bool(np.ptp(sums) < ROUNDING)
         self._sum = float(sums[0]) if self.is_opposed else 0.0
+        # Chance has a value only if its goal never varies, since no rule says how players break ties for it.
+        self.valued = [
+            role
+            for role, goals in enumerate(graph.goals[is_over].T)
+            if role != graph.chance or (goals == goals[:1]).all()
+        ]
         self._table, matrix = self._first_table(is_over), new_matrix(graph.counts)
         for for_tempo in (False, True):
             cursor = np.zeros(3, np.int64)
@@ -87,6 +93,14 @@ class GraphValues:
         for other in reversed([other for other in range(len(counts)) if other != role]):
             worth = worth @ mixes[other]
         return mixes[role], worth
+
+    def move_errors(self, state: int, role: int, odds: Array) -> list[float]:
+        """The error bound of each move's value. Where others choose too, it rests on which equilibrium they play."""
+        graph, counts = self._graph, self._graph.counts[state]
+        if any(counts[other] > 1 for other in self._players if other != role):
+            return [0.0 if share and not self.error_bound(state) else UNBOUNDED for share in odds]
+        children = np.moveaxis(graph.children[slice(*graph.starts[state : state + 2])].reshape(counts), role, 0)
+        return [max(map(self.error_bound, set(own.ravel().tolist()))) for own in children]
 
     def equal_moves(self, state: int, role: int) -> Array:
         """On the role's turn, the places of the moves that are as good as its strategy's. Otherwise none."""

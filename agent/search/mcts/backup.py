@@ -9,10 +9,21 @@ import numpy as np
 from agent.search.mcts.prove import prove
 from agent.search.mcts.tree import SIMULTANEOUS, Tree, proof_length
 from agent.search.mcts.walks import MIXING, Paths, SearchParameters, regret_share
+from ggp.arrays import Array
 from ggp.bits import try_lock, unlock
 from ggp.jit import helper
 
 MAX_VISITS = 4e6  # counts are halved here, before float32 loses single visits
+SPITE = 1e-4  # enough to outweigh rounding, and too little to outweigh a real difference
+
+
+@helper
+def _appeal(values: Array, mover: int, chance: int) -> np.float32:
+    """The mover's value, and between equals what is worst for the others."""
+    appeal = values[mover]
+    for role in range(len(values)):
+        appeal -= np.float32(SPITE) * values[role] if role != mover and role != chance else np.float32(0)
+    return np.float32(appeal)
 
 
 @helper
@@ -25,8 +36,8 @@ def revalue(tree: Tree, parameters: SearchParameters, paths: Paths, node: int, h
         edge = tree.edges[number]
         doubt = np.float32(0) if edge.proven else np.float32(parameters.doubt) / np.sqrt(edge.visits + np.float32(0.5))
         floor = max(floor, tree.outcomes[number, mover] - doubt)
-        if edge.proven and tree.outcomes[number, mover] > assured:
-            assured, assured_by = tree.outcomes[number, mover], int(np.int64(number))
+        if edge.proven and (appeal := _appeal(tree.outcomes[number], record.mover, parameters.chance)) > assured:
+            assured, assured_by = appeal, int(np.int64(number))
     tolerance, least = np.float32(parameters.tolerance), np.float32(2 / record.count)
     floor -= tolerance
     for role in range(len(paths.sums)):
@@ -41,7 +52,7 @@ def revalue(tree: Tree, parameters: SearchParameters, paths: Paths, node: int, h
             total += weight * tree.outcomes[number, role]
             weights += weight
         paths.sums[role] = total / weights if weights else tree.values[node, role]
-    is_assured = assured > paths.sums[mover] and record.mover != parameters.chance
+    is_assured = record.mover != parameters.chance and assured > _appeal(paths.sums, record.mover, parameters.chance)
     for role in range(len(paths.sums)):
         tree.values[node, role] = tree.outcomes[assured_by, role] if is_assured else paths.sums[role]
     if has_proof:

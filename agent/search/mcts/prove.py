@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from agent.search.aids import is_ideal
 from agent.search.mcts.tree import Tree
 from agent.search.mcts.walks import SearchParameters
 from ggp.bits import publish
@@ -15,7 +16,8 @@ MAX_LENGTH = 2**15 - 1
 def best_proven(tree: Tree, chance: int, node: int) -> int:
     """The proven edge that the mover takes, or -1.
 
-    Between equal values it takes what is worst for the others; then the shortest win, or the longest loss.
+    Between equal values it takes what is worst for the others together, and then for each in the order of the roles.
+    Then it takes the shortest win, or the longest loss.
     """
     record = tree.nodes[node]
     best, best_own, best_others, best_haste = -1, -np.inf, 0.0, 0
@@ -27,27 +29,26 @@ def best_proven(tree: Tree, chance: int, node: int) -> int:
                 if role != record.mover and role != chance:
                     others += tree.outcomes[number, role]
                     is_behind |= tree.outcomes[number, role] > own + TIE
+            gain = own - best_own if abs(own - best_own) > TIE else best_others - others
+            for role in range(tree.values.shape[1]):
+                if abs(gain) <= TIE and role != record.mover and role != chance:
+                    gain = tree.outcomes[best, role] - tree.outcomes[number, role]
             haste = length if is_behind else -length
-            if abs(own - best_own) > TIE:
-                is_better = own > best_own
-            else:
-                is_better = others < best_others if abs(others - best_others) > TIE else haste > best_haste
-            if is_better:
+            if gain > TIE or (gain >= -TIE and haste > best_haste):
                 best, best_own, best_others, best_haste = number, own, others, haste
     return best
 
 
 @helper
 def prove(tree: Tree, parameters: SearchParameters, node: int) -> None:
-    """Solves the node if all its moves are proven, or if one is proven to reach the mover's highest goal."""
+    """Solves the node if all its moves are proven, or if one is proven to be ideal for the mover."""
     record = tree.nodes[node]
     first, last = record.first, record.first + record.count
     is_open, is_won, length = False, False, 0
     for number in range(first, last):
         proven = tree.edges[number].proven
         is_open, length = is_open | (proven == 0), max(length, proven)
-        is_won |= proven != 0 and tree.outcomes[number, record.mover] >= parameters.best[record.mover]
-    is_won &= parameters.best[record.mover] > parameters.worst  # a role that can only lose looks for the longest loss
+        is_won |= proven != 0 and is_ideal(parameters.ideals, record.mover, tree.outcomes, number)
     if is_open and (record.mover == parameters.chance or not is_won):
         return
     if record.mover != parameters.chance:

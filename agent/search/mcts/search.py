@@ -9,6 +9,7 @@ import numpy as np
 
 from agent.decision import Decision, Method, Valuation
 from agent.position import Information, Position
+from agent.search.aids import ideals
 from agent.search.evaluator import Evaluator
 from agent.search.mcts.prove import TIE, best_proven
 from agent.search.mcts.tree import (
@@ -33,6 +34,7 @@ from ggp.errors import DeadEndError
 from ggp.guarantee import UNBOUNDED
 
 FINAL_DOUBT = 4.0  # the move that is played is chosen with so many times the usual doubt
+MAX_EXACT_GOAL = 800  # up to here, the tree's seven digits hold four decimals
 PRUNED_NODES_PER_SECOND = 2e6  # a cautious pace of copying
 
 
@@ -44,6 +46,8 @@ class TreeSearch(Method):
         self._branching = 12.0
         self.tree, self._root = self._new_tree(), NONE
         self._met_dead_end, self.name = False, evaluator.search_name
+        largest = max(-engine.goal_analysis.floor, float(engine.goal_analysis.ceilings.max()))
+        self._players, self._rounding = start.sheet.players, 0.0 if largest <= MAX_EXACT_GOAL else largest * 1e-6
         self.patience = 1.0  # seconds that one pruning may take
         self._parameters = SearchParameters(
             settings.exploration,
@@ -55,6 +59,7 @@ class TreeSearch(Method):
             -1 if chance is None else chance,
             engine.goal_analysis.floor / 100,
             (engine.goal_analysis.ceilings[0] / 100).astype(np.float32),
+            (ideals(start) / 100).astype(np.float32),
             np.zeros(1 << 16, np.float32),
             np.zeros((self._roles, 2 * len(engine.goal_analysis.credit)), np.float32),
         )
@@ -67,8 +72,11 @@ class TreeSearch(Method):
         self.move_to(position.states, budget)
         for share in (1.0,) if budget.counted else (0.5, 1.0):
             self.search(budget.share(share))
-            error = self._error_bound(position)
-            yield replace(self.decision(position.role), error_bound=error, playouts=self.playouts - before)
+            found, error = self.decision(position.role), self._proof_error(position)
+            bounds, playouts = dict.fromkeys(found.error_bounds, error), self.playouts - before
+            yield replace(
+                found, error_bound=error if self.is_solved else UNBOUNDED, error_bounds=bounds, playouts=playouts
+            )
 
     def solve(self, position: Position, budget: Budget) -> Valuation:
         self.patience = max(0.005, budget.seconds_left() / 10)
@@ -78,17 +86,17 @@ class TreeSearch(Method):
             raise DeadEndError
         if not self.is_solved:
             raise OutOfBudgetError
-        error = self._error_bound(position)
-        return Valuation(self.name, dict(enumerate(self.values().tolist())), error, None if error else 0.0)
+        error, values = self._proof_error(position), self.values().tolist()
+        return Valuation(self.name, {role: values[role] for role in self._players}, error, None if error else 0.0)
 
     def ponder(self, position: Position, budget: Budget) -> None:
         self.move_to(position.states, budget)
         self.search(budget)
 
-    def _error_bound(self, position: Position) -> float:
+    def _proof_error(self, position: Position) -> float:
         """The tree takes every state to be known, and does not check that the percepts tell them."""
-        is_proof = self.is_solved and not self._met_dead_end and position.information is Information.PERFECT
-        return 0.0 if is_proof else UNBOUNDED
+        is_proof = not self._met_dead_end and position.information is Information.PERFECT
+        return self._rounding if is_proof else UNBOUNDED
 
     @property
     def playouts(self) -> int:
@@ -169,7 +177,10 @@ class TreeSearch(Method):
         outcomes = tree.outcomes[first : first + len(edges)]
         best = self._best_move(edges, outcomes[:, role], best_proven(tree, self._parameters.chance, root) - first)
         values = _goals(outcomes[:, role]).tolist()
-        return Decision(self.name, {moves[best]: 1.0}, values[best], dict(zip(moves, values, strict=True)))
+        proven = dict.fromkeys(edges["move"][edges["proven"] != 0].tolist(), 0.0)
+        return Decision(
+            self.name, {moves[best]: 1.0}, values[best], dict(zip(moves, values, strict=True)), error_bounds=proven
+        )
 
     def _best_move(self, edges: Array, means: Array, assured: int) -> int:
         """`assured` is the place of the best proven move, or negative."""

@@ -5,7 +5,7 @@ import time
 import numpy as np
 
 from agent.moves import joint_counts, joint_moves
-from agent.search.aids import settle
+from agent.search.aids import ideals, settle
 from agent.search.evaluator import Evaluator
 from agent.search.mcts import select
 from agent.search.mcts.expand import Leaves, grow
@@ -23,6 +23,7 @@ FULL = 0.97
 class Walker:
     def __init__(self, start: Batch, parameters: SearchParameters, evaluator: Evaluator) -> None:
         self._start, self._parameters, self.evaluator = start, parameters, evaluator
+        self._ideals = ideals(start)
         self._width = width = start.engine.width
         self._max_probed = min(MAX_PROBED_MOVES, start.engine.rated_pace * PROBE_SECONDS)
         self._max_walks = max(width, 512)
@@ -77,7 +78,8 @@ class Walker:
         self._evaluating_seconds += time.perf_counter() - started
         probe_starts = np.zeros(len(unknown) + 1, np.int64)
         probe_starts[1:] = sizes.cumsum()
-        leaves = Leaves(states.rows, known, view, *appraisal, probe_starts, probes.rows, *settle(probes, budget))
+        settled = settle(probes, self._ideals, budget)
+        leaves = Leaves(states.rows, known, view, *appraisal, probe_starts, probes.rows, *settled)
         grow(tree, self._parameters, self._paths, leaves)
 
     def _retune(self, seconds: float) -> None:

@@ -23,6 +23,7 @@ class SearchParameters(NamedTuple):
     chance: int  # the role that moves at random, or -1
     worst: float  # the lowest value there is
     best: Array  # [role]: the highest value there is
+    ideals: Array  # [mover, role]: a proven move that reaches these needs no look at the others
     move_weights: Array  # [move, modulo the length]: its learnt advantage
     fact_weights: Array  # [role, 2 * bit + its new value]: the learnt advantage of changing a fact
 

@@ -17,7 +17,7 @@ from ggp.reasoner.circuit.decisive import decisive_moves, one_step_later
 from ggp.reasoner.circuit.features import MAX_FEATURES, MAX_GRAPH_NODES, line_features, move_features
 from ggp.reasoner.circuit.graph import FALSE, TRUE, Graph
 from ggp.reasoner.circuit.layout import PHASE_BITS, Circuit, Layout
-from ggp.reasoner.circuit.outlook import ceilings_by_step, credit_for
+from ggp.reasoner.circuit.outlook import ceilings_by_step, credit_for, rival_floors
 from ggp.reasoner.circuit.phases import find_clock
 from ggp.reasoner.circuit.programs import PhasePlan, write_programs
 from ggp.reasoner.circuit.tape import Blocks
@@ -147,6 +147,10 @@ class Compiler:
         endings = [[phase.wire(terminal), *self._wires(phase, gdl.GOAL, self.goals)] for phase in self.phases]
         return ceilings_by_step(self.graph, self.clock, inputs, endings, goals, roles)
 
+    def _rival_floors(self, highest: Array) -> Array:
+        wires = [self._wires(phase, gdl.GOAL, self.goals) for phase in self.phases]
+        return rival_floors(self.graph, wires, [(role, goal_value(value)) for role, value in self.goals], highest)
+
     def _hints(self) -> Array:
         best = self.goals[:1] if len(self.roles) == 1 else []
         wires = _joined([self._wires(phase, gdl.GOAL, best) for phase in self.phases])
@@ -182,6 +186,7 @@ class Compiler:
             goals=self.goals,
             percepts=self.percepts,
             ceilings=ceilings,
+            rival_floors=self._rival_floors(ceilings[0]),
             has_decisive=any(any(step.wins) for step in steps),
             features=[feature for _, feature in features.values()],
             hints=hints,

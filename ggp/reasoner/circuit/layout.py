@@ -70,9 +70,11 @@ class Circuit:
     goals: list[tuple[int, Term]]  # role and value, by role, highest first
     percepts: list[tuple[int, Term]]
     ceilings: Array  # [step, role]: no goal from this step on is higher; the last row holds for ever
+    rival_floors: Array  # [role, other]: a goal that the other has whenever the role has its highest, or minus infinity
     has_decisive: bool
     features: list[Feature]  # by wire
     hints: Array  # [fluent]: how much it counts for or against the best goal, in a game of one role
+    has_stable_numbers: bool = True  # the order of facts, moves and percepts is the same on every machine
 
     def gates(self, *stages: int) -> int:
         """On average over the phases."""

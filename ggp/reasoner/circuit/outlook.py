@@ -7,7 +7,8 @@ import numpy as np
 
 from ggp.arrays import Array
 from ggp.gdl.terms import Term
-from ggp.reasoner.circuit.graph import Graph
+from ggp.graphs import reachable
+from ggp.reasoner.circuit.graph import FALSE, TRUE, Graph
 from ggp.reasoner.circuit.phases import Clock, possible_ticks
 
 
@@ -28,6 +29,34 @@ def ceilings_by_step(
             ceilings[steps, role] = np.maximum(ceilings[steps, role], value)
     ceilings[clock.loop_start :] = ceilings[clock.loop_start :].max(axis=0)
     return np.maximum.accumulate(ceilings[::-1])[::-1].copy()
+
+
+def rival_floors(graph: Graph, wires: list[list[int]], goals: list[tuple[int, float]], highest: Array) -> Array:
+    """[role, other]. `wires` has for each phase one for each role and goal value. Only plain implications are seen."""
+    floors = np.full((len(highest), len(highest)), np.inf)
+    for own in wires:
+        for (role, value), best in zip(goals, own, strict=True):
+            if value >= highest[role] and best != FALSE:
+                implied, found = _conjuncts(graph, best) | {TRUE}, np.full(len(highest), -np.inf)
+                for (other, worth), wire in zip(goals, own, strict=True):
+                    if worth > found[other] and _follows(graph, wire, implied):
+                        found[other] = worth
+                floors[role] = np.minimum(floors[role], found)
+    floors[(highest <= 0)[:, None] | (floors == np.inf)] = -np.inf  # a role can score 0 by having no goal
+    return floors
+
+
+def _conjuncts(graph: Graph, wire: int) -> set[int]:
+    return reachable([wire], lambda part: graph.gates[part >> 1] if _is_and(graph, part) else ())
+
+
+def _is_and(graph: Graph, wire: int) -> bool:
+    return not wire & 1 and len(graph.gates[wire >> 1]) == 2
+
+
+def _follows(graph: Graph, wire: int, implied: set[int]) -> bool:
+    """Whether it is implied itself, or is an OR with an operand that is."""
+    return any(part ^ 1 in implied for part in _conjuncts(graph, wire ^ 1))
 
 
 def credit_for(graph: Graph, goals: list[int], facts: Sequence[int]) -> Array:

@@ -49,7 +49,8 @@ class LaneBatches(BatchEngine):
         self._featured_words = self.words + -(-len(circuit.features) // 64)
         super().__init__(sheet, RATED_WORDS_PER_SECOND / max(4, self.words))
         credit = np.concatenate([np.zeros(PHASE_BITS), circuit.hints, np.zeros(64)])[: 64 * self.words]
-        self.goal_analysis = GoalAnalysis(float(machine.arrays.goal_values.min(initial=0)), circuit.ceilings, credit)
+        floor = float(machine.arrays.goal_values.min(initial=0))
+        self.goal_analysis = GoalAnalysis(floor, circuit.ceilings, np.maximum(floor, circuit.rival_floors), credit)
         choosers = np.diff(machine.arrays.role_starts) > 1
         is_turn = (choosers.sum(axis=1) == 1) & circuit.has_decisive
         self._movers = np.where(is_turn, choosers.argmax(axis=1), -1)  # [phase]: the one role with a choice

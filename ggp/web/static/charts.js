@@ -7,24 +7,30 @@ import { counted, horizon, plain, rolesInView } from "./terms.js";
 const [PLOT_LEFT, PLOT_WIDTH] = [42, 300];
 const DASHES = ["none", "6 3", "2 3", "8 3 2 3"];
 
+/** @param {Valued} valued */
+function promise({ guarantee, error_bound }) {
+  return guarantee === "bounded" ? `within ${Number(error_bound).toPrecision(2)} goal points` : guarantee;
+}
+
 /** @param {Content} title @param {Thought} thought @param {string | undefined} played */
 export function drawThought(title, thought, played) {
-  const bound = `within ${Number(thought.error_bound).toPrecision(2)} goal points`;
   const notes = [
     thought.method,
-    thought.guarantee === "bounded" ? bound : thought.guarantee,
     thought.playouts && counted(thought.playouts, "playout"),
     thought.possibilities && counted(thought.possibilities, "possible state"),
   ];
-  const options = thought.top?.length ? thought.top : [{ move: played ?? "", value: thought.value }];
-  const bars = options.map(({ move, value }) =>
-    el(
+  const options = thought.top?.length ? thought.top : [{ ...thought, move: played ?? "" }];
+  const bars = options.map((option) => {
+    const { move, value } = option;
+    // The thought's own guarantee is for its move alone.
+    const words = promise(move === thought.move && thought.guarantee ? thought : option);
+    return el(
       `div.option.${move === played ? "played" : ""}`,
       { style: { "--share": `${value ?? 0}%` } },
       el("code", {}, plain(move)),
-      value?.toFixed(1),
-    ),
-  );
+      el("span", {}, value?.toFixed(1), " ", el("small", {}, words)),
+    );
+  });
   return [el("h2", {}, title), bars, el("p.soft.legend", {}, notes.filter(Boolean).join(" · "))];
 }
 
