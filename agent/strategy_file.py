@@ -90,16 +90,21 @@ def _choices(solution: Solution, role: int) -> Iterator[Choice]:
         waiting += [((*history, step), dict(after)) for step, after in following.items()]
 
 
-def strategy_json(solution: Solution, seconds: float) -> bytes:
+def all_choices(solution: Solution, seconds: float) -> Iterator[Choice]:
     """Raises TooLargeError."""
-    game = solution.game
-    choices, deadline = [], time.monotonic() + seconds
-    for choice in (choice for role in game.sheet.players for choice in _choices(solution, role)):
-        choices.append(choice)
-        if len(choices) > MAX_CHOICES:
+    deadline = time.monotonic() + seconds
+    choices = (choice for role in solution.game.sheet.players for choice in _choices(solution, role))
+    for number, choice in enumerate(choices):
+        if number == MAX_CHOICES:
             raise TooLargeError(f"the strategy has more than the limit of {MAX_CHOICES:,} choices")
         if time.monotonic() > deadline:
             raise TooLargeError(f"the strategy was not listed in {seconds:g} s, so nothing is written; raise --seconds")
+        yield choice
+
+
+def strategy_json(solution: Solution, seconds: float) -> bytes:
+    """Raises TooLargeError."""
+    game, choices = solution.game, list(all_choices(solution, seconds))
     claims = solution.values, solution.guarantee, solution.error_bound, solution.exploitability
     return (
         json.dumps(

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 
 from agent.solving import Solution
-from ggp.budget import Budget, OutOfBudgetError
+from ggp.budget import Budget
 from ggp.game import Game
 from ggp.history import Step
 from ggp.state import State
@@ -16,11 +16,10 @@ SHOWN_PROBABILITY = 5e-4
 
 
 def strategy_lines(game: Game, solution: Solution, budget: Budget) -> Iterator[str]:
-    """Ends with "..." if the budget does."""
-    try:
-        yield from (_decisions if game.sheet.is_gdl2 else _best_line)(game, solution, budget)
-    except OutOfBudgetError:
-        yield "..."
+    """Raises OutOfBudgetError."""
+    if game.sheet.is_gdl2:
+        return _decisions(game, solution, budget)
+    return (line for line, _ in best_line(game, solution, budget))
 
 
 def _mix_text(mix: Mix) -> str:
@@ -30,8 +29,8 @@ def _mix_text(mix: Mix) -> str:
     return ", ".join([f"{move} {odds:.1%}" for odds, move in shown[:8]] + ["..."] * (len(shown) > 8 or not shown))
 
 
-def _best_line(game: Game, solution: Solution, budget: Budget) -> Iterator[str]:
-    """Where a role mixes, the line goes on with its likeliest move."""
+def best_line(game: Game, solution: Solution, budget: Budget) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Each step in words and as a joint move. Where a role mixes, the line goes on with its likeliest move."""
     state, roles = game.initial_state, range(len(game.roles))
     history: list[Step] = []
     while not game.is_terminal(state):
@@ -39,8 +38,8 @@ def _best_line(game: Game, solution: Solution, budget: Budget) -> Iterator[str]:
         mixes = [solution.policy_at(role, history, state, budget) for role in roles]
         choosers = [role for role in roles if len(game.legal(state, game.roles[role])) > 1] or roles
         named = [f"{game.roles[role]}: " * (len(roles) > 1) + _mix_text(mixes[role]) for role in choosers]
-        yield f"{len(history) + 1}. {'; '.join(named)}"
         moves = tuple(max(mix, key=mix.__getitem__) for mix in mixes)
+        yield f"{len(history) + 1}. {'; '.join(named)}", moves
         state = game.next(state, moves)
         history.append(Step(moves=moves))
 

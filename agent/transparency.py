@@ -15,7 +15,7 @@ from ggp.budget import Budget, OutOfBudgetError
 from ggp.errors import TooLargeError
 
 SAMPLED_STEPS = 150
-MAX_SECONDS = 1.0
+MAX_SECONDS, LATER_SECONDS = 1.0, 0.05  # for the first call, and for each that goes on with its work
 
 
 class HiddenMoveError(TooLargeError):
@@ -57,21 +57,26 @@ def check_step(state: Batch, limit: int, budget: Budget) -> StepCheck:
 
 
 def seems_transparent(start: Batch) -> bool:
-    """A first guess, from a few random matches. False is certain, but True is not."""
+    """A first guess, from a few random matches. False is the safe answer, so it is also that of a guess cut short."""
     known, key = memo(start), ("transparent", start.rows.tobytes())
     if key not in known:
-        known[key] = _is_sample_transparent(Batch(start.engine, start.rows, np.random.default_rng(0)))
-    return bool(known[key])
+        with contextlib.suppress(OutOfBudgetError):
+            known[key] = _is_sample_transparent(start, known.setdefault((*key, "walk"), [start.rows]))
+    return bool(known.get(key))
 
 
-def _is_sample_transparent(start: Batch) -> bool:
-    state, budget = start, Budget.until(time.monotonic() + MAX_SECONDS)
-    with contextlib.suppress(OutOfBudgetError):
-        for _ in range(SAMPLED_STEPS):
-            is_revealing, _, following = check_step(state, 16 + start.engine.width, budget)
-            if not is_revealing:
-                return False
-            state = following[start.rng.integers(len(following))] if len(following) else start
+def _is_sample_transparent(start: Batch, walk: list[Array]) -> bool:
+    """`walk` has the states so far, and so the next call goes on where the time ran out."""
+    budget, seconds = None, MAX_SECONDS if len(walk) == 1 else LATER_SECONDS
+    while len(walk) <= SAMPLED_STEPS:
+        state = Batch(start.engine, walk[-1], np.random.default_rng(len(walk)))
+        is_revealing, _, following = check_step(
+            state, 16 + start.engine.width, budget or Budget.until(time.monotonic() + MAX_SECONDS)
+        )
+        if not is_revealing:
+            return False
+        walk.append(following[state.rng.integers(len(following))].rows if len(following) else start.rows)
+        (budget := budget or Budget.until(time.monotonic() + seconds)).check()  # the first step may compile kernels
     return True
 
 

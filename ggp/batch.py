@@ -2,6 +2,7 @@
 
 import operator
 import time
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +17,7 @@ from ggp.state import Origin, State, state_of
 from ggp.text import excerpt, printable
 
 if TYPE_CHECKING:  # importing it would load numba
-    from ggp.reasoner.lanes.worlds import Worlds
+    from ggp.reasoner.lanes.worlds import Columns, Worlds
 
 
 def whole_number(value: Any, name: str, least: int) -> int:
@@ -32,6 +33,13 @@ def _as_array(value: object, name: str) -> Array:
         raise MoveError(f"{name} must be an array: {error}") from None
 
 
+def _unpickled(game: Any, count: int, start: State, columns: "Columns", rng: np.random.Generator | None) -> "Batch":
+    batch: Batch = game.batch(count, start)
+    batch._own.fill(columns)
+    batch._rng = rng
+    return batch
+
+
 class Batch:
     """Worlds of one game, as made by `Game.batch`. Separate batches may be used from separate threads.
 
@@ -39,19 +47,30 @@ class Batch:
     A call that raises changes nothing.
     """
 
-    def __init__(self, engine: BatchEngine, rows: Array | None, rng: np.random.Generator) -> None:
-        self.engine, self.sheet, self.rng = engine, engine.sheet, rng
+    def __init__(self, engine: BatchEngine, rows: Array | None, rng: np.random.Generator | None) -> None:
+        self.engine, self.sheet, self._rng = engine, engine.sheet, rng
         self._worlds: Worlds | None = None
         self._game: Origin | None = None
         if rows is not None:
             self.rows = rows
 
     @classmethod
-    def of_worlds(cls, worlds: "Worlds", rng: np.random.Generator, game: Origin | None) -> "Batch":
+    def of_worlds(cls, worlds: "Worlds", rng: np.random.Generator | None, game: Origin | None) -> "Batch":
         """A batch that is stepped in place keeps a row for each wire, where search keeps one for each world."""
         batch = cls(worlds.engine, None, rng)
         batch._worlds, batch._game = worlds, game
         return batch
+
+    @property
+    def rng(self) -> np.random.Generator:
+        """Without a seed it is made at its first use, so that copies made before then go their own ways."""
+        self._rng = self._rng or np.random.default_rng()
+        return self._rng
+
+    def __reduce__(self) -> tuple[Callable[..., "Batch"], tuple[object, ...]]:
+        """By the names of facts and percepts, so that it does not depend on the circuit."""
+        start = state_of(self._own.start_facts, None, is_reached=False)
+        return _unpickled, (self._game, len(self), start, self._own.columns(), self._rng)
 
     @cached_property
     def rows(self) -> Array:
@@ -76,7 +95,7 @@ class Batch:
             raise BatchIndexError(f"these are not worlds of a batch of {len(self)}: {error}") from None
         if places.ndim > 1:
             raise BatchIndexError(f"worlds are picked along one axis, not {places.ndim}")
-        places, rng = np.array(places, np.int64).reshape(-1), self.rng.spawn(1)[0]
+        places, rng = np.array(places, np.int64).reshape(-1), self._rng and self._rng.spawn(1)[0]
         if self._worlds is None:
             return Batch(self.engine, self.rows[places], rng)
         return Batch.of_worlds(self._worlds.picked(places), rng, self._game)

@@ -28,7 +28,7 @@ _IMPORT = re.compile(r"^ *from ((?:ggp|agent)\b[\w.]*) import (\([^)]*\)|.*)", r
 
 
 def user_folder() -> Path:
-    return Path(os.environ.get("GGP_CACHE_DIR") or platformdirs.user_cache_path("ggp-agent"))
+    return Path(os.environ.get("GGP_CACHE_DIR") or platformdirs.user_cache_path("ggp-agent", appauthor=False))
 
 
 @cache

@@ -11,11 +11,12 @@ from ggp.game import Game, read_game
 from ggp.gdl.checks import read_sheet
 from ggp.gdl.findings import Finding, InvalidRulesError
 from ggp.gdl.sheet import Sheet
+from ggp.quotas import within_quota
 from ggp.slips.examination import Examination, examine
 from ggp.trials import Trials
 
 GRACE_SECONDS = 10.0
-MAX_BYTES = 2 << 30
+MAX_BYTES = within_quota(2 << 30)
 GIVEN_UP = "trial matches were given up, since one step takes too much time or memory"
 
 

@@ -1,7 +1,7 @@
 """Reads files as people save them, and replaces files without ever leaving half of one."""
 
 import contextlib
-import math
+import logging
 import os
 import re
 import secrets
@@ -9,19 +9,23 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-import charset_normalizer
 import platformdirs
+from bs4 import UnicodeDammit
 
 from ggp.errors import RecordError
 from ggp.text import printable
 
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
-_STRAY = re.compile("\\A(?:\ufeff|ï»¿|ÿþ|þÿ)|\0")
+_STRAY = re.compile("\\A(?:\ufeff|ÿþ|þÿ)|\0")
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # it takes an empty file for a failure
+
+
+def decoding(data: bytes) -> UnicodeDammit:
+    """By the byte-order mark, or else in the first of these encodings that fits."""
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"])
 
 
 def decode(data: bytes) -> str:
-    """With a threshold, text as full of brackets as GDL is would be taken for noise."""
-    return str(charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf).best())
+    return decoding(data).unicode_markup or ""
 
 
 def plain_text(text: str) -> str:
@@ -31,7 +35,15 @@ def plain_text(text: str) -> str:
 
 def data_folder() -> Path:
     """For what is the user's own, and so must outlast the cache."""
-    return Path(os.environ.get("GGP_DATA_DIR") or platformdirs.user_data_path("ggp-agent"))
+    if chosen := os.environ.get("GGP_DATA_DIR"):
+        return Path(chosen)
+    folder = platformdirs.user_data_path("ggp-agent", appauthor=False)
+    for old in (folder / "ggp-agent").glob("*/*"):  # on Windows, version 0.1.0 doubled the folder's name
+        with contextlib.suppress(OSError):
+            if old.is_file() and not (new := folder / old.parent.name / old.name).exists():
+                new.parent.mkdir(exist_ok=True)
+                old.rename(new)
+    return folder
 
 
 def is_device(path: Path) -> bool:
@@ -49,7 +61,7 @@ def writing(path: Path) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _draft(path: Path) -> Iterator[Path]:
+def draft_beside(path: Path) -> Iterator[Path]:
     """A name for a new file in the same folder, since only there can it take the other's place at one stroke."""
     with writing(path):
         draft = path.resolve().with_name(f".ggp-{secrets.token_hex(6)}.tmp")
@@ -59,35 +71,13 @@ def _draft(path: Path) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
 
 
-def check_output(path: Path, signature: str | None = None) -> None:
-    """Finds out before the work starts that its output cannot be written, or would replace a file of the user's.
-
-    An earlier output may be replaced. It is known by the signature, a pattern that its first bytes hold.
-    """
-    with writing(path):
-        if is_device(path):
-            return
-        if path.exists() and not (path.is_file() and _is_replaceable(path, signature)):
-            raise RecordError(printable(f"{path} exists already; choose another name or remove it"))
-        if path.exists():
-            path.open("ab").close()
-    with _draft(path) as draft:
-        draft.write_bytes(b"\n")
-
-
-def _is_replaceable(path: Path, signature: str | None) -> bool:
-    with path.open("rb") as file:
-        start = file.read(512)
-    return not start or bool(signature and re.search(signature, decode(start)))
-
-
 def replace_file(path: Path, data: bytes) -> None:
     """If it fails, the old file is whole."""
     if is_device(path):
         with writing(path):
             path.write_bytes(data)
         return
-    with _draft(path) as draft:
+    with draft_beside(path) as draft:
         with draft.open("xb") as file:
             file.write(data)
             file.flush()

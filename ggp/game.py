@@ -138,17 +138,21 @@ class Game:
     @property
     def all_facts(self) -> tuple[str, ...]:
         """Every fact that may ever hold. A fact's place here is its number in a batch."""
-        return self._worlds.all_facts
+        return self._numbered.all_facts
 
     def all_moves(self, role: str) -> tuple[str, ...]:
-        return self._worlds.all_moves[self.sheet.role_number(role)]
+        return self._numbered.all_moves[self.sheet.role_number(role)]
 
     def all_percepts(self, role: str) -> tuple[str, ...]:
-        return self._worlds.all_percepts[self.sheet.role_number(role)]
+        return self._numbered.all_percepts[self.sheet.role_number(role)]
 
     def batch(self, count: int, state: State | None = None, seed: int | None = None) -> Batch:
         """Worlds that all start in `state`, or in the initial one. Raises CircuitError if there is no circuit."""
-        count, rng, engine = whole_number(count, "the count of worlds", 0), generator(seed), self._worlds
+        count, rng, engine = (
+            whole_number(count, "the count of worlds", 0),
+            None if seed is None else generator(seed),
+            self._numbered,
+        )
         state = self.initial_state if state is None else state
         facts = self._open(state)[0]
         if misfit := self._misfit(state):
@@ -189,6 +193,14 @@ class Game:
         if not self.circuit.wait(None):
             raise CircuitError(self.circuit.failure or f"{self.name} is on the interpreter, and this needs its circuit")
         return self._native_worlds
+
+    @property
+    def _numbered(self) -> "WorldBatches":
+        if not self._worlds.machine.circuit.has_stable_numbers:
+            raise CircuitError(
+                f"{self.name} passed the caps of time or memory before its facts and moves were numbered"
+            )
+        return self._worlds
 
     @cached_property
     def _native_worlds(self) -> "WorldBatches":

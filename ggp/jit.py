@@ -14,9 +14,12 @@ from numba.core import caching, compiler, event, serialize
 from numba.extending import intrinsic as numba_intrinsic
 
 from ggp.cache import CacheEntry, source_digest
+from ggp.errors import CircuitError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 log = logging.getLogger("ggp")
+if numba.config.DISABLE_JIT:
+    raise CircuitError("NUMBA_DISABLE_JIT is set, but the kernels run only compiled; unset it")
 
 
 class _KernelCache(caching.NullCache):  # type: ignore[misc]

@@ -8,16 +8,19 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from msgspec.structs import asdict
+
 from ggp.game import Game
 from ggp.history import Step
-from ggp.records.entries import MoveReport
+from ggp.quotas import within_quota
+from ggp.records.entries import MoveReport, MoveValue
 from ggp.records.journal import as_json_data
 from ggp.state import State, state_of
 from ggp.tracker import Tracker
 
 __all__ = ["Player", "RandomPlayer", "Seat", "Step", "Turn"]
 PLACEHOLDER = "a random legal move"  # as a proposal's method: if the player then fails, the move is not its choice
-DEFAULT_MEMORY = 2 << 30
+DEFAULT_MEMORY = within_quota()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,14 +84,17 @@ class Turn(_Clocked):
         move: str,
         value: float | None = None,
         values: Mapping[str, float] | None = None,
+        *,
+        error_bounds: Mapping[str, float] | None = None,
         **notes: str | float | None,
     ) -> None:
         """Offers the best move so far, which is played if `play` does not return in time.
 
-        `value` is the expected goal and `values` that of each move. With the notes, they go to the record.
+        `value` is the expected goal and `values` that of each move. An error bound is 0 for an exact one of those,
+        and infinite for an estimate. With the notes, they go to the record.
         """
         top = sorted((values or {}).items(), key=lambda item: -item[1])[:5]
-        moves = [{"move": str(name), "value": float(worth)} for name, worth in top]
+        moves = [asdict(MoveValue.of(str(name), float(worth), (error_bounds or {}).get(name))) for name, worth in top]
         fields = {"move": str(move), "value": None if value is None else float(value), "top": moves}
         self._report(MoveReport.from_flat(as_json_data({**notes, **fields})))
 

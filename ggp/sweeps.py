@@ -3,11 +3,14 @@
 Loading numba takes longer than a small game's whole circuit, and its first compilation far longer.
 """
 
+import contextlib
 import threading
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 import numpy as np
+
+from ggp.errors import GGPError
 
 Result = TypeVar("Result")
 LARGE = 20_000  # gates
@@ -15,7 +18,12 @@ LARGE = 20_000  # gates
 
 def load_numba_soon(seconds: float) -> None:
     """For work that is likely to be large if it lasts so long, and that leaves a thread free meanwhile."""
-    timer = threading.Timer(seconds, _nothing, [LARGE])
+
+    def load() -> None:
+        with contextlib.suppress(GGPError):  # it is raised again where a sweep is needed
+            _nothing(LARGE)
+
+    timer = threading.Timer(seconds, load)
     timer.daemon = True
     timer.start()
 

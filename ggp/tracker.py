@@ -18,6 +18,7 @@ from ggp.gdl.terms import Term
 from ggp.history import Step
 from ggp.reasoner.clues import Clue, Clues
 from ggp.reasoner.engine import Facts
+from ggp.text import excerpt
 
 MAX_STATES = 24
 PATIENCE_SECONDS = 0.02  # spent on further states once one is found
@@ -40,6 +41,7 @@ class Tracker:
         self.game, self._clues = game, Clues(game.sheet, role)
         self._layers: list[list[Facts]] = [[game.interpreter.initial]]
         self._readings: list[Step] = []
+        self.doubts: list[str] = []  # what was wrong with steps that were followed all the same
         self._last_step: int | None = None  # the match goes on after every other step
         self._complete = True  # the last layer holds every state that fits
         self._has_sampled = False  # some state had too many joint moves to try them all
@@ -47,7 +49,9 @@ class Tracker:
     def follow(self, history: Sequence[Step], seconds_left: Callable[[], float]) -> list[Facts]:
         """Never empty: if nothing fits a step, less and less of it is believed."""
         for step in history[len(self._readings) :]:
-            if self._is_repeat(step):
+            illegal = self._illegal_moves(step)
+            if illegal and self._readings and step.moves == self._readings[-1].moves:
+                self.doubts.append(f"step {len(self._layers)} repeats the one before it, and is passed over")
                 self._readings.append(step)
                 self._layers.append(self._layers[-1])
                 continue
@@ -55,6 +59,8 @@ class Tracker:
                 states = self._extend(reading, time.monotonic() + min(max(seconds_left() / 4, 0.01), 2.0))
                 if states:
                     break
+            if illegal:
+                self.doubts.append(f"in step {len(self._layers)}, {' and '.join(illegal)}; playing on all the same")
             self._readings.append(reading)
             self._layers.append(states or self._layers[-1])
         return self._layers[len(history)]
@@ -67,12 +73,13 @@ class Tracker:
         self._layers.append(states)
         return states, self._complete and not self._has_sampled
 
-    def _is_repeat(self, step: Step) -> bool:
-        """Whether the last joint move was told again, where it cannot have been made again."""
-        if step.moves is None or not self._readings or step.moves != self._readings[-1].moves:
-            return False
+    def _illegal_moves(self, step: Step) -> list[str]:
         facts = self._layers[-1][0]
-        return any(parse_term(move) not in self._engine.legal(facts, role) for role, move in enumerate(step.moves))
+        return [
+            f"{excerpt(move)} is not legal for {self._sheet.role_name(role)}"
+            for role, move in enumerate(step.moves or ())
+            if parse_term(move) not in self._engine.legal(facts, role)
+        ]
 
     def fits(self, history: Sequence[Step], seconds: float, is_finished: bool) -> tuple[int, bool]:
         """How many steps from the first some match was found to agree with, and whether no match agrees further."""

@@ -17,6 +17,7 @@ from ggp.web.page import export
 from ggp.web.timeline import Timeline
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+TOKENS = {}  # by the address of a server
 expect.set_options(timeout=60_000)
 
 
@@ -43,9 +44,15 @@ def page(browser):
 
 @contextlib.contextmanager
 def served(*arguments, **options):
-    with running("ggp", *arguments, ready=r"page is at (\S+)", cwd=ROOT / "tests", **options) as process:
+    with running("ggp", *arguments, ready=r"page is at (\S+)\?token=(\w+)", cwd=ROOT / "tests", **options) as process:
         process.url = process.found[1]
+        TOKENS[process.url] = process.found[2]
         yield process
+
+
+def signed(url):
+    """As the command printed it."""
+    return f"{url}?token={TOKENS[url]}"
 
 
 def live(game, *players, options=()):
@@ -53,6 +60,8 @@ def live(game, *players, options=()):
 
 
 def fetch(url, body=None, **headers):
+    """As the server's owner, unless another `Authorization` is given."""
+    headers = {"Authorization": "token " + TOKENS["/".join(url.split("/")[:3]) + "/"]} | headers
     data = None if body is None else json.dumps(body).encode()
     request = urllib.request.Request(url, data, {"Content-Type": "application/json", **headers})
     try:
@@ -62,9 +71,9 @@ def fetch(url, body=None, **headers):
         return error.code, error.read().decode()
 
 
-def post(url, body):
+def post(url, body, **headers):
     """As the page itself would."""
-    return fetch(url, body, Origin="/".join(url.split("/")[:3]))
+    return fetch(url, body, Origin="/".join(url.split("/")[:3]), **headers)
 
 
 def asked(url):

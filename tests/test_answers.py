@@ -3,7 +3,7 @@
 import time
 
 import pytest
-from support import CASES, budget, play, run, run_json
+from support import CASES, budget, eventually, play, run, run_json
 
 import ggp
 from agent import transparency
@@ -113,9 +113,10 @@ def test_a_budget_holds_inside_one_wide_step(roles):
     game = ggp.loads((CASES / "hidden-coin.kif").read_text() + roles, "interpreter")
     start, looks, steps, step = game.start(0), iter(range(200, -(10**9), -1)), [], game.interpreter.next
     position = Observer(start, 0, 1 << 28).position((), budget())
+    planner = Planner(start, 1, 1 << 30)
     game.interpreter.next = lambda *arguments: steps.append(1) or step(*arguments)
     with pytest.raises(TooLargeError):
-        Planner(start, 1, 1 << 30).solve(position, Budget(lambda: 100.0 * (next(looks) > 0)))
+        planner.solve(position, Budget(lambda: 100.0 * (next(looks) > 0)))
     assert 0 < len(steps) < 200
 
 
@@ -201,3 +202,25 @@ def test_a_share_of_a_count_charges_its_parent():
     assert (whole.work_left, first.work_left, second.work_left) == (30, 10, 30)
     with pytest.raises(OutOfBudgetError):
         second.spend(31)
+
+
+def test_a_game_that_was_not_looked_at_to_the_end_counts_as_hidden(monkeypatch):
+    hidden, open_ = (ggp.load(CASES / name, "interpreter").start(0) for name in ("hidden-coin.kif", "frogs.kif"))
+    with monkeypatch.context() as patch:
+        patch.setattr(transparency, "MAX_SECONDS", 0)
+        assert transparency.hides(hidden) and transparency.hides(open_)
+    assert eventually(lambda: not transparency.hides(open_))
+
+
+def test_a_solution_as_data_is_whole_or_says_that_it_is_not(tmp_path):
+    (path := tmp_path / "walk.kif").write_text(
+        "(role me) (init (at 0)) (legal me go) (legal me quit)"
+        "(<= (next (at ?y)) (does me go) (true (at ?x)) (s ?x ?y))"
+        "(<= on (true (at ?x)) (s ?x ?y)) (<= terminal (not on)) (<= (goal me 100) (true (at 70)))"
+        + "".join(f"(s {n} {n + 1})" for n in range(70))
+    )
+    [whole], [cut] = run_json("ggp", "solve", path), run_json("ggp", "solve", path, "--lines", 3)
+    assert (whole["moves"], len(whole["strategy"]), whole["is_whole"]) == ([["go"]] * 70, 70, True)
+    assert (len(cut["moves"]), cut["is_whole"]) == (3, False)
+    [hidden] = run_json("ggp", "solve", "montyhall")
+    assert hidden["is_whole"] and {"switch": 1.0} in [choice.get("policy") for choice in hidden["choices"]]

@@ -1,5 +1,6 @@
 """Batches against the interpreter."""
 
+import pickle
 import random
 from concurrent.futures import ThreadPoolExecutor
 
@@ -111,3 +112,29 @@ def test_an_empty_batch_and_no_circuit():
     assert [len(part) for part in (batch.facts(), batch.sees("first"), batch.goals(), batch.playouts(1))] == [0] * 4
     with pytest.raises(ggp.CircuitError):
         ggp.load("kuhn-poker", "interpreter").batch(1)
+
+
+@pytest.mark.parametrize(("name", "count"), [("connectfour", 700), ("phantom-tictactoe", 5), ("leduc-poker", 0)])
+def test_a_pickled_batch_goes_on_as_the_original_does(name, count):
+    def everything(batch):
+        by_role = [(batch.legal(role), batch.sees(role)) for role in game.roles]
+        return batch.facts(), batch.is_terminal(), batch.goals(), by_role
+
+    game = ggp.load(name)
+    batch = game.batch(count, game.next(start := game.initial_state, [game.legal(start, r)[0] for r in game.roles]), 1)
+    draws = np.full((count, len(game.roles)), -1)
+    for step in range(9):
+        batch.step(draws)
+        batch.reset(np.arange(count) % 11 == step)
+    other = pickle.loads(pickle.dumps(batch))
+    for change in (len, lambda own: own.step(draws), ggp.Batch.reset):
+        change(batch), change(other)
+        np.testing.assert_equal(everything(other), everything(batch))
+
+
+def test_copies_of_an_unseeded_batch_draw_their_own_moves():
+    stored = pickle.dumps(ggp.load("connectfour").batch(64))
+    one, other = pickle.loads(stored), pickle.loads(stored)
+    for batch in (one, other):
+        batch.step(np.full((64, 2), -1))
+    assert (one.facts() != other.facts()).any()

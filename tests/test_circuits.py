@@ -3,6 +3,7 @@
 import gc
 import random
 import tempfile
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from support import check_moves_in_place
 
 import ggp
 from ggp import graphs, sweeps
+from ggp.children import Child
 from ggp.gdl.checks import read_sheet
 from ggp.reasoner import rehearsal
 from ggp.reasoner.circuit import build, graph, jobs, translate
@@ -41,7 +43,9 @@ def circuit_game(text, way):
         for setting in AS_IF_LARGE[way]:
             patch.setattr(*setting)
         patch.setenv("GGP_CACHE_DIR", folder)
-        job = jobs.CircuitJob(sheet.rules, sheet.roles, Interpreter(sheet).initial, way == "on demand", Path(folder))
+        job = jobs.CircuitJob(
+            sheet.rules, sheet.roles, Interpreter(sheet).initial, way == "on demand", Path(folder, "out")
+        )
         build.cache_entry(sheet).write(jobs.compile_rules(job, lambda _milestone: None))
         return ggp.loads(text, "circuit")
 
@@ -167,3 +171,21 @@ def test_the_rehearsal_compiles_every_sweep_as_a_game_calls_it(monkeypatch, tmp_
         circuit_game(text, way).machine.go_native().join()
         monkeypatch.setattr(translate, "MAX_SIMPLIFIED", 1 << 30)
     assert {len(sweep._compiled.signatures) for sweep in found} == {1}
+
+
+def test_the_numbers_of_moves_do_not_depend_on_which_grounding_is_quicker(tmp_path, monkeypatch):
+    """On demand, `far` is not known while grounding, so moves that it rules out would get numbers too."""
+    rules = "(role me) (init on) (<= terminal (not (true on))) (goal me 1) (<= (next (went ?x)) (does me (go ?x)))"
+    rules += "(<= (far ?a ?b ?c) (n ?a) (n ?b) (n ?c) (distinct ?a 1) (distinct ?a ?b) (distinct ?b ?c))"
+    rules += "(<= (legal me (go ?a)) (true on) (n ?a) (n ?b) (pair ?b ?c) (not (far ?a ?b ?c))) (pair 2 3)"
+    rules += "(<= (legal me rest) (true (went ?a)) (true (went ?b)) (true (went ?c)) (far ?a ?b ?c))"
+    rules += "".join(f"(n {number})" for number in range(70))
+    monkeypatch.setenv("GGP_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(build, "HEAD_START_SECONDS", 0)
+    send = Child.send
+
+    def plain_way_late(child, job):
+        threading.Timer(0 if job.on_demand else 3, send, [child, job]).start()
+
+    monkeypatch.setattr(Child, "send", plain_way_late)
+    assert ggp.loads(rules, "circuit").all_moves("me") == ("(go 1)", "(go 2)", "rest")

@@ -1,5 +1,8 @@
 """Games as PettingZoo environments."""
 
+import copy
+import pickle
+
 import numpy as np
 import pytest
 from pettingzoo.test import api_test, seed_test
@@ -52,3 +55,28 @@ def test_a_simultaneous_move_is_not_seen_before_all_have_chosen():
     env.reset()
     act(env, "h")
     assert (env.agent_selection, env.observe("b")["observation"].any()) == ("b", False)
+
+
+def deals(env):
+    found = []
+    for _ in range(12):
+        env.reset()
+        found.append(env.state().tobytes())
+    return found
+
+
+def test_copies_of_an_unseeded_environment_deal_their_own_cards():
+    env = ggp.envs.env(ggp.load("leduc-poker"))
+    copies = [copy.deepcopy(env), copy.deepcopy(env), pickle.loads(pickle.dumps(env)), env]
+    assert len({tuple(deals(own)) for own in copies}) == 4
+
+
+def test_an_environment_pickles_in_the_middle_of_a_match():
+    env = ggp.envs.env(ggp.load("leduc-poker"))
+    env.reset(seed=1)
+    act(env, "raise")
+    other = pickle.loads(pickle.dumps(env))
+    for own in (env, other):
+        act(own, "call")
+    np.testing.assert_equal(other.last(), env.last())
+    assert deals(other) == deals(env)

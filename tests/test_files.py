@@ -1,6 +1,8 @@
 """Stored files lose nothing, whatever is done to them or to their writer."""
 
 import contextlib
+import errno
+import fcntl
 import json
 import os
 import random
@@ -15,10 +17,11 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import ROOT, eventually, run, run_json, running
+from support import ROOT, command, eventually, run, run_json, running
 
 from ggp.errors import RecordError
-from ggp.files import decode
+from ggp.files import decode, plain_text
+from ggp.outputs import OutputFile
 from ggp.records.files import Recorder
 from ggp.records.journal import Journal
 from ggp.records.lines import json_lines, read_stored
@@ -60,7 +63,7 @@ def test_no_finished_entry_is_lost(seed):
                     finished.append(entry())
                     journal.append(finished[-1])
             assert path.read_bytes().startswith(before)
-            text, line = decode(path.read_bytes()), json.dumps(other := entry())
+            text, line = plain_text(decode(path.read_bytes())), json.dumps(other := entry())
             if rng.random() < 0.3:
                 finished.append(other)
                 text += line + rng.choice(["", "\n", "\n\n"])
@@ -140,14 +143,14 @@ def test_a_failed_write_leaves_the_old_output_whole(tmp_path):
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (60, 60))
 
-    for command in ((*TOURNAMENT, "--csv", tmp_path / "table"), ("replay", RECORD, "--html", tmp_path / "page")):
-        run("ggp", *command)
-        command[-1].chmod(0o600)
-        before = command[-1].read_bytes()
-        assert "cannot write" in run("ggp", *command, status=1, preexec_fn=small_disk).stderr
-        assert command[-1].read_bytes() == before
-        run("ggp", *command)
-        assert stat.S_IMODE(command[-1].stat().st_mode) == 0o600
+    for words in ((*TOURNAMENT, "--csv", tmp_path / "table"), ("replay", RECORD, "--html", tmp_path / "page")):
+        run("ggp", *words)
+        words[-1].chmod(0o600)
+        before = words[-1].read_bytes()
+        assert "cannot write" in run("ggp", *words, status=1, preexec_fn=small_disk).stderr
+        assert words[-1].read_bytes() == before
+        run("ggp", *words)
+        assert stat.S_IMODE(words[-1].stat().st_mode) == 0o600
     assert len(list(tmp_path.iterdir())) == 2
 
 
@@ -183,13 +186,13 @@ def test_a_match_that_was_stopped_before_its_first_entry_can_be_run_again(stop, 
         "import os, time, ggp.player\nclass Slow(ggp.player.RandomPlayer):\n"
         "    _warm_up = classmethod(lambda cls, game: os.path.exists('hurry') or time.sleep(100))"
     )
-    command = "match", "montyhall", "--player", "candidate=slow:Slow", "--record", "record"
-    with running("ggp", *command, ready="", cwd=tmp_path) as process:
+    words = "match", "montyhall", "--player", "candidate=slow:Slow", "--record", "record"
+    with running("ggp", *words, ready="", cwd=tmp_path) as process:
         eventually((tmp_path / "record").exists)
         process.send_signal(stop)
         assert process.wait() == status
     (tmp_path / "hurry").touch()
-    run("ggp", *command, cwd=tmp_path)
+    run("ggp", *words, cwd=tmp_path)
     assert len(stored(tmp_path / "record")) == 5
 
 
@@ -220,3 +223,67 @@ def test_a_tournament_resumes_after_its_rules_were_respelt(tmp_path):
         (tmp_path / "game.gdl").write_text(text)
         errors = run("ggp", "tournament", tmp_path / "game.gdl", *TOURNAMENT[2:], "--results", tmp_path / "r").stderr
     assert "2 matches played, 0 to go" in errors
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("ggp", "solve", "tictactoe", "--output"),
+        ("ggp", *TOURNAMENT, "--csv"),
+        ("ggp", "replay", RECORD, "--json", "--html"),
+        ("ggp", "match", "tictactoe", "--player", "x=random", "--player", "o=random", "--record"),
+        ("mastermind", "solve", "--pegs", 2, "--colors", 2, "--output"),
+    ],
+    ids=lambda words: f"{words[0]} {words[1]}",
+)
+@pytest.mark.slow
+def test_files_are_written_though_nobody_reads_the_output(words, tmp_path):
+    reading, writing = os.pipe()
+    os.close(reading)
+    subprocess.run([*command(words[0]), *map(str, words[1:]), tmp_path / "file"], stdout=writing, timeout=280)
+    os.close(writing)
+    assert (tmp_path / "file").stat().st_size
+    if "--record" in words:
+        assert stored(tmp_path / "file")[-1]["reason"] == "finished"
+
+
+def test_a_table_that_the_user_has_added_to_is_kept(tmp_path):
+    for _ in range(2):
+        run("ggp", *TOURNAMENT, "--csv", table := tmp_path / "table.csv")
+    table.write_bytes(changed := table.read_bytes().replace(b"\r\n", b",mine\r\n"))
+    assert "exists already" in run("ggp", *TOURNAMENT, "--csv", table, status=1).stderr
+    assert table.read_bytes() == changed
+
+
+def test_an_output_replaces_neither_another_kind_nor_a_change_made_during_the_work(tmp_path):
+    OutputFile(path := tmp_path / "out.csv", "table").write(b"first")
+    with pytest.raises(RecordError, match="exists already"):
+        OutputFile(path, "page")
+    output = OutputFile(path, "table")
+    path.write_bytes(b"mine")
+    assert (output.write(b"second").read_bytes(), path.read_bytes()) == (b"second", b"mine")
+
+
+@pytest.mark.parametrize(("game", "mode"), [("kuhn-poker", 0o600), ("tictactoe", 0o644)])
+def test_records_of_hidden_games_are_private(game, mode, tmp_path):
+    (tmp_path / "record").touch()
+    (tmp_path / "record").chmod(0o644)
+    files = "--results", tmp_path / "results", "--record", tmp_path / "record"
+    run("ggp", "tournament", game, *TOURNAMENT[2:], *files, umask=0o022)
+    assert {path.name: stat.S_IMODE(path.stat().st_mode) for path in tmp_path.iterdir()} == {
+        "results": mode,
+        "record": mode,
+    }
+
+
+def test_a_file_system_with_no_locks_still_has_one_writer(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr(fcntl, "flock", refuse)
+    for number in (1, 2):
+        with contextlib.closing(Journal(tmp_path / "file")) as journal:
+            journal.append({"n": number})
+            with pytest.raises(RecordError, match="in use"):
+                Journal(tmp_path / "file")
+    assert (stored(tmp_path / "file"), os.listdir(tmp_path)) == ([{"n": 1}, {"n": 2}], ["file"])

@@ -5,7 +5,7 @@ import codecs
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import ROOT, lower, shared
+from support import CASES, ROOT, lower, shared
 
 import ggp
 from ggp.gdl.checks import read_sheet
@@ -204,3 +204,17 @@ def test_mutated_rules_play_or_are_refused_with_a_place(edits):
     if all(legal):
         state = game.next(game.initial_state, [moves[0] for moves in legal])
         assert all(game.goal(state, role) >= 0 for role in game.roles)
+
+
+@pytest.mark.parametrize("word", ["€5", "黒", "é", "½", "\u2019", "Ж", "😀"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_unicode_is_never_guessed_at(word, encoding, tmp_path):
+    (tmp_path / "game.kif").write_text((CASES / "euro.kif").read_text("utf-8").replace("€5", word), encoding)
+    game = ggp.load(tmp_path / "game.kif", "interpreter")
+    assert game.legal(game.initial_state, "me") == (f"(pay {word})",)
+
+
+def test_utf_16_that_cannot_be_restored_is_refused(tmp_path):
+    (tmp_path / "game.kif").write_text((CASES / "euro.kif").read_text("utf-8"), "utf-16-le")
+    with pytest.raises(ggp.RulesError, match="lacks its byte-order mark"):
+        ggp.load(tmp_path / "game.kif", "interpreter")

@@ -6,6 +6,7 @@ import random
 import shutil
 import signal
 import time
+import zipfile
 
 import numpy as np
 import pytest
@@ -150,6 +151,21 @@ def test_a_damaged_store_costs_a_warning(caplog):
     path.write_bytes(whole)
     with pytest.raises(RecordError, match="other rules"):
         store.read(path, ggp.load("connectfour").start(0))
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "{'descr': '<f8', 'shape': (",
+        "{'descr': '<f8,(', 'fortran_order': False, 'shape': ()}",
+        "{'descr': '<f8', 'fortran_order': False, 'shape': (99999999999999,)}",
+    ],
+)
+def test_a_damaged_array_costs_a_warning(header, caplog):
+    game = ggp.load("tictactoe")
+    with zipfile.ZipFile(stored(game, [50] * 5)[1], "w") as archive:
+        archive.writestr("format.npy", b"\x93NUMPY\1\0" + len(header).to_bytes(2, "little") + header.encode())
+    assert (store.recall(game.start(0)), "going on without it" in caplog.text) == (None, True)
 
 
 def test_only_what_matches_learnt_is_ever_dropped(folder, monkeypatch):

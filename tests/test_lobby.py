@@ -3,10 +3,12 @@
 import json
 import os
 import shutil
+import signal
 import socket
+import urllib.parse
 
 import pytest
-from browsing import asked, fetch, post, serious_violations, served
+from browsing import asked, fetch, live, post, serious_violations, served, signed
 from playwright.sync_api import expect
 from support import CASES, eventually, missing, run_json
 
@@ -97,7 +99,7 @@ def test_rules_that_never_finish_a_step_are_not_started(lobby):
 @pytest.mark.slow
 def test_play_get_a_hint_review_play_again_and_reopen(page, tmp_path, kernels):
     with lobby_in(tmp_path) as server:
-        page.goto(server.url)
+        page.goto(signed(server.url))
         page.locator("input[value=tictactoe]").check()
         page.get_by_label("strong", exact=True).check()
         assert serious_violations(page) == []
@@ -121,7 +123,7 @@ def test_play_get_a_hint_review_play_again_and_reopen(page, tmp_path, kernels):
         expect(page.locator("#turn")).to_have_text("Your move, as x.")
         expect(page.locator(".cell .token")).to_have_count(0)
     with lobby_in(tmp_path) as server:
-        page.goto(server.url)
+        page.goto(signed(server.url))
         page.get_by_role("link", name="o wins.").click()
         expect(page.locator("#turn")).to_have_text("o wins.")
         for link, name in (("Save record", "record.jsonl"), ("Save page", "page.html")):
@@ -136,7 +138,7 @@ def test_play_get_a_hint_review_play_again_and_reopen(page, tmp_path, kernels):
 
 @pytest.mark.slow
 def test_paste_rules_see_the_findings_and_play(page, lobby):
-    page.goto(lobby)
+    page.goto(signed(lobby))
     page.get_by_label("Your own rules").check()
     page.get_by_label("Rules", exact=True).fill(COIN + "\n(<= (legal you ?any) (role you))")
     page.get_by_role("button", name="Check the rules").click()
@@ -174,7 +176,7 @@ def test_the_main_flows_in_firefox(firefox, lobby):
         return firefox.execute_script("return document.querySelector(arguments[0])?.textContent", [selector])
 
     def open_game(name, rival):
-        firefox.navigate(lobby)
+        firefox.navigate(signed(lobby))
         find(f"input[value={name}]").click()
         find(f"[id='seat {rival}'] [value=random]").click()
         find("#start").click()
@@ -196,7 +198,85 @@ def test_the_main_flows_in_firefox(firefox, lobby):
     eventually(lambda: text("#status") == "finished")
     find("#next").click()
     eventually(lambda: text("#status") == "live")
-    firefox.navigate(lobby)
+    firefox.navigate(signed(lobby))
     find("#past a[href$='match=1']").click()
     find("#autoplay").click()
     eventually(lambda: text("#position").startswith("1 / "))
+
+
+def rooms_of(lobby):
+    return json.loads(fetch(lobby + "lobby")[1])["rooms"]
+
+
+def test_every_route_needs_the_secret_and_a_seat_gives_only_itself(lobby):
+    alone = start(lobby, "kuhn-poker", first="human", second="random")
+    reply = json.loads(post(lobby + "start", {"game": "kuhn-poker", "seats": {"first": "human", "second": "human"}})[1])
+    room, seat, stranger = lobby + reply["address"][1:], lobby + reply["seats"][0][1][1:], {"Authorization": "token 1"}
+    asked(seat)
+    assert json.loads(fetch(seat + "data", **stranger)[1])["you"] == "first"
+    assert post(seat + "stop", {"match": 0}, **stranger)[0] == 200
+    eventually(lambda: not all(own["running"] for own in rooms_of(lobby)))
+    borrowed = alone + seat.removeprefix(room)
+    for address in (lobby, lobby + "lobby", lobby + "?token=é", alone + "data", room + "data", room + "seat/x/data"):
+        assert fetch(urllib.parse.quote(address, ":/?="), **stranger)[0] == 403
+    assert fetch(borrowed + "data", **stranger)[0] == fetch(room + "match-1.jsonl", **stranger)[0] == 403
+    for action in ("stop", "delete", "start", "check"):
+        assert post(lobby + action, {"room": alone.split("/")[-2]}, **stranger)[0] == 403
+    assert fetch(signed(lobby), **stranger)[0] == 200
+
+
+@pytest.mark.slow
+def test_the_page_of_one_match_needs_the_secret_and_then_hides_it(page):
+    with live("kuhn-poker", "first=human", "second=random") as match:
+        assert page.goto(match.url).status == 403
+        page.goto(signed(match.url))
+        page.reload()
+        expect(page.locator("#turn")).to_contain_text("Your move")
+        assert ("token" in page.url, page.evaluate("document.cookie")) == (False, "")
+
+
+@pytest.mark.slow
+def test_opening_the_browser_keeps_the_secret_off_its_command_line(page, tmp_path):
+    (browser := tmp_path / "browser").write_text(f'#!/bin/sh\necho "$1" > {tmp_path}/opened')
+    browser.chmod(0o700)
+    with served("web", "--open", env=os.environ | {"BROWSER": str(browser)}):
+        address = eventually(lambda: (tmp_path / "opened").exists() and (tmp_path / "opened").read_text().strip())
+        assert "token" not in address
+        page.goto(address)
+        expect(page.locator("input[value=tictactoe]")).to_be_visible()
+
+
+@pytest.mark.slow
+def test_a_second_lobby_leaves_a_running_match_alone(lobby, tmp_path):
+    asked(room := start(lobby))
+    name = room.split("/")[-2]
+    with lobby_in(tmp_path) as other:
+        there = other.url + room.removeprefix(lobby)
+        assert [(own["running"], own["in_use"]) for own in rooms_of(other.url)] == [(False, True)]
+        for status, text in (post(other.url + "delete", {"room": name}), fetch(there + "data")):
+            assert (status, "another lobby" in text) == (400, True)
+        for count in (1, 2):
+            post(lobby + "stop", {"room": name})
+            assert json.loads(fetch(there + "data")[1])["count"] == count
+            if count == 1:
+                post(room + "next", {"match": 0})
+                asked(room)
+        assert post(other.url + "delete", {"room": name})[0] == 200
+    assert (fetch(room + "data")[0], os.listdir(tmp_path / "matches")) == (404, [])
+
+
+@pytest.mark.parametrize(("stop", "reason"), [(signal.SIGHUP, "stopped"), (signal.SIGKILL, "interrupted")])
+@pytest.mark.slow
+def test_a_hidden_match_reopens_whole_after_its_lobby_was_killed(stop, reason, tmp_path):
+    with lobby_in(tmp_path) as first:
+        asked(room := start(first.url, "kuhn-poker", first="human", second="random"))
+        first.send_signal(stop)
+        first.wait()
+    with lobby_in(tmp_path) as second:
+        room = second.url + room.removeprefix(first.url)
+        assert rooms_of(second.url)[0]["matches"][0]["result"] == reason
+        match = json.loads(fetch(room + "data")[1])["match"]
+        assert (match["end"]["reason"], "(deal " in match["frames"][1]["moves"]["random"]) == (reason, True)
+        (tmp_path / "saved").write_text(fetch(room + "match-1.jsonl")[1])
+    assert run_json("ggp", "replay", tmp_path / "saved")[0]["steps"] == 1
+    assert len(os.listdir(tmp_path / "matches")) == 1

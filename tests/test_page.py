@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from browsing import asked, fetch, live, open_export, post, random_timeline, serious_violations
+from browsing import asked, fetch, live, open_export, post, random_timeline, serious_violations, signed
 from playwright.sync_api import expect
 from support import ROOT, eventually, published, run
 
@@ -21,7 +21,7 @@ def cell(page, label):
 @pytest.mark.slow
 def test_set_the_secret_and_watch_the_agent_find_it(page, kernels):
     with live("mastermind", "random=human", options=PATIENT) as match:
-        page.goto(match.url)
+        page.goto(signed(match.url))
         page.get_by_label("set, argument 2").select_option("pink")
         expect(page.locator("#status")).to_have_text("live")
         page.get_by_role("button", name="Play", exact=True).click()
@@ -40,7 +40,7 @@ def test_set_the_secret_and_watch_the_agent_find_it(page, kernels):
 @pytest.mark.slow
 def test_watch_a_live_match(page):
     with live("mastermind", "player=players:Patient", "random=players:Red", options=("--play-clock", 1)) as match:
-        page.goto(match.url)
+        page.goto(signed(match.url))
         expect(page.locator(".peg-row.latest")).to_be_visible()
         expect(page.locator("#status")).to_have_text("live")
         expect(page.locator("#position")).to_have_text("9 / 9")
@@ -48,7 +48,7 @@ def test_watch_a_live_match(page):
 
 def test_play_tic_tac_toe(page):
     with live("tictactoe", "x=human", "o=players:First") as match:
-        page.goto(match.url)
+        page.goto(signed(match.url))
         for row in "123":
             page.get_by_role("button", name=f"3 {row}", exact=True).click()
             expect(page.get_by_label(f"3 {row}: x")).to_be_visible()
@@ -154,7 +154,7 @@ def test_the_eight_puzzle_is_upright(page, tmp_path):
 @pytest.mark.slow
 def test_a_click_slides_the_tile_that_was_clicked(page):
     with live("sliding-tiles", "solver=human") as match:
-        page.goto(match.url)
+        page.goto(signed(match.url))
         for tile, before, after in (("1", "3 1", "2 1"), ("4", "3 2", "3 1"), ("7", "3 3", "3 2")):
             page.get_by_role("button", name=f"{before}: {tile}").click()
             expect(page.get_by_label(f"{after}: {tile}")).to_be_visible()
@@ -163,7 +163,7 @@ def test_a_click_slides_the_tile_that_was_clicked(page):
 @pytest.mark.slow
 def test_a_click_anywhere_in_a_column_drops_into_it(page):
     with live("connectfour", "red=human", "yellow=players:First") as match:
-        page.goto(match.url)
+        page.goto(signed(match.url))
         cell(page, "5 6").click()
         expect(page.get_by_label("5 1: red")).to_be_visible()
         expect(page.locator(".cell.last")).to_have_attribute("aria-label", "1 1: yellow")
@@ -176,7 +176,7 @@ def test_a_click_anywhere_in_a_column_drops_into_it(page):
 )
 def test_sides_differ_and_a_piece_shows_where_it_can_go(name, role, origin, targets, page):
     with live(published(name), f"{role}=human", "black=random") as match:
-        page.goto(match.url)
+        page.goto(signed(match.url))
         cell(page, origin).click()
         assert sorted(own.get_attribute("aria-label") for own in page.locator(".cell.target").all()) == targets
         looks = page.locator(".cell .token path").evaluate_all(
@@ -218,7 +218,7 @@ def test_the_marker_of_a_chart_is_on_the_thought_that_is_shown(page, tmp_path):
 @pytest.mark.slow
 def test_a_phantom_player_sees_their_own_board(page):
     with live("phantom-tictactoe", "x=human", "o=players:First") as match:
-        page.goto(match.url)
+        page.goto(signed(match.url))
         cell(page, "2 2").click()
         expect(page.locator("#position")).to_have_text("2 / 2")
         expect(page.locator(".cell .token")).to_have_text(["X"])
@@ -231,7 +231,7 @@ def test_a_phantom_player_sees_their_own_board(page):
 @pytest.mark.slow
 def test_a_poker_player_sees_their_card_the_stakes_and_the_pot(page):
     with live("leduc-poker", "first=human", "second=players:First", "random=players:First") as match:
-        page.goto(match.url)
+        page.goto(signed(match.url))
         expect(page.locator(".pot")).to_have_text("pot 2")
         page.get_by_role("button", name="raise").click()
         expect(page.locator(".pot")).to_have_text("pot 6")
@@ -253,7 +253,7 @@ def test_a_secret_that_is_set_a_peg_at_a_time_is_shown(page, tmp_path):
 @pytest.mark.parametrize("clock", [(), ("--play-clock", 60)])
 def test_a_result_stays_until_the_person_goes_on(clock, page):
     with live("tictactoe", "x=human", "o=players:First", options=("--games", 3, *clock)) as match:
-        page.goto(match.url)
+        page.goto(signed(match.url))
         for row in "123":
             page.get_by_role("button", name=f"3 {row}", exact=True).click()
         expect(page.get_by_role("button", name="Next match")).to_be_visible()
@@ -266,7 +266,7 @@ def test_a_result_stays_until_the_person_goes_on(clock, page):
 @pytest.mark.slow
 def test_a_double_click_spends_one_guess(page):
     with live("mastermind", "player=human", "random=players:Red") as match:
-        page.goto(match.url)
+        page.goto(signed(match.url))
         first = asked(match.url)["question"]
         play = page.get_by_role("button", name="Play", exact=True)
         play.click()
@@ -283,7 +283,7 @@ def test_a_double_click_spends_one_guess(page):
 @pytest.mark.slow
 def test_a_move_that_timed_out_is_announced(page):
     with live("breakthrough", "white=human", "black=random", options=("--play-clock", 2)) as match:
-        page.goto(match.url)
+        page.goto(signed(match.url))
         expect(page.get_by_role("alert")).to_contain_text(
             re.compile(r"Your time ran out in step \d+, so \w.* was played")
         )
@@ -296,7 +296,7 @@ def test_a_series_is_played_by_keyboard_alone(page):
             page.keyboard.press(key)
 
     with live("tictactoe", "x=human", "o=players:First", options=("--games", 2)) as match:
-        page.goto(match.url)
+        page.goto(signed(match.url))
         expect(page.locator("#turn")).to_have_text("Your move, as x.")
         press("Tab", "Tab")
         expect(cell(page, "1 1")).to_be_focused()
@@ -320,7 +320,7 @@ def test_a_series_is_played_by_keyboard_alone(page):
 @pytest.mark.slow
 def test_the_focus_stays_with_the_buttons_of_moves(page):
     with live("leduc-poker", "first=human", "second=players:First") as match:
-        page.goto(match.url)
+        page.goto(signed(match.url))
         page.get_by_role("button", name="call", exact=True).focus()
         page.keyboard.press("Enter")
         expect(page.locator("#position")).to_have_text("4 / 4")
@@ -351,9 +351,10 @@ def test_two_games_on_one_board_use_all_its_cells(page, tmp_path):
 @pytest.mark.slow
 def test_a_page_that_was_left_open_starts_afresh_with_another_run(page):
     with live("tictactoe", "x=random", "o=random") as match:
-        page.goto(match.url)
+        page.goto(signed(match.url))
         expect(page.locator("#status")).to_have_text("finished")
     with live("connectfour", "red=random", "yellow=random", options=("--web-port", match.url.split(":")[2][:-1])):
+        page.request.get(signed(match.url))  # as opening the new address in another tab would
         expect(page.locator("#title")).to_have_text("connectfour")
         page.locator("#slider").fill("1")
         expect(page.get_by_label(re.compile("1: red$"))).to_have_count(1)

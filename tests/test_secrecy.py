@@ -14,8 +14,7 @@ from ggp.match.referee import Referee
 from ggp.records.entries import MoveReport
 from ggp.web import drawing, knowledge
 from ggp.web.room import Room
-from ggp.web.room_routes import room_routes
-from ggp.web.server import serving
+from ggp.web.server import serving_room
 
 
 class EchoingCoach:
@@ -48,14 +47,11 @@ async def responses(name, viewer, script):
     referee = Referee(MatchSettings(game, seed), entrants, ["human"] * len(entrants), [room.new_match(game)])
     match, found = asyncio.create_task(referee.run()), []
 
-    async def only_room(_request):
-        return room
-
-    async with serving(room_routes("/", only_room), 0) as address, ClientSession(address) as client:
+    async with serving_room(room, 0) as printed, ClientSession(address := printed.partition("?")[0]) as client:
         name = (await room.news(None, {}))["version"].partition(".")[0]  # each room draws its own
 
         async def note(path, body=None):
-            headers = {"Origin": address.rstrip("/")}
+            headers = {"Origin": address.rstrip("/"), "Authorization": "token " + printed.partition("=")[2]}
             async with client.request("POST" if body else "GET", path, json=body, headers=headers) as reply:
                 found.append((reply.status, (await reply.text()).replace(name, "")))
 

@@ -332,3 +332,11 @@ def test_records_of_scrambled_rules_and_of_garbled_moves_replay(tmp_path):
         for message in ("PLAY m NIL", "PLAY m ((card king))", "PLAY m ()", "ABORT m"):
             ask(process.port, f"({message})", sender="x")
     assert run_json("ggp", "replay", tmp_path / "log")[0]["steps"] == 2
+
+
+def test_an_illegal_move_of_another_role_is_logged(quick):
+    ask(quick.port, f"(START cheat o ({TICTACTOE}) 30 10)")
+    ask(quick.port, "(PLAY cheat nil)")
+    ask(quick.port, "(PLAY cheat ((mark 9 9) wait))")
+    ask(quick.port, "(ABORT cheat)")
+    assert eventually(lambda: "in step 1, (mark 9 9) is not legal for x" in "".join(quick.log), 10)

@@ -5,7 +5,7 @@ import json
 import shutil
 
 import pytest
-from support import ROOT, eventually, run, run_json, running
+from support import CASES, ROOT, eventually, run, run_json, running
 
 from ggp.match.standings import interval, ratings
 from ggp.records.results import TournamentResult
@@ -101,3 +101,37 @@ def test_intervals_and_ratings():
 def test_the_table_cannot_replace_the_results(tmp_path):
     arguments = ("tictactoe", *RANDOMS, "--results", tmp_path / "run", "--csv", tmp_path / "run")
     assert "different files" in run("ggp", "tournament", *arguments, status=2).stderr
+
+
+def test_an_interval_holds_its_mean_whatever_the_goals():
+    for row in run_json("ggp", "tournament", CASES / "chips.kif", *RANDOMS, "--seed", 1):
+        assert -300 <= row["low"] < -100 and 100 < row["high"] <= 300
+    assert interval([300] * 8 + [-300] * 2) == pytest.approx((-5.9, 266), abs=0.1)
+
+
+def test_matches_that_meet_an_error_in_the_rules_are_reported_and_the_rest_are_played(tmp_path):
+    files = "--results", tmp_path / "results", "--record", tmp_path / "record"
+    plan = "tournament", CASES / "rare-dead-end.kif", *RANDOMS, "--rounds", 40, "--seed", 1, *files, "--json"
+    first, again = (run("ggp", *plan, status=1) for _ in range(2))
+    failed = [line for line in map(json.loads, results(tmp_path / "results")) if line["error"]]
+    assert failed and all("has no legal move" in line["error"] for line in failed)
+    assert [json.loads(line)["matches"] for line in first.stdout.splitlines()] == [80 - len(failed)] * 2
+    assert (again.stdout, "has no legal move" in again.stderr) == (first.stdout, True)
+    assert sum(match["goals"] is None for match in run_json("ggp", "replay", tmp_path / "record")) == len(failed)
+
+
+def test_a_series_goes_on_after_an_error_in_the_rules():
+    players = "--player", "a=random", "--player", "b=random"
+    result = run("ggp", "match", CASES / "rare-dead-end.kif", *players, "--games", 60, "--seed", 1, "--json", status=1)
+    assert len(result.stdout.splitlines()) + result.stderr.count("has no legal move in step") == 60
+
+
+@pytest.mark.slow
+def test_a_cluster_with_no_workers_is_named():
+    from distributed import LocalCluster
+
+    with LocalCluster(n_workers=0, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        plan = "tournament", "tictactoe", *RANDOMS, "--cluster", cluster.scheduler_address
+        with running("ggp", *plan, ready="has no workers") as process:
+            cluster.scale(1)
+            assert process.wait(120) == 0

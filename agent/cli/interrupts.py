@@ -1,4 +1,4 @@
-"""Makes Ctrl-C and SIGTERM end a command soon, in good order, and with no traceback."""
+"""Makes Ctrl-C, SIGTERM and a closed terminal end a command soon, in good order, and with no traceback."""
 
 import _thread
 import contextlib
@@ -41,15 +41,18 @@ def handling_interrupts() -> Iterator[None]:
     """Whatever error an interrupted import or library turns the interrupt into, the command ends as interrupted."""
     report = sys.unraisablehook
     sys.unraisablehook = lambda failure: None if _interruption.status else report(failure)
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # as under nohup
+        numbers.append(signal.SIGHUP)
     try:
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in numbers:
             signal.signal(number, _interruption.handle)
         yield
     except BaseException:
         if not _interruption.status:
             raise
     finally:
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in numbers:
             signal.signal(number, lambda *_: os._exit(_interruption.status or 128 + signal.SIGINT))
     if _interruption.status:
         sys.exit(_interruption.status)

@@ -1,5 +1,6 @@
 """Options that the sub-commands of `mastermind` share."""
 
+import contextlib
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -68,6 +69,7 @@ def progress_printer() -> Callable[[str], None]:
         nonlocal last
         if time.monotonic() - last > max(2.0, (last - started) / 5):
             last = time.monotonic()
-            print(f"{last - started:.0f} s: {text}", file=sys.stderr, flush=True)
+            with contextlib.suppress(BrokenPipeError):  # the work goes on for its file
+                print(f"{last - started:.0f} s: {text}", file=sys.stderr, flush=True)
 
     return report

@@ -31,15 +31,14 @@ def solve(
 ) -> None:
     """Search afresh for a strategy with the least total number of guesses."""
     from agent.mastermind.solver import Solver  # these are slow to import
-    from ggp.files import check_output, replace_file
+    from ggp.outputs import OutputFile
 
     space, report = options.space_of(given), options.progress_printer()
     if len(space) > (MAX_WITH_WIDTH if width else MAX_EXACT):
         raise MastermindError(
             f"{len(space):,} codes are too many; the limit is {MAX_EXACT:,}, or {MAX_WITH_WIDTH:,} with --width"
         )
-    if output is not None:
-        check_output(output)
+    file = output and OutputFile(output)
     Solver(Space(2, 2)).plan()  # compiles or loads the kernels, which is not part of the search
     started = time.monotonic()
     plan = Solver(space).plan(
@@ -51,6 +50,9 @@ def solve(
         among = f" of width {width}" if width else ""
         raise MastermindError(f"no strategy{among} finds every secret within {max_guesses} guesses")
     seconds, total, mean = time.monotonic() - started, plan.total, plan.total / len(space)
+    if file and output:
+        document = plan.encoded(space, max_guesses)
+        file.write(gzip.compress(document, mtime=0) if output.suffix == ".gz" else document)
     if as_json:
         say(
             json.dumps(
@@ -60,6 +62,3 @@ def solve(
     else:
         say(f"total {total:,}, mean {mean:.4f}, worst {plan.worst}, first guess {painted(space, plan.tree.guess)}")
         say(f"proved optimal in {seconds:.2f} s" if plan.is_proven else f"found in {seconds:.2f} s; not proven optimal")
-    if output is not None:
-        document = plan.encoded(space, max_guesses)
-        replace_file(output, gzip.compress(document, mtime=0) if output.suffix == ".gz" else document)

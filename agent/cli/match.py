@@ -8,8 +8,9 @@ from agent.cli.series import Series
 from ggp.errors import UsageError
 from ggp.hosting.assignment import Resources
 from ggp.match.entrants import MatchSettings, is_url
-from ggp.match.lineup import assign_players, threads_for
+from ggp.match.lineup import assign_players, thinkers, threads_for
 from ggp.protocol.messages import Dialect
+from ggp.quotas import within_quota
 
 DEFAULT_PLAY_CLOCK = 2.0
 
@@ -50,29 +51,30 @@ def match(
     start_clock: float,
     play_clock: float | None,
     threads: int | None,
-    memory: int,
+    memory: int | None,
     playouts: int | None,
     dialect: str | None,
     record: Path | None,
     web: bool,
     web_port: int,
     as_json: bool,
-) -> None:
+) -> int:
     """Play a match; by default the agent plays Mastermind."""
     loaded = options.load_game(game)
     try:
         specs = assign_players(loaded, players)
     except UsageError as error:
         raise click.BadParameter(str(error), param_hint="--player") from None
-    resources = Resources(threads or threads_for(specs), memory, playouts)
+    resources = Resources(threads or threads_for(specs), memory or within_quota(users=thinkers(specs)), playouts)
     clocks = start_clock, play_clock or DEFAULT_PLAY_CLOCK
     settings = MatchSettings(
         loaded, options.chosen_seed(seed), *clocks, resources, Dialect(dialect) if dialect else None
     )
     if dialect:
         _check_dialect(settings, specs)
-    series = Series(settings, specs, people_have_clock=play_clock is not None, as_json=as_json)
-    run_async(series.play(games, record, web_port if web else None))
+    series = Series(settings, specs, people_have_clock=play_clock is not None, as_json=as_json, record=record)
+    run_async(series.play(games, web_port if web else None))
+    return 1 if series.failures else 0
 
 
 def _check_dialect(settings: MatchSettings, specs: list[str]) -> None:

@@ -45,7 +45,9 @@ class Size(click.ParamType[int]):
 THREADS = click.IntRange(1, 256)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, one object a line.")
 seed = click.option("--seed", type=int, help="Seeds every random choice.")
-memory = click.option("--memory", type=Size(), default="2GB", show_default=True, help="Memory for each agent.")
+memory = click.option(
+    "--memory", type=Size(), help="Memory for each agent.  [default: 2GB, or its share of what there is]"
+)
 playouts = click.option(
     "--playouts",
     type=click.IntRange(1),
@@ -81,8 +83,12 @@ def say(line: str) -> None:
     print(line, flush=True)
 
 
+def json_line(result: Any) -> str:
+    return json.dumps(result, default=msgspec.to_builtins)
+
+
 def emit(result: Any) -> None:
-    say(json.dumps(result, default=msgspec.to_builtins))
+    say(json_line(result))
 
 
 def load_game(name: str, engine: str = "interpreter") -> Game:

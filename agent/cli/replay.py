@@ -1,11 +1,14 @@
+from collections.abc import Iterable
 from pathlib import Path
 
 import click
 
 from agent.cli import options
 from ggp.errors import RecordError
-from ggp.files import check_output, replace_file
+from ggp.game import Game
 from ggp.match.commentary import Commentary
+from ggp.outputs import OutputFile
+from ggp.records.files import Record
 from ggp.records.verification import verified_matches
 from ggp.text import counted
 from ggp.web import page
@@ -24,16 +27,20 @@ from ggp.web.timeline import Timeline
 @options.as_json
 def replay(file: Path, html: Path | None, rules: str | None, as_json: bool) -> int:
     """Check a record against its rules, and show it. Exits with 1 if any of its matches is false."""
-    if html is not None:
-        check_output(html, page.SIGNATURE)
-    sound, status = [], 0
-    for found in verified_matches(file, options.load_game(rules) if rules else None):
+    output, status = html and OutputFile(html, "page"), 0
+    matches: Iterable[tuple[Game, Record] | RecordError]
+    matches = verified_matches(file, options.load_game(rules) if rules else None)
+    if output:
+        matches = list(matches)
+        if sound := [Timeline.of(*found) for found in matches if not isinstance(found, RecordError)]:
+            path = output.write(page.export(sound).encode())
+            click.echo(f"wrote {counted(len(sound), 'match', 'matches')} to {path}", err=True)
+    for found in matches:
         if isinstance(found, RecordError):
             click.echo(f"error: {found}", err=True)
             status = 1
             continue
         game, record = found
-        sound.append(found)
         if as_json:
             faults = [fault for step in record.steps for fault in step.faults]
             options.emit({"goals": record.end and record.end.goals, "steps": len(record.steps), "faults": faults})
@@ -44,7 +51,4 @@ def replay(file: Path, html: Path | None, rules: str | None, as_json: bool) -> i
         if record.end is None:
             steps = counted(len(record.steps), "step")
             options.log.warning("the record of line %d stops after %s", record.lines[0], steps)
-    if html is not None and sound:
-        replace_file(html, page.export(Timeline.of(*match) for match in sound).encode())
-        click.echo(f"wrote {counted(len(sound), 'match', 'matches')} to {html}", err=True)
     return status

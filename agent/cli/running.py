@@ -24,7 +24,18 @@ def show_times() -> None:
     _Formatter.shows_times = True
 
 
+def drop_output() -> None:
+    """For when its reader has gone, as `head` does."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def show_error(error: Exception) -> None:
+    text = str(error) or "out of memory"
+    click.echo(text if ": error: " in text else f"error: {text}", err=True)
+
+
 def run(command: click.Command, name: str) -> NoReturn:
+    os.environ.pop("NUMBA_DISABLE_JIT", None)  # it is meant for the user's own code, and ours cannot run that way
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace" if stream is sys.stdin else "backslashreplace")
@@ -41,7 +52,7 @@ def run(command: click.Command, name: str) -> NoReturn:
     except (click.Abort, KeyboardInterrupt):
         status = 130
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        drop_output()
         status = 1
     except Exception as error:
         from agent.mastermind.codes import MastermindError  # only now, since each command needs just one of them
@@ -49,7 +60,6 @@ def run(command: click.Command, name: str) -> NoReturn:
 
         if was_interrupted() or not isinstance(error, GGPError | MastermindError | OSError | MemoryError):
             raise
-        text = str(error) or "out of memory"
-        click.echo(text if ": error: " in text else f"error: {text}", err=True)
+        show_error(error)
         status = 1
     sys.exit(status if isinstance(status, int) else 0)

@@ -11,7 +11,9 @@ from pathlib import Path
 import click
 
 from agent.cli import options
+from agent.cli.running import drop_output, show_error
 from agent.player import SPEC
+from ggp.errors import RulesError
 from ggp.hosting.pool import Pool
 from ggp.match.commentary import Commentary
 from ggp.match.entrants import Entrant, MatchSettings, make_entrant
@@ -29,6 +31,16 @@ class Series:
     specs: Sequence[str]
     people_have_clock: bool
     as_json: bool
+    record: Path | None
+    failures: int = 0  # matches that an error in the rules stopped
+
+    def _say(self, line: str) -> None:
+        try:
+            options.say(line)
+        except BrokenPipeError:
+            if self.record is None:
+                raise
+            drop_output()  # the matches go on for their record
 
     def _terminal_for(self, people: Sequence[str]) -> Terminal:
         terminal = Terminal(sys.stderr if self.as_json else sys.stdout)  # JSON has the standard output to itself
@@ -39,14 +51,16 @@ class Series:
             )
         return terminal
 
-    async def play(self, matches: int, record: Path | None, web_port: int | None) -> None:
+    async def play(self, matches: int, web_port: int | None) -> None:
         game = self.settings.game
         people = [role for role, spec in zip(game.roles, self.specs, strict=True) if spec == HUMAN]
         terminal = self._terminal_for(people) if people and web_port is None else None
         results = []
         async with contextlib.AsyncExitStack() as stack:
             pool = stack.enter_context(contextlib.closing(Pool()))
-            recorder = stack.enter_context(contextlib.closing(Recorder(record))) if record else None
+            recorder = Recorder(self.record, is_private=game.sheet.is_gdl2) if self.record else None
+            if recorder:
+                stack.callback(recorder.close)
             room = None
             if web_port is not None:
                 from agent.coaching import serve  # the page's modules are slow to import
@@ -76,14 +90,19 @@ class Series:
                 if terminal is not None:
                     observers.append(Onlookers(settings, people, terminal).observe)
                 elif not self.as_json:
-                    observers.append(Commentary(game, options.say, people).observe)
+                    observers.append(Commentary(game, self._say, people).observe)
                 entrants = [entrant(settings, role) for role in range(len(self.specs))]
-                results.append(await Referee(settings, entrants, self.specs, observers).run())
+                try:
+                    results.append(await Referee(settings, entrants, self.specs, observers).run())
+                except RulesError as error:
+                    self.failures += 1
+                    show_error(error)
+                    continue
                 if self.as_json:
-                    options.emit(results[-1])
-            if matches > 1 and not self.as_json:
+                    self._say(options.json_line(results[-1]))
+            if matches > 1 and results and not self.as_json:
                 means = (f"{role} {statistics.fmean(r.goals[role] for r in results):.2f}" for role in game.roles)
-                options.say(printable(f"Mean goals over {matches} matches: {', '.join(means)}"))
+                self._say(printable(f"Mean goals over {len(results)} matches: {', '.join(means)}"))
             if room is not None:
                 options.log.info("the page stays up until Ctrl-C")
                 await asyncio.Event().wait()

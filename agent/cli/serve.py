@@ -51,7 +51,7 @@ def serve(
     player: str,
     name: str,
     threads: int | None,
-    memory: int,
+    memory: int | None,
     playouts: int | None,
     seed: int | None,
     margin: float,
@@ -71,6 +71,6 @@ def serve(
     show_times()
     forced = None if dialect == "auto" else Dialect(dialect)
     settings = server.ServerSettings(
-        spec, Resources(threads or 0, memory, playouts), margin, max_matches, expire, forced, origins, seed, name
+        spec, Resources(threads or 0, memory or 0, playouts), margin, max_matches, expire, forced, origins, seed, name
     )
     run_async(server.serve(settings, host, port, record))

@@ -1,5 +1,7 @@
+import contextlib
 import itertools
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
@@ -7,21 +9,25 @@ import click
 from agent.cli import options
 from agent.solving import Solution
 from agent.solving import solve as solve_game
-from agent.strategy_file import FORMAT, strategy_json
-from agent.strategy_text import strategy_lines
-from ggp.budget import Budget
-from ggp.files import check_output, replace_file
-from ggp.hosting.assignment import available_cores
+from agent.strategy_file import FORMAT, all_choices, strategy_json
+from agent.strategy_text import best_line, strategy_lines
+from ggp.budget import Budget, OutOfBudgetError
+from ggp.errors import TooLargeError
+from ggp.outputs import OutputFile
+from ggp.quotas import available_cores, within_quota
 from ggp.text import printable
 
 MIN_LISTING_SECONDS = 60.0
+SHOWN_LINES = 60
 
 
 @click.command()
 @click.argument("game")
 @click.option("--seconds", type=options.Seconds(), default=30, show_default=True, help="Give up after this long.")
 @click.option(
-    "--lines", type=click.IntRange(0), default=60, show_default=True, help="How much of the strategy to show."
+    "--lines",
+    type=click.IntRange(0),
+    help=f"How much of the strategy to show.  [default: {SHOWN_LINES}; all with --json]",
 )
 @click.option("--threads", type=options.THREADS, help="All cores by default.")
 @options.memory
@@ -29,29 +35,57 @@ MIN_LISTING_SECONDS = 60.0
 @options.as_json
 @options.syntax
 def solve(
-    game: str, seconds: float, lines: int, threads: int | None, memory: int, output: Path | None, as_json: bool
+    game: str,
+    seconds: float,
+    lines: int | None,
+    threads: int | None,
+    memory: int | None,
+    output: Path | None,
+    as_json: bool,
 ) -> None:
     """Find the value and a strategy of a small game, and say how far they can be trusted."""
-    if output is not None:
-        check_output(output, FORMAT)
-    loaded = options.load_game(game)
-    solution = solve_game(loaded, seconds, threads or available_cores(), memory)
-    listing = strategy_lines(loaded, solution, Budget.until(time.monotonic() + max(1.0, seconds / 4)))
-    strategy = list(itertools.islice(listing, lines + 1))
-    if as_json:
-        names = "values", "guarantee", "error_bound", "method", "exploitability"
-        options.emit({**{name: getattr(solution, name) for name in names}, "strategy": strategy[:lines]})
+    file = output and OutputFile(output, FORMAT)
+    solution = solve_game(options.load_game(game), seconds, threads or available_cores(), memory or within_quota())
+    listing_seconds = max(MIN_LISTING_SECONDS, 2 * seconds)
+    try:
+        if file:
+            file.write(strategy_json(solution, listing_seconds))
+    finally:  # the value is worth telling even if the file cannot be written
+        if as_json:
+            options.emit(_as_data(solution, lines, listing_seconds))
+        else:
+            _show(solution, SHOWN_LINES if lines is None else lines, max(1.0, seconds / 4))
+
+
+def _listed(items: Iterator[object], limit: int | None) -> tuple[list[object], bool]:
+    """Those that there is time and room for, and whether that is all."""
+    found: list[object] = []
+    with contextlib.suppress(OutOfBudgetError, TooLargeError):
+        found.extend(itertools.islice(items, limit))
+        return found, next(items, None) is None
+    return found, False
+
+
+def _as_data(solution: Solution, limit: int | None, seconds: float) -> dict[str, object]:
+    game, budget = solution.game, Budget.until(time.monotonic() + seconds)
+    lines, has_all_lines = _listed(strategy_lines(game, solution, budget), limit)
+    if game.sheet.is_gdl2:
+        field, (items, has_all) = "choices", _listed(all_choices(solution, seconds), limit)
     else:
-        _show(solution, strategy[:lines] + ["... (--lines shows more)"] * (len(strategy) > lines))
-    if output is not None:
-        replace_file(output, strategy_json(solution, max(MIN_LISTING_SECONDS, 2 * seconds)))
+        field, (items, has_all) = "moves", _listed((moves for _, moves in best_line(game, solution, budget)), limit)
+    names = "values", "guarantee", "error_bound", "method", "exploitability"
+    claims = {name: getattr(solution, name) for name in names}
+    return claims | {"strategy": lines, field: items, "is_whole": has_all_lines and has_all}
 
 
-def _show(solution: Solution, strategy: list[str]) -> None:
+def _show(solution: Solution, limit: int, seconds: float) -> None:
+    lines, is_whole = _listed(strategy_lines(solution.game, solution, Budget.until(time.monotonic() + seconds)), limit)
     click.echo(printable("Value: " + ", ".join(f"{role} {value:.2f}" for role, value in solution.values.items())))
     click.echo(f"Guarantee: {solution.guarantee.in_words(solution.error_bound)}")
     if solution.exploitability:
         click.echo(f"Exploitability: {solution.exploitability:.6f} goal points")
     click.echo(f"Method: {solution.method}")
-    for line in strategy:
-        click.echo("  " + printable(line))
+    for line in lines:
+        click.echo("  " + printable(str(line)))
+    if not is_whole:
+        click.echo("  ... (--lines shows more)" if len(lines) == limit else "  ...")

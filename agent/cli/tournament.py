@@ -1,5 +1,6 @@
 import contextlib
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -12,11 +13,13 @@ from rich.text import Text
 from agent.cli import options
 from agent.player import SPEC
 from ggp.errors import UsageError
-from ggp.files import check_output, replace_file
+from ggp.gdl.goals import goal_range
 from ggp.hosting.assignment import Resources
 from ggp.match import standings
 from ggp.match.tournament import Tournament, named_players
-from ggp.text import printable
+from ggp.outputs import OutputFile
+from ggp.records.results import TournamentResult
+from ggp.text import counted, printable
 
 
 @click.command()
@@ -57,27 +60,31 @@ def tournament(
     play_clock: float,
     playouts: int | None,
     threads: int,
-    memory: int,
+    memory: int | None,
     jobs: int | None,
     cluster: str | None,
     as_json: bool,
-) -> None:
-    """Play every game with every seating of the players, and rate them."""
+) -> int:
+    """Play every game with every seating of the players, and rate them. Exits with 1 if rules failed in a match."""
     outputs = [path.resolve() for path in (results, table, record) if path]
     if len(set(outputs)) < len(outputs):
         raise click.UsageError("--csv, --record and --results must name different files")
-    if table is not None:
-        check_output(table, standings.CSV_SIGNATURE)
+    output = table and OutputFile(table, "standings")
     if results is None:
         options.log.info("results are not saved; with --results FILE a stopped run can resume")
     try:
-        loaded, resources = list(map(options.load_game, games)), Resources(threads, memory, playouts)
+        loaded, resources = list(map(options.load_game, games)), Resources(threads, memory or 0, playouts)
         plan = Tournament(loaded, named_players(players), rounds, seed, (start_clock, play_clock), resources, SPEC)
         with _progress() as progress:
             played = plan.run(results, record, jobs, cluster, progress)
     except UsageError as error:
         raise click.UsageError(str(error)) from None
-    rows, per_game = standings.standings(played), standings.by_game(played)
+    ranges = {game.name: goal_range(game.sheet.rules) for game in plan.games}
+    finished, failed = ([result for result in played if bool(result.error) == kind] for kind in (False, True))
+    if output:
+        output.write(standings.as_csv(finished, ranges))
+    _report(failed)
+    rows, per_game = standings.standings(finished, ranges), standings.by_game(finished, ranges)
     for row in rows:
         row["games"] = {
             game: own["mean"] for game, part in per_game.items() for own in part if own["player"] == row["player"]
@@ -86,8 +93,18 @@ def tournament(
             options.emit(row)
     if not as_json:
         _print_table(rows, list(per_game) if len(per_game) > 1 else [])
-    if table is not None:
-        replace_file(table, standings.as_csv(played))
+    return 1 if failed else 0
+
+
+def _report(failed: list[TournamentResult]) -> None:
+    for (game, error), count in Counter((result.game, result.error) for result in failed).items():
+        first = next(result for result in failed if (result.game, result.error) == (game, error))
+        seats = ", ".join(f"{role}={player}" for role, player in first.seats.items())
+        what = f"{counted(count, 'match', 'matches')} of {game} could not be finished"
+        click.echo(printable(f"error: {what}, first in round {first.round} with {seats}:"), err=True)
+        click.echo("\n".join(map(printable, str(error).split("\n"))), err=True)
+    if failed:
+        options.log.info("the standings leave out %s", counted(len(failed), "match", "matches"))
 
 
 @contextlib.contextmanager

@@ -7,8 +7,8 @@ from agent import training
 from agent.cli import options
 from agent.learning import store
 from ggp.errors import RecordError
-from ggp.files import check_output, replace_file
-from ggp.hosting.assignment import available_cores
+from ggp.outputs import OutputFile
+from ggp.quotas import available_cores
 from ggp.text import printable
 
 
@@ -28,11 +28,10 @@ def train(
         raise click.UsageError("give --export or --import, not both")
     loaded = options.load_game(game)
     if target is not None:
-        check_output(target)
+        output = OutputFile(target)
         if (learnt := store.recall(start := training.learning_start(loaded))) is None:
             raise RecordError(f"nothing has been learnt of {printable(loaded.name)} yet")
-        replace_file(target, store.packed(learnt, start))
-        done = training.summary(learnt, target)
+        done = training.summary(learnt, output.write(store.packed(learnt, start)))
     elif source is not None:
         learnt = store.read(source, start := training.learning_start(loaded))
         training.set_aside_if_unreadable(start)

@@ -1,6 +1,9 @@
 import asyncio
 import contextlib
+import tempfile
 import webbrowser
+from collections.abc import Iterator
+from pathlib import Path
 
 import click
 
@@ -16,22 +19,32 @@ from ggp.web.lobby_routes import LobbyRoutes
 from ggp.web.server import serving
 
 
+@contextlib.contextmanager
+def _forwarding_page(address: str) -> Iterator[Path]:
+    """A private file that leads to the address. On a browser's command line, every user could read its secret."""
+    with tempfile.TemporaryDirectory(prefix="ggp-") as folder:
+        (page := Path(folder, "lobby.html")).write_text(f'<meta http-equiv="refresh" content="0; url={address}">')
+        yield page
+
+
 @click.command()
 @click.option("--port", type=click.IntRange(0, 65535), default=0, help="Any free one by default.")
 @click.option("--open", "opens_browser", is_flag=True, help="Open the lobby in your browser.")
 @options.memory
-def web(port: int, opens_browser: bool, memory: int) -> None:
+def web(port: int, opens_browser: bool, memory: int | None) -> None:
     """Serve a lobby on loopback, in which you pick a game and seats, play, and look at past matches."""
 
     async def run() -> None:
         with contextlib.closing(Coach(serve)) as coach:
             lobby = Lobby(Archive(data_folder() / "matches"), SPEC, coach, memory)
+            routes = LobbyRoutes(lobby)
             try:
-                async with serving(LobbyRoutes(lobby).routes(), port) as address:
+                async with serving(routes.routes(), routes.is_seat, port) as address:
                     options.log.info("the lobby's page is at %s", address)
-                    if opens_browser:
-                        await asyncio.to_thread(webbrowser.open, address)
-                    await asyncio.Event().wait()
+                    with _forwarding_page(address) if opens_browser else contextlib.nullcontext() as page:
+                        if page:
+                            await asyncio.to_thread(webbrowser.open, page.as_uri())
+                        await asyncio.Event().wait()
             finally:
                 await lobby.close()
 

@@ -4,7 +4,6 @@ import io
 import logging
 import os
 import zipfile
-import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,7 +26,6 @@ MAX_ROWS = 4_000_000  # of a blueprint
 # A manager that scrambles its rules makes a new game of every match.
 MAX_FROM_MATCHES, MAX_BYTES_FROM_MATCHES = 500, 1 << 30
 OFF = "off", "0", "no", "false"  # as the value of a switch in the environment
-DAMAGE = OSError, ValueError, TypeError, LookupError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error
 
 
 @dataclass
@@ -114,8 +112,8 @@ def read(path: Path, start: Batch, max_bytes: int = MAX_BYTES) -> Learnt:
             work = int(stored["positions"]), float(stored["seconds"])
             blueprint = read_blueprint(stored, start) if "blueprint" in stored else None
             return Learnt(network, trial, rave_trial, *work, share, blueprint)
-    except DAMAGE as error:
-        raise RecordError(printable(f"cannot use {path}: {excerpt(str(error), 120)}")) from None
+    except Exception as error:  # numpy and zipfile promise no list of errors for a damaged file
+        raise RecordError(printable(f"cannot use {path}: {excerpt(str(error) or type(error).__name__, 120)}")) from None
 
 
 def recall(start: Batch, max_bytes: int = MAX_BYTES) -> Learnt | None:

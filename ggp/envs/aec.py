@@ -43,7 +43,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
                 observation=view, action_mask=spaces.Box(0, 1, (moves,), np.int8)
             )
         self.agents: list[str] = []
-        self._rng = generator(None)
+        self._rng: np.random.Generator | None = None  # made at the first reset, so that copies deal their own cards
 
     def observation_space(self, agent: str) -> Any:
         return self.observation_spaces[agent]
@@ -52,7 +52,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        self._rng = self._rng if seed is None else generator(seed)
+        self._rng = self._rng if self._rng and seed is None else generator(seed)
         self._world, self._steps = self.game.batch(1, seed=int(self._rng.integers(1 << 62))), 0
         self.agents = list(self.possible_agents)
         self.rewards, self._cumulative_rewards = dict.fromkeys(self.agents, 0.0), dict.fromkeys(self.agents, 0.0)

@@ -6,8 +6,6 @@ import sys
 from dataclasses import dataclass
 from functools import partial
 
-import psutil
-
 from ggp.children import call
 from ggp.errors import ChildError, GGPError
 from ggp.player import DEFAULT_MEMORY, Player
@@ -17,15 +15,10 @@ BACKUP = "ggp.player:RandomPlayer"
 MAX_IMPORT_SECONDS = 300.0
 
 
-def available_cores() -> int:
-    try:
-        return len(psutil.Process().cpu_affinity() or [0])
-    except (AttributeError, psutil.Error):
-        return os.cpu_count() or 1
-
-
 @dataclass(frozen=True)
 class Resources:
+    """Where several matches run at once, 0 stands for an equal share until a match begins."""
+
     threads: int = 1
     memory: int = DEFAULT_MEMORY
     playouts: int | None = None

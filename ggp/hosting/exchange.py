@@ -85,6 +85,7 @@ class LegalMoves(Struct):
     number: int
     moves: tuple[str, ...]
     is_certain: bool
+    doubts: tuple[str, ...] = ()  # about the new steps
 
 
 class Idle(Struct):

@@ -242,8 +242,10 @@ class Host:
                 post.is_ready, post.due = True, None
                 if post is self._player and number == request.number:
                     request.is_final, request.failure = True, f"the player failed: {excerpt(cause, 400)}"
-            case LegalMoves(number, moves, is_certain):
+            case LegalMoves(number, moves, is_certain, doubts):
                 post.due = None
+                for doubt in doubts:
+                    log.warning("%s: %s", self.label, printable(doubt))
                 if number == request.number:
                     request.legal, request.legal_is_certain = moves, is_certain
             case Proposal(number, report, is_final):

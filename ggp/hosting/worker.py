@@ -195,8 +195,10 @@ class Worker:
 
     def _list_legal(self, question: AskLegal) -> None:
         if self._match is not None:
-            moves = Turn(self._history, self._match[2], deadline=question.deadline).legal
-            self._parent.send(LegalMoves(question.number, moves, self._knows_moves))
+            tracker = self._match[2]
+            moves = Turn(self._history, tracker, deadline=question.deadline).legal
+            self._parent.send(LegalMoves(question.number, moves, self._knows_moves, tuple(tracker.doubts)))
+            tracker.doubts.clear()
 
     def _ponder(self, player: Player) -> None:
         until = time.monotonic() + PONDER_CLOCKS * player.seat.play_clock

@@ -2,26 +2,31 @@
 
 import asyncio
 import contextlib
+import logging
 import queue
 import threading
 from collections.abc import Generator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from typing import Any
 
 from ggp.children import Child, Parent
-from ggp.errors import GGPError
+from ggp.errors import GGPError, RulesError
 from ggp.game import Game
 from ggp.gdl.checks import read_sheet
 from ggp.hosting.assignment import Resources
 from ggp.hosting.pool import Pool
 from ggp.match.entrants import MatchSettings, make_entrant
+from ggp.match.lineup import thinkers
 from ggp.match.referee import Referee
+from ggp.quotas import within_quota
 from ggp.records.entries import Entry, MatchResult
 from ggp.text import excerpt
 
 Outcome = tuple["Job", "Played | GGPError"]
+log = logging.getLogger("ggp")
 CONNECT_SECONDS = 10
+LOOKING_SECONDS = 2.0
 _per_thread = threading.local()
 
 
@@ -43,6 +48,7 @@ class Job:
 class Played:
     result: MatchResult
     entries: list[Entry]  # of its record, if one is kept
+    error: str | None = None  # what in the rules stopped it
 
 
 @lru_cache(maxsize=8)
@@ -50,26 +56,31 @@ def _game(rules: str, name: str) -> Game:
     return Game(read_sheet(rules, name))
 
 
-def play(job: Job) -> Played | GGPError:
+def play(job: Job, at_once: int) -> Played | GGPError:
     """Each thread keeps its event loop and its workers for its next match."""
     if not hasattr(_per_thread, "loop"):
         _per_thread.loop, _per_thread.pool = asyncio.new_event_loop(), Pool()
+    entries: list[Entry] = []
     try:
-        settings = MatchSettings(_game(job.rules, job.game), job.seed, *job.clocks, job.resources)
+        memory = job.resources.memory or within_quota(users=at_once * thinkers(job.specs))
+        settings = MatchSettings(
+            _game(job.rules, job.game), job.seed, *job.clocks, replace(job.resources, memory=memory)
+        )
         entrants = [
             make_entrant(spec, settings, role, _per_thread.pool, job.agent) for role, spec in enumerate(job.specs)
         ]
-        entries: list[Entry] = []
         names = [seat or spec for seat, spec in zip(job.seats, job.specs, strict=True)]
         referee = Referee(settings, entrants, names, [entries.append] * job.is_recorded)
         return Played(_per_thread.loop.run_until_complete(referee.run()), entries)
+    except RulesError as error:
+        return Played(MatchResult({}, 0, []), entries, str(error))
     except GGPError as error:
         return error
 
 
-def _serve(parent: Parent[Job, Played | GGPError]) -> None:
+def _serve(parent: Parent[tuple[Job, int], Played | GGPError]) -> None:
     while True:
-        parent.send(play(parent.receive()))
+        parent.send(play(*parent.receive()))
 
 
 def on_pool(jobs: Sequence[Job], processes: int) -> Generator[Outcome, None, None]:
@@ -78,12 +89,12 @@ def on_pool(jobs: Sequence[Job], processes: int) -> Generator[Outcome, None, Non
     waiting = list(reversed(jobs))
     running: dict[int, Job] = {}
     with contextlib.ExitStack() as stack:
-        children: list[Child[Job, Played | GGPError]] = []
+        children: list[Child[tuple[Job, int], Played | GGPError]] = []
 
         def hand_out(number: int) -> None:
             if waiting:
                 running[number] = waiting.pop()
-                children[number].send(running[number])
+                children[number].send((running[number], min(processes, len(jobs))))
 
         for number in range(min(processes, len(jobs))):
             children.append(Child(_serve, partial(lambda n, result: finished.put((n, result)), number)))
@@ -98,6 +109,12 @@ def on_pool(jobs: Sequence[Job], processes: int) -> Generator[Outcome, None, Non
             yield job, result
 
 
+def _play_on_cluster(job: Job) -> Played | GGPError:
+    from distributed import get_worker
+
+    return play(job, get_worker().state.nthreads)
+
+
 def on_cluster(jobs: Sequence[Job], address: str) -> Generator[Outcome, None, None]:
     try:
         import distributed
@@ -108,10 +125,24 @@ def on_cluster(jobs: Sequence[Job], address: str) -> Generator[Outcome, None, No
     except (OSError, ValueError) as error:
         raise GGPError(f"cannot reach a dask scheduler at {excerpt(address)}: {excerpt(str(error), 200)}") from None
     with client:
-        futures = {client.submit(play, job, pure=False): job for job in jobs}
-        for future in distributed.as_completed(futures):
+        futures = {client.submit(_play_on_cluster, job, pure=False): job for job in jobs}
+        finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        for future in futures:
+            future.add_done_callback(finished.put)
+        while futures:
+            future = _next_finished(finished, client)
             try:
                 result = future.result()
             except Exception as error:
                 raise GGPError(f"the cluster could not run a match: {type(error).__name__}: {error}") from None
-            yield futures[future], result
+            yield futures.pop(future), result
+
+
+def _next_finished(finished: queue.SimpleQueue[Any], client: Any) -> Any:
+    """A cluster may get its workers later, so it waits for them, but says so."""
+    was_told = False
+    while True:
+        with contextlib.suppress(queue.Empty):
+            return finished.get(timeout=LOOKING_SECONDS)
+        if not was_told and (was_told := not client.nthreads()):
+            log.warning("the cluster has no workers; waiting for one, which `dask worker ADDRESS` starts")

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from ggp.errors import MoveError, UsageError
 from ggp.game import Game
-from ggp.hosting.assignment import available_cores
 from ggp.match.entrants import check_spec, is_url
+from ggp.quotas import available_cores
 from ggp.text import excerpt, printable
 
 HUMAN = "human"

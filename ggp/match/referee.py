@@ -40,13 +40,14 @@ class Referee:
 
     async def run(self) -> MatchResult:
         settings, game = self._settings, self._game
-        is_finished = False
+        has_started = is_finished = False
         try:
             await asyncio.gather(*(entrant.prepare() for entrant in self._entrants))
             players = dict(zip(game.roles, self._specs, strict=True))
             source = game.sheet.source
             clocks = settings.start_clock, settings.play_clock
             self._observe(StartEntry(game.name, players, settings.shows_moves, source.text, settings.seed, *clocks))
+            has_started = True
             await asyncio.gather(*map(self._start, range(len(game.roles))))
             state = game.initial_state
             while not game.is_terminal(state):
@@ -54,6 +55,10 @@ class Referee:
             goals: Goals = {role: game.goal(state, role) for role in game.roles}
             self._observe(EndEntry(goals, "finished"))
             is_finished = True
+        except RulesError as error:
+            if has_started:
+                self._observe(EndEntry(None, str(error)))
+            raise
         finally:
             await asyncio.gather(
                 *(e.stop(h, is_finished) for e, h in zip(self._entrants, self._histories, strict=True))

@@ -5,24 +5,25 @@ import io
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ggp.records.results import TournamentResult
 
 Row = dict[str, Any]
+Ranges = Mapping[str, tuple[float, float]]  # by game, the lowest and the highest goal that its rules allow
 COLUMNS = ("game", "player", "matches", "mean", "low", "high", "rating", "faults")
-CSV_SIGNATURE = r"\W+".join(COLUMNS)  # a spreadsheet may have saved it with other separators
 Z = 1.96
 AVERAGE_RATING = 1500
 
 
-def interval(goals: Sequence[float]) -> tuple[float, float]:
-    """Wilson's 95% interval. It allows for the widest spread that goals from 0 to 100 can have."""
-    count, share = len(goals), min(max(sum(goals) / len(goals) / 100, 0.0), 1.0)
+def interval(goals: Sequence[float], possible: Sequence[float] = ()) -> tuple[float, float]:
+    """Wilson's 95% interval. It allows for the widest spread: from 0 to 100, or further if such goals are possible."""
+    low, high = min(0, *goals, *possible), max(100, *goals, *possible)
+    count, share = len(goals), min(max((sum(goals) / len(goals) - low) / (high - low), 0.0), 1.0)
     centre = (share + Z * Z / (2 * count)) / (1 + Z * Z / count)
     half = Z * math.sqrt(share * (1 - share) / count + Z * Z / (4 * count * count)) / (1 + Z * Z / count)
-    return 100 * max(0.0, centre - half), 100 * min(1.0, centre + half)
+    return low + (high - low) * max(0.0, centre - half), low + (high - low) * min(1.0, centre + half)
 
 
 def ratings(players: Sequence[str], results: Sequence[TournamentResult]) -> dict[str, float]:
@@ -50,7 +51,7 @@ def ratings(players: Sequence[str], results: Sequence[TournamentResult]) -> dict
     return {player: AVERAGE_RATING + 400 * (math.log10(value) - mean) for player, value in strength.items()}
 
 
-def standings(results: Sequence[TournamentResult]) -> list[Row]:
+def standings(results: Sequence[TournamentResult], ranges: Ranges) -> list[Row]:
     """A row for each player, best first. A player with several seats in a match counts once, with their mean."""
     goals: dict[str, list[float]] = defaultdict(list)
     faults: dict[str, int] = defaultdict(int)
@@ -59,6 +60,7 @@ def standings(results: Sequence[TournamentResult]) -> list[Row]:
             roles = [role for role, seated in result.seats.items() if seated == player]
             goals[player].append(sum(result.goals[role] for role in roles) / len(roles))
             faults[player] += sum(fault.role in roles for fault in result.faults)
+    possible = [goal for game in {result.game for result in results} for goal in ranges[game]]
     rated = ratings(list(goals), results) if goals else {}
     rows = [
         dict(
@@ -67,7 +69,7 @@ def standings(results: Sequence[TournamentResult]) -> list[Row]:
                 (
                     player,
                     len(own),
-                    *(round(x, 2) for x in (sum(own) / len(own), *interval(own))),
+                    *(round(x, 2) for x in (sum(own) / len(own), *interval(own, possible))),
                     round(rated[player]),
                     faults[player],
                 ),
@@ -79,9 +81,9 @@ def standings(results: Sequence[TournamentResult]) -> list[Row]:
     return sorted(rows, key=lambda row: (-row["mean"], row["player"]))
 
 
-def by_game(results: Sequence[TournamentResult]) -> dict[str, list[Row]]:
+def by_game(results: Sequence[TournamentResult], ranges: Ranges) -> dict[str, list[Row]]:
     games = dict.fromkeys(result.game for result in results)
-    return {game: standings([result for result in results if result.game == game]) for game in games}
+    return {game: standings([result for result in results if result.game == game], ranges) for game in games}
 
 
 def _inert(cell: object) -> object:
@@ -91,8 +93,8 @@ def _inert(cell: object) -> object:
     )
 
 
-def as_csv(results: Sequence[TournamentResult]) -> bytes:
-    tables, text = [("(all)", standings(results)), *by_game(results).items()], io.StringIO()
+def as_csv(results: Sequence[TournamentResult], ranges: Ranges) -> bytes:
+    tables, text = [("(all)", standings(results, ranges)), *by_game(results, ranges).items()], io.StringIO()
     writer = csv.writer(text)
     writer.writerow(COLUMNS)
     writer.writerows(map(_inert, (game, *row.values())) for game, rows in tables for row in rows)

@@ -15,11 +15,12 @@ from ggp import bundled
 from ggp.errors import GGPError, RecordError, RulesError, UsageError
 from ggp.game import Game
 from ggp.gdl.checks import read_sheet
-from ggp.hosting.assignment import Resources, available_cores
+from ggp.hosting.assignment import Resources
 from ggp.match import jobs
 from ggp.match.entrants import check_spec, is_url
 from ggp.match.jobs import Job
 from ggp.match.lineup import thinkers
+from ggp.quotas import available_cores, available_memory
 from ggp.records.files import Recorder
 from ggp.records.journal import Journal
 from ggp.records.results import TournamentHeader, TournamentResult, header_line, read_results
@@ -27,6 +28,7 @@ from ggp.text import counted, excerpt
 
 log = logging.getLogger("ggp")
 MAX_MATCHES = 1_000_000
+MATCH_BYTES = 768 << 20  # the least that is worth giving to an agent, with its helpers
 
 
 def named_players(texts: Sequence[str]) -> dict[str, str]:
@@ -109,8 +111,9 @@ class Tournament:
         roles = {game.name: set(game.roles) for game in self.games}
         for line, result in results.items():
             if not (
-                set(result.goals) == roles.get(result.game)
-                and set(result.goals).issuperset([*result.seats, *(fault.role for fault in result.faults)])
+                result.game in roles
+                and set(result.goals) == (set() if result.error else roles[result.game])
+                and roles[result.game].issuperset([*result.seats, *(fault.role for fault in result.faults)])
                 and set(result.seats.values()) <= set(self.players)
             ):
                 raise RecordError(f"{path}:{line}: this is not the result of one of the tournament's matches")
@@ -130,10 +133,13 @@ class Tournament:
             return {role: seat for role, seat in zip(roles[job.game], job.seats, strict=True) if seat is not None}
 
         with contextlib.ExitStack() as stack:
-            journal = stack.enter_context(contextlib.closing(Journal(path))) if path else None
+            is_private = any(game.sheet.is_gdl2 for game in self.games)  # the seed foretells every deal
+            journal = stack.enter_context(contextlib.closing(Journal(path, is_private=is_private))) if path else None
             kept_seed, earlier = self._earlier(path, journal.earlier) if path and journal else (None, [])
             roles = {game.name: game.roles for game in self.games}
-            recorder = stack.enter_context(contextlib.closing(Recorder(record, resume=True))) if record else None
+            recorder = Recorder(record, resume=True, is_private=is_private) if record else None
+            if recorder:
+                stack.callback(recorder.close)
             seed = next(seed for seed in (kept_seed, self.seed, secrets.randbits(48)) if seed is not None)
             schedule = {_identity(job.game, job.round, seats(job)): job for job in self._schedule(seed, bool(record))}
             played = {_identity(result.game, result.round, result.seats): result for result in earlier}
@@ -145,8 +151,9 @@ class Tournament:
             elif journal:
                 journal.append(header_line(self._header(seed)))
             progress(len(results), len(schedule))
-            busiest = max((thinkers(job.specs) for job in waiting), default=1) * self.resources.threads
-            processes = processes or max(1, available_cores() // max(1, busiest))
+            agents = max((thinkers(job.specs) for job in waiting), default=1)
+            room = min(available_cores() // self.resources.threads, available_memory() // MATCH_BYTES)
+            processes = processes or max(1, room // max(1, agents))
             outcomes = jobs.on_cluster(waiting, cluster) if cluster and waiting else jobs.on_pool(waiting, processes)
             for job, outcome in stack.enter_context(contextlib.closing(outcomes)):
                 if isinstance(outcome, GGPError):
@@ -155,6 +162,7 @@ class Tournament:
                     recorder.add_match(outcome.entries)
                 fields = msgspec.structs.asdict(outcome.result)
                 result = TournamentResult(game=job.game, round=job.round, seats=seats(job), seed=job.seed, **fields)
+                result.error = outcome.error
                 results[_identity(job.game, job.round, seats(job))] = result
                 if journal:
                     journal.append(msgspec.to_builtins(result))

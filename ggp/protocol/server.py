@@ -15,12 +15,13 @@ from pathlib import Path
 from aiohttp import web
 
 from ggp.errors import GGPError, ProtocolError
-from ggp.hosting.assignment import BACKUP, Assignment, Resources, available_cores
+from ggp.hosting.assignment import BACKUP, Assignment, Resources
 from ggp.hosting.host import Host
 from ggp.hosting.pool import Pool
 from ggp.protocol import framing
 from ggp.protocol.messages import BASE_SENDER, CODEC, Abort, Dialect, Probe, Start, Update, parse_message
 from ggp.protocol.session import MatchSession
+from ggp.quotas import available_cores, within_quota
 from ggp.records.files import Recorder
 from ggp.text import excerpt, printable
 
@@ -48,6 +49,7 @@ class UnknownMatchError(ProtocolError):
 
 class PlayerServer:
     def __init__(self, settings: ServerSettings, recorder: Recorder | None) -> None:
+        self._cores = available_cores()
         self._settings, self._recorder = settings, recorder
         self._pool = Pool()
         self._sessions: list[MatchSession] = []
@@ -116,7 +118,8 @@ class PlayerServer:
         earlier = [s for s in self._sessions if (s.start.match.casefold(), s.start.role.casefold()) == seat]
         if len(self._sessions) - len(earlier) >= settings.max_matches:
             return "busy"
-        threads = settings.resources.threads or max(1, available_cores() // (len(self._sessions) + 1))
+        threads = settings.resources.threads or max(1, self._cores // (len(self._sessions) + 1))
+        memory = settings.resources.memory or within_quota(users=len(self._sessions) + 1)
         seed = secrets.randbits(48) if settings.seed is None else settings.seed + self._started
         self._started += 1
         sees_moves = settings.dialect == Dialect.GDL1 if settings.dialect else (sender == BASE_SENDER or None)
@@ -126,7 +129,7 @@ class PlayerServer:
             start.role,
             seed,
             start.play_clock,
-            replace(settings.resources, threads=threads),
+            replace(settings.resources, threads=threads, memory=memory),
             sees_moves,
             not sees_moves,
         )

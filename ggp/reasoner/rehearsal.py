@@ -47,6 +47,8 @@ def rehearse(folder: Path) -> None:
 
     sweeps.LARGE = translate.MAX_SIMPLIFIED = 0
     sheet = read_sheet(_RULES)
-    circuit = compile_rules(CircuitJob(sheet.rules, sheet.roles, frozenset(), False, folder), lambda _milestone: None)
+    circuit = compile_rules(
+        CircuitJob(sheet.rules, sheet.roles, frozenset(), False, folder / "ground.aspif"), lambda _milestone: None
+    )
     if (target := instruction_set()) is not None:
         encoded(circuit, VIEW, target)

@@ -33,7 +33,7 @@ class CircuitSupply:
             if self.failure:
                 raise CircuitError(self.failure)
             if self.machine is None:
-                warming = threading.Thread(target=_import_machine, daemon=True)
+                warming = threading.Thread(target=_import_quietly, daemon=True)
                 warming.start()
                 try:
                     circuit = build.build_circuit(self._sheet, self._interpreter.initial, memory, stop)
@@ -84,6 +84,11 @@ class CircuitSupply:
         from ggp.reasoner.lanes.worlds import WorldBatches
 
         return WorldBatches(self._sheet, self.make(), self._interpreter.initial)
+
+
+def _import_quietly() -> None:
+    with contextlib.suppress(CircuitError):  # it is raised again where the machine is needed
+        _import_machine()
 
 
 def _import_machine() -> "type[Machine]":

@@ -26,11 +26,12 @@ def line_of(match: int, entry: Entry) -> dict[str, Any]:
 class Recorder:
     """Writes any number of matches to one file. Their entries may interleave.
 
-    Unless it resumes, the file must be new or empty.
+    Unless it resumes, the file must be new or empty. It must be private if a game has secrets, or a seed that
+    foretells chance.
     """
 
-    def __init__(self, path: Path, *, resume: bool = False) -> None:
-        self._journal = Journal(path)
+    def __init__(self, path: Path, *, resume: bool = False, is_private: bool = True) -> None:
+        self._journal = Journal(path, is_private=is_private)
         try:
             if self._journal.earlier.strip() and not resume:
                 raise RecordError(printable(f"{path} exists already; choose another name or remove it"))

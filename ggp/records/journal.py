@@ -2,16 +2,16 @@
 
 import contextlib
 import json
+import os
 from pathlib import Path
 from typing import Any
 
-import filelock
-
 from ggp.errors import RecordError
-from ggp.files import decode, is_device, writing
+from ggp.files import decoding, is_device, plain_text, writing
+from ggp.locks import locked
 from ggp.text import printable
 
-WIDE_ENCODINGS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
+PRIVATE, ORDINARY = 0o600, 0o666
 
 
 def as_json_data(value: Any) -> Any:
@@ -22,31 +22,41 @@ def as_json_data(value: Any) -> Any:
 class Journal:
     """Holds a file against other writers until it is closed. `earlier` is the text that the file held.
 
-    Nothing is written before the first entry, so the caller can still refuse the file.
+    Nothing is changed before the first entry, so the caller can still refuse the file. A private one is for its owner.
     """
 
-    def __init__(self, path: Path) -> None:
-        self._path, self._held = path, contextlib.ExitStack()
+    def __init__(self, path: Path, *, is_private: bool = False) -> None:
+        self._path, self._is_private, self._has_begun = path, is_private, is_device(path)
         with writing(path), contextlib.ExitStack() as held:
             if not is_device(path):
-                held.enter_context(_lock(path))
+                held.enter_context(locked(path))
             self._is_ours = not path.exists() and not path.is_symlink()
-            data = path.read_bytes() if path.is_file() else b""
-            self.earlier = decode(data)
-            if "\0" in self.earlier[:8] and self.earlier.strip("\0"):
+            found = decoding(path.read_bytes() if path.is_file() else b"")
+            self.earlier = plain_text(found.unicode_markup or "")
+            self._is_blank = not self.earlier.strip()
+            # A file that an editor has saved goes on in that editor's encoding.
+            self._encoding = "ascii" if self._is_blank else found.original_encoding or "ascii"
+            if not self._is_blank and found.detector.sniffed_encoding not in (None, "utf-8", self._encoding):
                 raise RecordError(printable(f"{path} is damaged UTF-16 or no text at all; save it as UTF-8"))
-            self._file = held.enter_context(path.open("ab", buffering=0))
+            mode = PRIVATE if is_private else ORDINARY
+            self._file = held.enter_context(open(path, "ab", 0, opener=lambda name, flags: os.open(name, flags, mode)))
             self._held = held.pop_all()
-        # A file that an editor has saved goes on in that editor's encoding.
-        last = self.earlier[-1:] or "\ufeff"
-        fitting = (name for name in WIDE_ENCODINGS if last != "\0" and data.endswith(last.encode(name)))
-        self._encoding = next(fitting, "ascii")
-        self._is_mid_line = last not in "\ufeff\n\r"
+        self._is_mid_line = not self._is_blank and not self.earlier.endswith("\n")
+
+    def _begin(self) -> None:
+        self._has_begun = True
+        if self._is_blank:
+            self._file.truncate(0)  # a bare byte-order mark would not fit what follows
+        if self._is_private:
+            with contextlib.suppress(OSError):  # some file systems have no modes
+                self._path.chmod(PRIVATE)
 
     def append(self, entry: dict[str, Any]) -> None:
         data = ("\n" * self._is_mid_line + json.dumps(as_json_data(entry)) + "\n").encode(self._encoding)
         self._is_ours, self._is_mid_line = False, True  # as it stays if the disk fills up
         with writing(self._path):
+            if not self._has_begun:
+                self._begin()
             while data:
                 data = data[self._file.write(data) :]
         self._is_mid_line = False
@@ -56,12 +66,3 @@ class Journal:
             self._file.close()
             if self._is_ours:  # it was made here, and never written to
                 self._path.unlink(missing_ok=True)
-
-
-def _lock(path: Path) -> contextlib.AbstractContextManager[object]:
-    target = path.resolve()
-    target.parent.stat()  # filelock would make a missing folder
-    try:
-        return filelock.FileLock(target.with_name(f".{target.name}.lock"), thread_local=False).acquire(blocking=False)
-    except filelock.Timeout:
-        raise RecordError(printable(f"{path} is in use by another run; wait for it, or name another file")) from None

@@ -30,6 +30,7 @@ class TournamentResult(Struct, kw_only=True):
     goals: Goals
     steps: int = 0
     faults: list[Fault]
+    error: str | None = None  # what in the rules stopped the match, which then has no goals
 
 
 def header_line(header: TournamentHeader) -> dict[str, object]:

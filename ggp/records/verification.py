@@ -29,7 +29,12 @@ SEARCH_SECONDS = 4.0  # for a step that only one role's percepts describe
 
 def verified_matches(path: Path, game: Game | None = None) -> Iterator[tuple[Game, Record] | RecordError]:
     """Each match in a file, or what is wrong with it. `game` is for matches that do not hold their rules."""
-    lines = json_lines(path, read_stored(path))
+    return verified_lines(path, json_lines(path, read_stored(path)), game)
+
+
+def verified_lines(
+    path: Path, lines: list[JsonLine], game: Game | None = None
+) -> Iterator[tuple[Game, Record] | RecordError]:
     if not lines:
         raise RecordError(printable(f"{path} holds no match"))
     if not any(line.fields.get("format") == FORMAT or is_base_match(line) for line in lines):

@@ -4,19 +4,23 @@ import contextlib
 import datetime
 import re
 import secrets
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from ggp.errors import RecordError
 from ggp.files import writing
 from ggp.gdl.rules import CHANCE_ROLE
+from ggp.locks import InUseError, is_in_use, locked
 from ggp.match.commentary import verdict
+from ggp.records.entries import EndEntry
 from ggp.records.files import Record, read_records
 from ggp.records.lines import json_lines, read_stored
-from ggp.records.verification import verified_matches
+from ggp.records.verification import verified_lines
 from ggp.web.timeline import Timeline
 
 NAME = r"[0-9]{8}-[0-9]{6}-[0-9a-f]{12}"
+INTERRUPTED = "interrupted"
 
 
 class Archive:
@@ -24,9 +28,11 @@ class Archive:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._summaries: dict[str, tuple[int, list[dict[str, Any]]]] = {}  # each with the size of its file
+        self._summaries: dict[str, tuple[int | None, list[dict[str, Any]]]] = {}  # each with the size of its file
         with writing(folder):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for marker in folder.glob(".*.jsonl.lock"):  # looking removes those of lobbies that were killed
+            is_in_use(folder / marker.stem[1:])
 
     def new_name(self) -> str:
         return f"{datetime.datetime.now(datetime.UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(6)}"
@@ -42,29 +48,50 @@ class Archive:
             (path.stem for path in self._folder.glob("*.jsonl") if re.fullmatch(NAME, path.stem)), reverse=True
         )
 
-    def summaries(self, name: str) -> list[dict[str, Any]]:
-        """One for each match of the room that can be read. They hold nothing that is secret while it runs."""
-        path = self.path(name)
-        with contextlib.suppress(OSError, RecordError):
-            if self._summaries.get(name, (None,))[0] != (size := path.stat().st_size):
+    def size(self, name: str) -> int | None:
+        """Records only grow, so this tells whether one has changed."""
+        with contextlib.suppress(OSError):
+            return self.path(name).stat().st_size
+        return None
+
+    def summaries(self, name: str) -> tuple[list[dict[str, Any]], bool]:
+        """One for each match of the room that can be read, with no secrets, and whether some lobby is playing there."""
+        path, size, summaries = self.path(name), self.size(name), []
+        with contextlib.suppress(RecordError):
+            if name not in self._summaries or self._summaries[name][0] != size:
                 records = read_records(json_lines(path, read_stored(path)))
                 self._summaries[name] = size, [_summary(record) for record in records if isinstance(record, Record)]
-            return self._summaries[name][1]
-        return []
+            summaries = self._summaries[name][1]
+        is_running = not (summaries and summaries[-1]["result"]) and is_in_use(path)
+        ended, running = summaries[: len(summaries) - is_running], summaries[len(summaries) - is_running :]
+        return [own | {"result": own["result"] or INTERRUPTED} for own in ended] + running, is_running
 
     def timelines(self, name: str) -> list[Timeline]:
-        """Raises RecordError if a match is damaged."""
+        """Each with an end, even if its lobby was killed. Raises RecordError if one is damaged or still running."""
+        with self._held(name) as path:
+            lines = json_lines(path, read_stored(path))
         timelines = []
-        for found in verified_matches(self.path(name)):
+        for found in verified_lines(path, lines):
             if isinstance(found, RecordError):
                 raise found
-            timelines.append(Timeline.of(*found))
+            timelines.append(timeline := Timeline.of(*found))
+            if timeline.end is None:
+                timeline.observe(EndEntry(goals := timeline.final_goals(), "finished" if goals else INTERRUPTED))
         return timelines
 
     def delete(self, name: str) -> None:
-        with writing(path := self.path(name)):
+        with self._held(name) as path:
             path.unlink(missing_ok=True)
         self._summaries.pop(name, None)
+
+    @contextlib.contextmanager
+    def _held(self, name: str) -> Iterator[Path]:
+        """Several lobbies may share the folder. The one that plays a match holds its record's lock."""
+        try:
+            with writing(path := self.path(name)), locked(path):
+                yield path
+        except InUseError:
+            raise RecordError("another lobby is playing this match; use that one until it is over") from None
 
 
 def _summary(record: Record) -> dict[str, Any]:

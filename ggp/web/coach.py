@@ -11,10 +11,11 @@ from ggp.children import Child, Parent
 from ggp.errors import GGPError
 from ggp.game import Game
 from ggp.history import Step
+from ggp.quotas import within_quota
 from ggp.records.entries import MoveReport
 
 PATIENCE_SECONDS = 180.0  # the first question may have to wait for kernels to be compiled
-MAX_BYTES = 3 << 30
+MAX_BYTES = within_quota(3 << 30)
 
 
 class Consultation(Struct):

@@ -12,8 +12,9 @@ from ggp.game import Game
 from ggp.hosting.assignment import Resources
 from ggp.hosting.pool import Pool
 from ggp.match.entrants import MatchSettings, make_entrant
-from ggp.match.lineup import HUMAN, threads_for
+from ggp.match.lineup import HUMAN, thinkers, threads_for
 from ggp.match.referee import Referee
+from ggp.quotas import within_quota
 from ggp.records.entries import EndEntry
 from ggp.records.files import Recorder
 from ggp.text import printable
@@ -50,15 +51,19 @@ class Lineup:
 class Lobby:
     """`agent` is the class that `auto` stands for."""
 
-    def __init__(self, archive: Archive, agent: str, coach: Coach, memory: int) -> None:
+    def __init__(self, archive: Archive, agent: str, coach: Coach, memory: int | None) -> None:
         self.archive, self._agent, self._coach, self._memory = archive, agent, coach, memory
         self._pool = Pool()
         self._rooms: dict[str, Room] = {}  # the one that was used last comes last
         self._running: dict[str, asyncio.Task[None]] = {}
+        self._sizes: dict[str, int | None] = {}  # of each room's record, when it was last the same as the room
         self._opening = asyncio.Lock()
 
     def is_running(self, name: str) -> bool:
         return name in self._running
+
+    def has_seat(self, name: str, token: str) -> bool:
+        return name in self._rooms and self._rooms[name].has_seat(token)
 
     def names(self) -> list[str]:
         return sorted({*self._running, *self.archive.names()}, reverse=True)
@@ -82,13 +87,14 @@ class Lobby:
 
     def _start(self, name: str, room: Room, lineup: Lineup) -> None:
         self._check_running()
-        recorder = Recorder(self.archive.path(name), resume=True)
+        recorder = Recorder(self.archive.path(name), resume=True, is_private=lineup.game.sheet.is_gdl2)
         task = self._running[name] = asyncio.create_task(self._play(room, lineup, recorder))
         room.on_stop = task.cancel
 
         def when_over(_task: object) -> None:
             recorder.close()
             del self._running[name]
+            self._sizes[name] = self.archive.size(name)
             room.on_stop = None
             room.on_next = (lambda: self._start(name, room, lineup)) if len(room.timelines) < MAX_IN_ROOM else None
             room.notify()
@@ -97,7 +103,8 @@ class Lobby:
 
     async def _play(self, room: Room, lineup: Lineup, recorder: Recorder) -> None:
         game, specs, (start_clock, play_clock, playouts) = lineup.game, lineup.specs, lineup.strength
-        resources = Resources(threads_for(specs), self._memory, playouts)
+        memory = self._memory or within_quota(users=thinkers(specs) * len(self._running) + 1)  # one more for the coach
+        resources = Resources(threads_for(specs), memory, playouts)
         settings = MatchSettings(game, secrets.randbits(48), start_clock, play_clock, resources)
         entrants = [
             room.entrant(game.roles[role], False)
@@ -118,12 +125,15 @@ class Lobby:
                         observer(EndEntry(None, reason))
 
     async def room(self, name: str) -> Room | None:
+        if name not in self._running and self._sizes.get(name) != self.archive.size(name):
+            self._forget(name)  # another lobby has added to it, or deleted it
         if name not in self._rooms:
             async with self._opening:
-                if name not in self._rooms and self.archive.path(name).is_file():
+                if name not in self._rooms and (size := self.archive.size(name)) is not None:
                     timelines = await asyncio.to_thread(self.archive.timelines, name)
                     people = [role for role, spec in timelines[0].start.players.items() if spec == HUMAN]
                     self._keep(name, Room(people, self._coach)).timelines = timelines
+                    self._sizes[name] = size
         return self._keep(name, self._rooms[name]) if name in self._rooms else None
 
     def _keep(self, name: str, room: Room) -> Room:
@@ -135,6 +145,7 @@ class Lobby:
         return room
 
     def _forget(self, name: str) -> None:
+        self._sizes.pop(name, None)
         if room := self._rooms.pop(name, None):
             room.on_next = None
             room.close()

@@ -78,15 +78,18 @@ class LobbyRoutes:
             *room_routes(f"/room/{{room:{NAME}}}/", self._room),
         ]
 
+    def is_seat(self, request: web.Request) -> bool:
+        return self._lobby.has_seat(request.match_info.get("room", ""), request.match_info.get("token", ""))
+
     async def _page(self, _request: web.Request) -> web.Response:
         return web.Response(text=page.document("lobby"), content_type="text/html")
 
     async def _contents(self, _request: web.Request) -> web.Response:
         lobby, names = self._lobby, self._lobby.names()
-        summaries = await asyncio.to_thread(lambda: list(map(lobby.archive.summaries, names)))
+        listed = await asyncio.to_thread(lambda: list(map(lobby.archive.summaries, names)))
         rooms = [
-            {"name": name, "running": lobby.is_running(name), "matches": matches}
-            for name, matches in zip(names, summaries, strict=True)
+            {"name": name, "running": lobby.is_running(name), "in_use": is_in_use, "matches": matches}
+            for name, (matches, is_in_use) in zip(names, listed, strict=True)
         ]
         return web.json_response({"games": self._games, "strengths": list(STRENGTHS), "rooms": rooms})
 

@@ -14,7 +14,6 @@ from ggp.web.timeline import Timeline
 
 STATIC = Path(__file__).with_name("static")
 _IMPORT = re.compile(r'^import [^;]* from "(.+)";\n', re.MULTILINE)
-SIGNATURE = '<meta name="generator" content="ggp-agent">'
 
 
 def _allowance(text: str) -> str:

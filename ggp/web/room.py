@@ -15,6 +15,7 @@ from ggp.reasoner.engine import MAX_MATCH_STEPS
 from ggp.records.entries import Entry, MoveReport, StartEntry
 from ggp.web.coach import Coach
 from ggp.web.drawing import clicks_json
+from ggp.web.requests import is_same_secret
 from ggp.web.review import review, start_review
 from ggp.web.timeline import Timeline
 
@@ -32,7 +33,7 @@ class Prompt:
 
 
 class Room:
-    """One person plays at the room's address. Several each get a secret one, and the room's is for onlookers."""
+    """One person plays at the room's address. Several each get a secret one, and the room's only looks on."""
 
     def __init__(self, people: Sequence[str], coach: Coach) -> None:
         self.seats = {("" if len(people) == 1 else secrets.token_urlsafe(12)): role for role in people}
@@ -95,6 +96,9 @@ class Room:
         for task in self._reviews:
             task.cancel()
 
+    def has_seat(self, token: str) -> bool:
+        return any(own and is_same_secret(token, own) for own in self.seats)
+
     def has_say(self, role: str | None) -> bool:
         """An onlooker may not stop or start the matches of others."""
         return role is not None or not self.seats
@@ -119,7 +123,7 @@ class Room:
         )
         return ".".join(map(str, parts))
 
-    async def news(self, role: str | None, query: dict[str, str]) -> dict[str, Any]:
+    async def news(self, role: str | None, query: dict[str, str], is_owner: bool = True) -> dict[str, Any]:
         """Waits until there is something newer than the `version` that the page has.
 
         `match` is by default the latest. `view` is a role whose knowledge is wanted. The frames before `since` are
@@ -156,7 +160,7 @@ class Room:
             "can": {
                 "next": bool(self.on_next) and self.has_say(role),
                 "stop": bool(self.on_stop) and self.has_say(role),
-                "leave": self.is_in_lobby,
+                "leave": self.is_in_lobby and is_owner,
             },
             "match": timeline and timeline.told_to(audience, viewers, first),
             "question": prompt

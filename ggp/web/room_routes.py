@@ -12,7 +12,7 @@ from ggp.records.entries import Entry
 from ggp.records.files import line_of
 from ggp.records.journal import as_json_data
 from ggp.web import page
-from ggp.web.requests import body_of
+from ggp.web.requests import IS_OWNER, body_of
 from ggp.web.room import Prompt, Room
 from ggp.web.timeline import Timeline
 
@@ -48,7 +48,7 @@ async def _page(_request: web.Request, _room: Room, _role: str | None) -> web.Re
 
 
 async def _data(request: web.Request, room: Room, role: str | None) -> web.Response:
-    return web.json_response(await room.news(role, dict(request.query)))
+    return web.json_response(await room.news(role, dict(request.query), request[IS_OWNER]))
 
 
 async def _move(request: web.Request, room: Room, role: str | None) -> web.Response:
@@ -121,7 +121,7 @@ def room_routes(base: str, find_room: Callable[[web.Request], Awaitable[Room]]) 
     def seated(handler: SeatHandler) -> Handler:
         async def handle(request: web.Request) -> web.Response:
             room, token = await find_room(request), request.match_info.get("token", "")
-            # Seats end with the room's last match. Their addresses then still show it.
+            # Seats are forgotten at a restart. To the owner, their addresses then still show the matches.
             if token and token not in room.seats and not (room.is_in_lobby and room.timelines and room.on_stop is None):
                 raise web.HTTPNotFound(text="no such seat")
             return await handler(request, room, room.seats.get(token))

@@ -9,7 +9,7 @@ from ggp.game import Game
 from ggp.history import Step
 from ggp.match.commentary import verdict
 from ggp.reasoner.engine import Facts
-from ggp.records.entries import EndEntry, Entry, StartEntry, StepEntry, as_json
+from ggp.records.entries import EndEntry, Entry, Goals, StartEntry, StepEntry, as_json
 from ggp.records.files import Record
 from ggp.records.replayer import Replayer
 from ggp.state import facts_of
@@ -72,6 +72,15 @@ class Timeline:
         roles = () if is_terminal else enumerate(game.roles)
         return Frame(
             step, facts, [name for role, name in roles if len(game.interpreter.legal(facts, role)) > 1], is_terminal
+        )
+
+    def final_goals(self) -> Goals | None:
+        """None unless the steps so far end the match."""
+        game, state = self.game, self._replayer.state
+        return (
+            {role: game.goal(state, role) for role in game.roles}
+            if state is not None and game.is_terminal(state)
+            else None
         )
 
     def history(self, role: str) -> list[Step]:

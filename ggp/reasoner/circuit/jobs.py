@@ -1,5 +1,6 @@
 """Makes a circuit from rules. Grounding cannot be interrupted, so this runs in a child process."""
 
+import contextlib
 import gc
 import shutil
 from collections.abc import Callable
@@ -25,7 +26,7 @@ class CircuitJob(Struct):
     roles: tuple[Term, ...]
     initial: Facts
     on_demand: bool  # large relations are grounded only where they are asked
-    folder: Path  # for clingo's output
+    output: Path  # for clingo, in a folder of its own
 
 
 class Milestone(Enum):
@@ -59,7 +60,8 @@ def compile_rules(job: CircuitJob, report: Callable[[Milestone], None]) -> Circu
     if job.on_demand:
         rules = with_large_relations_on_demand(rules, domains)
         domains = Domains(rules)
-    program = ground(rules, domains, job.folder)
+    with contextlib.chdir(job.output.parent):  # clingo takes only ASCII in a path
+        program = ground(rules, domains, Path(job.output.name))
     report(Milestone.GROUNDED)
     return Compiler(program, job.roles, job.initial).circuit(lambda: report(Milestone.WIRED))
 
@@ -68,7 +70,7 @@ def serve(parent: Parent[CircuitJob, CircuitReply]) -> None:
     allow_deep_recursion()
     gc.disable()  # millions of small tuples and no cycles: collection would take a third of the time
     job = parent.receive()
-    parent.on_exit = lambda: shutil.rmtree(job.folder, ignore_errors=True)
+    parent.on_exit = lambda: shutil.rmtree(job.output.parent, ignore_errors=True)
     load_numba_soon(SMALL_GAME_SECONDS)  # while clingo grounds
     try:
         parent.send(compile_rules(job, parent.send))

@@ -44,13 +44,12 @@ class _Encoder:
         return list(self._numbers)
 
 
-def ground(rules: list[Rule], domains: Domains, folder: Path) -> GroundProgram:
+def ground(rules: list[Rule], domains: Domains, output: Path) -> GroundProgram:
     """Every instance that could fire, given that any fact once made and any move once legal may recur.
 
     It may run without end and cannot be interrupted, so call it in a process that can be killed.
     """
     encoder = _Encoder()
-    output = folder / "ground.aspif"
     control = clingo.Control(["--warn=none"])
     control.register_backend(clingo.BackendType.Aspif, str(output), replace=True)
     guards = {rule.relation for rule in rules if rule.relation[0].startswith(GUARD)}

@@ -14,6 +14,8 @@ from ggp.reasoner.lanes.batches import LaneBatches, draw_seed
 from ggp.reasoner.lanes.machine import Machine
 
 _LANE_NUMBERS = np.arange(LANES)
+# A packed bit for each world, by a fact's text and by a percept's role and text. Facts have the role -1.
+Columns = dict[tuple[int, str], bytes]
 
 
 class WorldBatches(LaneBatches):
@@ -40,7 +42,7 @@ class WorldBatches(LaneBatches):
         bits = np.unpackbits(self.pack(facts).astype("<i8").view(np.uint8), count=self._bits, bitorder="little")
         start[0, : self._bits * WORDS] = np.repeat(-bits.astype(np.int64), WORDS)
         kernels.survey(*self.machine.workspace()[:2], self.sections, start)
-        return Worlds(self, count, np.repeat(start, -(-count // LANES), axis=0), start[0])
+        return Worlds(self, count, np.repeat(start, -(-count // LANES), axis=0), start[0], facts)
 
     def rehearse(self) -> None:
         """Runs every kernel once, so that none is compiled while a clock runs."""
@@ -58,6 +60,36 @@ class Worlds:
     count: int
     planes: Array  # [block, plane * WORDS + word]
     start: Array  # the block that `reset` returns to
+    start_facts: Facts
+
+    def _named_planes(self) -> dict[tuple[int, str], int]:
+        engine = self.engine
+        percepts = ((role, text) for role, texts in enumerate(engine.all_percepts) for text in texts)
+        named = {(-1, text): plane for plane, text in enumerate(engine.all_facts, PHASE_BITS)}
+        return named | {name: plane for plane, name in enumerate(percepts, engine.sections.seen)}
+
+    def _bytes(self) -> Array:
+        """A view by block, plane and byte."""
+        return self.planes.view(np.uint8).reshape(len(self.planes), self.engine.sections.size, LANES // 8)
+
+    def columns(self) -> Columns:
+        planes = self._bytes()
+        return {name: planes[:, plane].tobytes()[: -(-self.count // 8)] for name, plane in self._named_planes().items()}
+
+    def fill(self, columns: Columns) -> None:
+        """Undoes `columns`."""
+        planes, named, circuit = self._bytes(), self._named_planes(), self.engine.machine.circuit
+        planes[:] = 0
+        for name, column in columns.items():
+            if any(column):
+                padded = column.ljust(len(planes) * LANES // 8, b"\0")
+                planes[:, named[name]] = np.frombuffer(padded, np.uint8).reshape(len(planes), -1)
+        wires = self.engine.machine.wires
+        for number, phase in enumerate(circuit.phases):
+            holds = [planes[:, wires[fact]] if fact in phase else ~planes[:, wires[fact]] for fact in circuit.periodic]
+            for bit in (bit for bit in range(PHASE_BITS) if number >> bit & 1):
+                planes[:, bit] |= np.bitwise_and.reduce(holds)
+        kernels.survey(*self.engine.machine.workspace()[:2], self.engine.sections, self.planes)
 
     def _spread(self, first: int, size: int) -> Array:
         """bool [world, plane]. Its worlds lie side by side in memory, as they do in the planes."""

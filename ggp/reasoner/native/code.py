@@ -40,8 +40,9 @@ def processor() -> tuple[str, str, str, str]:
         features = llvm.get_host_cpu_features().flatten()
     except RuntimeError:
         features = ""
+    # A processor that is newer than LLVM is called "generic" too, but it keeps its features.
+    features = os.environ.get("NUMBA_CPU_FEATURES", "" if os.environ.get("NUMBA_CPU_NAME") == "generic" else features)
     name = os.environ.get("NUMBA_CPU_NAME", llvm.get_host_cpu_name())
-    features = os.environ.get("NUMBA_CPU_FEATURES", "" if name == "generic" else features)
     return llvm.get_process_triple(), name, features, llvmlite.__version__
 
 

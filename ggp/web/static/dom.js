@@ -77,3 +77,9 @@ export async function post(address, body) {
 
 /** @param {unknown} error */
 export const reasonOf = (error) => (error instanceof Error ? error.message : String(error));
+
+/** The secret is in a cookie by now. In the address bar it would be copied and shared by mistake. */
+export function hideToken() {
+  if (new URLSearchParams(location.search).has("token"))
+    history.replaceState(null, "", location.pathname + location.hash);
+}

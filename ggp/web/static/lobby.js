@@ -1,6 +1,6 @@
 // The lobby: picks a game, seats and a strength, and lists past matches.
 
-import { announce, byId, el, fill, own, post, reasonOf, show } from "./dom.js";
+import { announce, byId, el, fill, hideToken, own, post, reasonOf, show } from "./dom.js";
 import { badge } from "./sides.js";
 import { counted } from "./terms.js";
 
@@ -98,15 +98,18 @@ async function startMatch() {
 }
 
 /** @param {Contents["rooms"][number]} room */
-function drawRoom({ name, running, matches }) {
+function drawRoom({ name, running, in_use, matches }) {
   const [first] = matches;
-  const title = first?.game ?? (running ? "starting" : "a damaged record");
+  const isElsewhere = in_use && !running;
+  const title = first?.game ?? (in_use ? "starting" : "a damaged record");
   const players = Object.entries(first?.players ?? {}).map(
     ([role, spec]) => `${role}: ${own(SEAT_NAMES, spec) ?? spec}`,
   );
   const when = first && new Date(first.time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
   const results = matches.map(({ result }, place) =>
-    el("a", { href: `room/${name}/#match=${place + 1}` }, result ?? (running ? "Go to the match" : "unfinished")),
+    isElsewhere
+      ? el("span.soft", {}, result ?? "being played in another lobby")
+      : el("a", { href: `room/${name}/#match=${place + 1}` }, result ?? "Go to the match"),
   );
   const act = (/** @type {string} */ address) => trying(() => post(address, { room: name }).then(loadContents));
   const remove = () => confirm(`Delete the record of ${title}?`) && act("delete");
@@ -123,7 +126,7 @@ function drawRoom({ name, running, matches }) {
       el("div.soft", {}, players.join(", ")),
       el("div.row", {}, results),
     ),
-    el("button", { onclick, "aria-label": `${label} ${title} of ${when}` }, label),
+    !isElsewhere && el("button", { onclick, "aria-label": `${label} ${title} of ${when}` }, label),
   );
 }
 
@@ -174,4 +177,5 @@ form.addEventListener("submit", (event) => {
   trying(startMatch);
 });
 window.addEventListener("focus", () => trying(loadContents));
+hideToken();
 trying(openLobby);

@@ -2,7 +2,7 @@
 
 import { boardView } from "./board.js";
 import { drawCharts, drawThought } from "./charts.js";
-import { announce, byId, el, fill, own, post, reasonOf, show } from "./dom.js";
+import { announce, byId, el, fill, hideToken, own, post, reasonOf, show } from "./dom.js";
 import { Feed } from "./feed.js";
 import { keepingFocus, watchInput } from "./focus.js";
 import { Picker } from "./picker.js";
@@ -300,5 +300,6 @@ document.addEventListener("keydown", (event) => {
 window.addEventListener("hashchange", () => visit(readPlace()));
 watchInput();
 setInterval(drawClock, 250);
+hideToken();
 if (exported) arrive();
 else feed.follow();

@@ -37,13 +37,16 @@ interface Mark {
   side: Offset | null;
 }
 
-interface Thought {
+interface Valued {
   move: string;
   value: number | null;
-  top: { move: string; value: number | null }[];
-  method: string | null;
   guarantee: string | null;
   error_bound: number | null;
+}
+
+interface Thought extends Valued {
+  top: Valued[];
+  method: string | null;
   playouts: number | null;
   possibilities: number | null;
 }
@@ -135,6 +138,8 @@ interface Contents {
   rooms: {
     name: string;
     running: boolean;
+    /** By this lobby or by another. */
+    in_use: boolean;
     matches: { game: string; time: string; players: ByRole<string>; result: string | null }[];
   }[];
 }
