@@ -22,7 +22,8 @@ def _appeal(values: Array, mover: int, chance: int) -> np.float32:
     """The mover's value, and between equals what is worst for the others."""
     appeal = values[mover]
     for role in range(len(values)):
-        appeal -= np.float32(SPITE) * values[role] if role != mover and role != chance else np.float32(0)
+        if role != mover and role != chance:
+            appeal -= np.float32(SPITE) * values[role]
     return np.float32(appeal)
 
 
@@ -36,8 +37,10 @@ def revalue(tree: Tree, parameters: SearchParameters, paths: Paths, node: int, h
         edge = tree.edges[number]
         doubt = np.float32(0) if edge.proven else np.float32(parameters.doubt) / np.sqrt(edge.visits + np.float32(0.5))
         floor = max(floor, tree.outcomes[number, mover] - doubt)
-        if edge.proven and (appeal := _appeal(tree.outcomes[number], record.mover, parameters.chance)) > assured:
-            assured, assured_by = appeal, int(np.int64(number))
+        if edge.proven:
+            appeal = _appeal(tree.outcomes[np.int64(number)], record.mover, parameters.chance)
+            if appeal > assured:
+                assured, assured_by = appeal, int(np.int64(number))
     tolerance, least = np.float32(parameters.tolerance), np.float32(2 / record.count)
     floor -= tolerance
     for role in range(len(paths.sums)):
