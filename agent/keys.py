@@ -4,7 +4,10 @@ import numpy as np
 
 from ggp.arrays import Array
 from ggp.bits import mix
+from ggp.budget import UNLIMITED, Budget
 from ggp.jit import helper, kernel
+
+KEYS_BETWEEN_CHECKS = 50_000
 
 
 @kernel
@@ -66,18 +69,25 @@ class Numbering:
         """The key's number, or -1."""
         return _look_up(self._table, self._known, key)
 
-    def add(self, keys: Array) -> tuple[Array, Array]:
-        """Each item's number, and the items that brought a new one."""
+    def add(self, keys: Array, budget: Budget = UNLIMITED) -> tuple[Array, Array]:
+        """Each item's number, and the items that brought a new one. If time runs out, only some were added."""
         if self._count + len(keys) > len(self._known):
-            old, self._count = self._known[: self._count], 0
-            self._known = np.empty(2 * len(old) + len(keys), np.int64)
-            self._table = np.zeros(1 << (len(self._known) * 3 // 2).bit_length(), np.int32)
-            if len(old):
-                self.add(old)
+            self._grow(2 * self._count + len(keys), budget)
+        keys, before = np.ascontiguousarray(keys), self._count
         numbers, firsts = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64)
-        found = _number(np.ascontiguousarray(keys), self._table, self._known, self._count, numbers, firsts)
-        self._count += found
-        return numbers, firsts[:found].copy()
+        for part in budget.slices(len(keys), KEYS_BETWEEN_CHECKS):
+            new = firsts[self._count - before :]
+            found = _number(keys[part], self._table, self._known, self._count, numbers[part], new)
+            new[:found] += part.start
+            self._count += found
+        return numbers, firsts[: self._count - before].copy()
+
+    def _grow(self, size: int, budget: Budget) -> None:
+        larger = Numbering()
+        larger._known, larger._table = np.empty(size, np.int64), np.zeros(1 << (size * 3 // 2).bit_length(), np.int32)
+        if self._count:
+            larger.add(self._known[: self._count], budget)
+        self._known, self._table = larger._known, larger._table
 
 
 def distinct(keys: Array) -> tuple[Array, Array]:

@@ -3,7 +3,7 @@
 import math
 import numbers
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from ggp.errors import UsageError
 
@@ -45,10 +45,17 @@ class Budget:
     def is_spent(self) -> bool:
         return self.work_left <= 0 or self.seconds_left() <= 0
 
-    def check(self) -> None:
-        """For use inside slow work, which it stops by raising once the time is up."""
-        if self.seconds_left() <= 0:
+    def check(self, seconds: float = 0.0) -> None:
+        """For use inside slow work, which it stops by raising unless more than so many seconds are left."""
+        if self.seconds_left() <= seconds:
             raise OutOfBudgetError
+
+    def slices(self, items: int, size: int) -> Iterator[slice]:
+        """Cuts slow work into parts, and checks the time between them."""
+        for first in range(0, items, size):
+            if first:
+                self.check()
+            yield slice(first, first + size)
 
     def charge(self, work: float) -> None:
         self._work -= work

@@ -5,6 +5,7 @@ import pytest
 from support import budget, play, published, run, run_json
 
 import ggp
+from agent import keys
 from agent.player import Agent
 from agent.position import known_position
 from agent.search.beam import BeamSearch
@@ -13,6 +14,7 @@ from agent.search.exhaustive.search import ExhaustiveSearch
 from agent.search.mcts.search import TreeSearch
 from agent.search.mcts.tree import NODES_USED, fullness
 from agent.solving import solve
+from ggp.budget import Budget
 from ggp.state import facts_of
 
 pytestmark = pytest.mark.usefixtures("kernels")
@@ -186,3 +188,21 @@ def test_a_game_that_need_not_end_is_named_as_such(tmp_path):
     assert "can repeat" in run("ggp", "solve", tmp_path / "loop.gdl", "--seconds", 1, status=1).stderr
     for engine in ("circuit", "interpreter"):
         assert "cut off" in run("ggp", "bench", tmp_path / "loop.gdl", "--seconds", 0.1, "--engine", engine).stderr
+
+
+def test_a_beam_looks_at_the_clock_however_wide_it_has_grown(monkeypatch):
+    """Work is counted in the keys that are numbered between two looks."""
+    rules = "(role a) (<= (legal a (take ?n)) (n ?n) (not (true (has ?n)))) (<= (next (has ?n)) (does a (take ?n)))"
+    rules += "(<= (next (has ?n)) (true (has ?n))) (<= (next (step ?m)) (true (step ?n)) (s ?n ?m)) (init (step 0))"
+    rules += "(<= terminal (true (step 7))) (<= gap (n ?n) (not (true (has ?n)))) (<= (goal a 100) (not gap))"
+    rules += "".join(f"(n {n}) (s {n} {n + 1})" for n in range(60))
+    game, stretches, number = ggp.loads(rules, "circuit"), [0], keys._number
+
+    def counting(*arguments):
+        stretches[-1] += len(arguments[0])
+        return number(*arguments)
+
+    monkeypatch.setattr(keys, "_number", counting)
+    start, clock = game.start(0), Budget(lambda: stretches.append(0) or 100.0, 4_000_000)
+    list(BeamSearch(start, 1 << 30).decide(known_position(start, 0, game.interpreter.initial), clock, None))
+    assert max(stretches) < 200_000 < sum(stretches) / 10

@@ -28,6 +28,8 @@ MAX_STEPS = 50_000
 RANKINGS = ("closeness", "playouts", "chance")
 PLAYOUT_COST = 16  # that ranking gets a beam this many times narrower
 BYTES_PER_STATE = 40  # in the trail and among the states that were seen
+WORDS_BETWEEN_CHECKS = 300_000
+BULK_WORDS_PER_SECOND = 4e7  # a cautious pace for the few passes over a whole layer, which cannot be stopped
 
 
 @dataclass
@@ -98,26 +100,46 @@ class BeamSearch(Method):
         trail: list[tuple[Array, Array]] = []  # for each layer, each state's parent and move
         is_complete = True
         while len(states) and len(trail) < MAX_STEPS and self._line.goal < ceiling(states, 0, self._step + len(trail)):
-            view = states.view(budget)
+            view = states.view(budget, moves=False)
             goals = np.where(view.ended, view.goals[:, 0], -np.inf)
             if goals.max() > self._line.goal:
                 self._line = _Line(_moves_to(int(goals.argmax()), trail), float(goals.max()))
-            self._met_dead_end |= bool(dead_ends(view).any())
-            sizes = joint_counts(view)
-            alive, room = np.flatnonzero(sizes), self._memory - BYTES_PER_STATE * len(seen)
-            kept = max(1, min(width, int(len(alive) * room / 2 / (1 + sizes.sum() * (8 * engine.words + 70)))))
-            if len(alive) > kept:
-                is_complete = False
-                dropped = np.argpartition(-self._ranks(states.take(alive), ranking, budget), kept)[kept:]
-                sizes[alive[dropped]] = 0
-            budget.spend(int(sizes.sum()) + 1, engine.measured_pace / 3)
-            parents, joint = joint_moves(view, sizes)
-            following, _ = states.successors(parents, joint, budget)
-            _, firsts = seen.add(hashes(following.rows))
-            states = following.take(firsts)
-            trail.append((parents[firsts].astype(np.int32), joint[firsts, 0]))
+            alive = np.flatnonzero(~view.ended)
+            room = (self._memory - BYTES_PER_STATE * len(seen)) // 2 // (8 * engine.words + 70)  # in states
+            branching = 1 + int(joint_counts(states.take(alive[:64]).view(budget)).max(initial=0))
+            if len(alive) > (kept := max(1, min(width, room // branching))):
+                is_complete, alive = False, self._best(states, alive, kept, ranking, budget)
+            layer = [(states.rows[:0], alive[:0].astype(np.int32), alive[:0].astype(np.int32))]
+            for part in budget.slices(len(alive), 1 + WORDS_BETWEEN_CHECKS // (branching * (engine.words + 4))):
+                if room < 0 and part.start:
+                    is_complete = False
+                    break
+                layer.append(self._successors(states, alive[part], seen, budget))
+                room -= len(layer[-1][0])
+            budget.check(sum(rows.size + 4 * len(rows) for rows, _, _ in layer) / BULK_WORDS_PER_SECOND)
+            rows, parents, moves = map(np.concatenate, zip(*layer, strict=True))
+            states = states.with_rows(rows)
+            trail.append((parents, moves))
         is_complete &= len(trail) < MAX_STEPS
         self._line.is_best = is_complete or self._line.goal >= ceiling(states, 0, self._step)
+
+    def _best(self, states: Batch, places: Array, count: int, ranking: str | Evaluator, budget: Budget) -> Array:
+        parts = budget.slices(len(places), 1 + WORDS_BETWEEN_CHECKS // (8 * states.engine.words))
+        ranks = [self._ranks(states.take(places[part]), ranking, budget) for part in parts]
+        budget.check(4 * len(places) / BULK_WORDS_PER_SECOND)
+        best: Array = places[np.argpartition(-np.concatenate(ranks), count)[:count]]
+        return best
+
+    def _successors(self, states: Batch, places: Array, seen: Numbering, budget: Budget) -> tuple[Array, Array, Array]:
+        """The rows of the new states that follow these, and each one's parent and move."""
+        view = (own := states.take(places)).view(budget)
+        self._met_dead_end |= bool(dead_ends(view).any())
+        sizes = joint_counts(view)
+        budget.spend(int(sizes.sum()) + 1)
+        parents, joint = joint_moves(view, sizes)
+        following, _ = own.successors(parents, joint, budget)
+        _, firsts = seen.add(hashes(following.rows), budget)
+        return following.rows[firsts], places[parents[firsts]].astype(np.int32), joint[firsts, 0]
 
     def _ranks(self, states: Batch, ranking: str | Evaluator, budget: Budget) -> Array:
         ranks: Array = states.rng.random(len(states)) * 1e-6

@@ -72,7 +72,7 @@ class Exploration:
         following, percepts = states.successors(parents, joint, budget, percepts=self._checks_percepts)
         if self._checks_percepts and not reveals(parents, joint, following, percepts, budget):
             raise HiddenMoveError
-        children, firsts = self.numbering.add(hashes(following.rows))
+        children, firsts = self.numbering.add(hashes(following.rows), budget)
         self._parts.append((view.goals, view.counts().astype(np.int32), children.astype(np.int32)))
         self._entries.append(self._edges + firsts)
         self._expanded, self._edges = self._expanded + len(states), self._edges + len(parents)

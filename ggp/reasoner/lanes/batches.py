@@ -1,6 +1,5 @@
 """Batches of states on the lanes. A row holds the phase, and then a bit for each fact."""
 
-from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -26,13 +25,6 @@ _UNTRACED = np.zeros(0, np.int64)
 
 def draw_seed(rng: np.random.Generator) -> int:
     return int(rng.bit_generator.random_raw()) >> 1
-
-
-def _slices(items: int, size: int, budget: Budget) -> Iterator[slice]:
-    for first in range(0, items, size):
-        if first:
-            budget.check()
-        yield slice(first, first + size)
 
 
 class LaneBatches(BatchEngine):
@@ -84,7 +76,7 @@ class LaneBatches(BatchEngine):
 
     def with_features(self, rows: Array, budget: Budget) -> Array:
         places, out = np.arange(len(rows)), np.empty((len(rows), self._featured_words), np.int64)
-        for part in _slices(len(rows), LANES * self._passes, budget):
+        for part in budget.slices(len(rows), LANES * self._passes):
             kernels.notice(*self._machine.workspace()[:2], len(self._machine.circuit.features), rows, places[part], out)
         return out
 
@@ -98,7 +90,7 @@ class LaneBatches(BatchEngine):
         count = len(rows)
         places, ended, goals = np.arange(count), np.zeros(count, np.bool_), np.zeros((count, self._roles))
         legal = np.zeros((count if moves else 0, self._move_words), np.int64)
-        for part in _slices(count, LANES * self._passes, budget):
+        for part in budget.slices(count, LANES * self._passes):
             kernels.view(*self._machine.workspace(), rows, places[part], ended[part], goals[part], legal[part])
         starts = np.zeros(count * self._roles + 1 if moves else 0, np.int64)
         listed = np.empty(int(np.bitwise_count(legal.view(np.uint64)).sum()) if moves else 0, np.int32)
@@ -110,7 +102,7 @@ class LaneBatches(BatchEngine):
     def step(self, rows: Array, parents: Array, joint: Array, budget: Budget, percepts: bool) -> tuple[Array, Array]:
         out = np.empty((len(parents), -(-self._machine.circuit.layout.state_bits // 64)), np.int64)
         keys = np.zeros((len(parents) if percepts else 0, self._roles), np.int64)
-        for part in _slices(len(parents), LANES * self._passes, budget):
+        for part in budget.slices(len(parents), LANES * self._passes):
             kernels.step(*self._machine.workspace(), rows, parents[part], joint[part], out[part], keys[part])
         return out, keys
 
@@ -150,7 +142,7 @@ class LaneBatches(BatchEngine):
         totals = np.zeros((len(rows), self._roles))
         made, at_once = 0, LANES * max(1, self._passes // TYPICAL_LENGTH)
         blocks = -(-len(rows) // min(LANES, max(1, at_once // count)))
-        for part in _slices(len(rows), -(-len(rows) // blocks) if blocks else 1, budget):
+        for part in budget.slices(len(rows), -(-len(rows) // blocks) if blocks else 1):
             own = totals[part]
             owner = np.arange(LANES) % len(own)
             quota = min(max(1, round(count * len(own) / LANES)), MAX_QUOTA)
@@ -170,7 +162,7 @@ class LaneBatches(BatchEngine):
         owners = np.arange(blocks * LANES // GROUP) % max(1, len(rows))  # of the groups
         made, goals = np.zeros((blocks, moves * WORDS), np.int64), np.zeros((len(owners), GROUP, self._roles))
         lanes, once = np.arange(LANES), np.ones(LANES, np.int64)
-        for block, part in enumerate(_slices(len(owners), LANES // GROUP, budget)):
+        for block, part in enumerate(budget.slices(len(owners), LANES // GROUP)):
             starts, totals = rows[owners[part]].repeat(GROUP, axis=0), goals[part].reshape(LANES, self._roles)
             play_out(
                 arrays, memory, starts, lanes, once, draw_seed(rng), decisive, MAX_ROLLOUT_STEPS, totals, made[block]
