@@ -13,7 +13,7 @@ from ggp.arrays import Array
 from ggp.budget import UNLIMITED, Budget
 from ggp.errors import BatchIndexError, MoveError
 from ggp.reasoner.batches import BatchEngine, View
-from ggp.state import Origin, State, state_of
+from ggp.state import Origin, State, facts_of, state_of
 from ggp.text import excerpt, printable
 
 if TYPE_CHECKING:  # importing it would load numba
@@ -34,7 +34,7 @@ def _as_array(value: object, name: str) -> Array:
 
 
 def _unpickled(game: Any, count: int, start: State, columns: "Columns", rng: np.random.Generator | None) -> "Batch":
-    batch: Batch = game.batch(count, start)
+    batch: Batch = game.batch(count, state_of(facts_of(start), game, is_reached=True))
     batch._own.fill(columns)
     batch._rng = rng
     return batch
@@ -110,7 +110,7 @@ class Batch:
         if isinstance(world, bool) or not hasattr(world, "__index__") or not -len(self) <= world < len(self):
             raise BatchIndexError(f"there is no world {excerpt(repr(world), 40)} in a batch of {len(self)}")
         row = self.rows[world] if self._worlds is None else self._worlds.rows(np.array([int(world) % len(self)]))[0]
-        return state_of(self.engine.unpack(row), self._game, is_reached=False)
+        return state_of(self.engine.unpack(row), self._game, is_reached=bool(self.sheet.computed))
 
     def facts(self) -> Array:
         """bool [world, fact]"""

@@ -19,7 +19,6 @@ from ggp.errors import CircuitError, GGPError, MoveError, RulesError, UsageError
 from ggp.gdl.checks import read_sheet
 from ggp.gdl.findings import InvalidRulesError
 from ggp.gdl.goals import goal_value, is_regular_goal, score
-from ggp.gdl.places import Vocabulary
 from ggp.gdl.sheet import Sheet
 from ggp.gdl.syntax.dialects import with_syntax
 from ggp.gdl.syntax.kif import parse_term
@@ -207,12 +206,12 @@ class Game:
         self.circuit.make().go_native()
         return self.circuit.worlds
 
-    @cached_property
-    def _vocabulary(self) -> Vocabulary:
-        return Vocabulary(self.sheet.rules)
-
     def _misfit(self, state: State) -> str | None:
-        return None if state._is_reached or self.machine is None else self.machine.misfit(facts_of(state))
+        if state._is_reached or self.machine is None:
+            return None
+        if self.sheet.computed and state != self.initial_state:
+            return "only moves from the initial state can show that of one with counters"
+        return self.machine.misfit(facts_of(state))
 
     def _open(self, state: State) -> tuple[Facts, Engine]:
         """The state's facts, and the engine for them. Raises MoveError unless it is a state of this game."""
@@ -221,7 +220,7 @@ class Game:
         facts, origin, engine = state._facts, state._origin, self.circuit.single
         if origin is None:
             for fact in facts:
-                if not self._vocabulary.allows(("true", fact)):
+                if not self.sheet.vocabulary.allows(("true", fact)):
                     raise MoveError(f"{excerpt(self.sheet.text(fact))} is no fact of {printable(self.name)}")
         elif origin is not self and origin.sheet.digest != self.sheet.digest:
             raise MoveError(printable(f"this state belongs to another game, {origin.name}"))

@@ -13,6 +13,7 @@ from support import UNSAFE, names_in, published
 import ggp
 from ggp.bundled import bundled_games
 from ggp.gdl.syntax.kif import parse_term
+from ggp.web import knowledge
 
 DRAWN = """() => ({
   cells: [...document.querySelectorAll("#state .cell")].map((cell) => [cell.ariaLabel, cell.dataset.facts]),
@@ -129,7 +130,9 @@ def test_scrambled_rules_get_the_same_board():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["phantom-tictactoe", "dark-hex", "leduc-poker", "kriegTTT_4x4", "HiddenConnect"])
+@pytest.mark.parametrize(
+    "name", ["phantom-tictactoe", "dark-hex", "leduc-poker", "kriegTTT_4x4", "kriegTTT_5x5", "HiddenConnect"]
+)
 def test_what_a_role_is_sure_of_holds(name):
     for seed in range(3):
         timeline, states = random_timeline(name if name in bundled_games() else published(name), 8, seed)
@@ -140,3 +143,19 @@ def test_what_a_role_is_sure_of_holds(name):
         assert len(sure) > 2
         assert all(set(own["facts"]) <= set(facts) for own, facts in sure)
         assert all(len(set(pair) & set(facts)) == 1 for own, facts in sure for pair in own["either"])
+
+
+@pytest.mark.parametrize("name", ["phantom-tictactoe", "dark-hex", "kriegTTT_4x4", "kriegTTT_5x5", "HiddenConnect"])
+def test_a_view_of_too_many_states_shows_only_what_is_proven(name, monkeypatch):
+    monkeypatch.setattr(knowledge, "MAX_LISTED", 2)
+    timeline, states = random_timeline(name if name in bundled_games() else published(name), 14, seed=1)
+    role, mark = timeline.players[0], lambda fact: timeline.game.board.mark(parse_term(fact))
+    timeline.learn(role)
+    known = [frame["known"][role] for frame in timeline.told_to(None, [role])["frames"]]
+    for own, facts in zip(known, states, strict=True):
+        assert set(own["facts"]) <= set(facts)
+        unshown = filter(None, map(mark, set(facts) - set(own["facts"])))
+        assert {piece.cell for piece in unshown} <= set(own["unsure"])
+    mine = {fact for fact in states[-1] if (piece := mark(fact)) and piece.owner == 0 and not piece.is_note}
+    assert known[-1]["states"] is None
+    assert len(mine & set(known[-1]["facts"])) > len(mine) / 2

@@ -8,9 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import CASES, check_trace, names_in, run, run_json, shared
 
+import agent
 import ggp
-from ggp.gdl.strict import strict_kif, strict_rules
+from ggp.gdl.strict import strict_rules
 from ggp.gdl.syntax.infix_writing import to_infix
+from ggp.reasoner.interpreter.counters import tabulated
 
 STANFORD = names_in("games/stanford/*.hrf")
 NO_CIRCUIT = {"queens", "badqueens"}  # they ground too slowly
@@ -86,7 +88,7 @@ def test_infix(rules, legal):
         ("legal(N) :- countofall(X,b(X) & ~a(X),N)", "1"),
         ("legal(n(Y,N)) :- b(Y) & evaluate(countofall(X,b(X) & less(X,Y)),N)", "(n 1 0) (n 2 1)"),
         ("legal(X) :- member(X,[p,q]) & mutex(X,q,r)  legal(Y) :- same(f(Y),f(z))", "p z"),
-        ("legal(X) :- next(X,Y) & true(X)  next(4,5) true(4)", "4"),
+        ("legal(X) :- next(X,Y) & does(X)  next(4,5) does(4)", "4"),
     ],
 )
 def test_stanfords_order_of_evaluation(rules, legal):
@@ -110,9 +112,45 @@ def test_keywords_with_no_rule_are_looked_up_in_the_state():
     assert (game.is_terminal(game.initial_state), game.is_terminal(end), game.goal(end, "me")) == (False, True, 100)
 
 
-def test_what_differs_from_stanford_is_said():
-    counter = loads(SOLO + "init(n(0)) legal(go) go :: n(X) & plus(X,1,Y) ==> ~n(X) & n(Y)")
-    assert any("from -128 to 128" in finding.message and not finding.lint for finding in counter.sheet.findings)
+def test_a_counter_is_right_for_every_value_that_a_match_reaches(engine):
+    game = ggp.load(CASES / "counter.hrf", engine)
+    assert agent.solve(game).values == {"me": 100}
+    beyond = game.state(["(control me)", "(score 4000)", "(step 0)"])
+    assert "(score 4030)" in game.facts(game.next(beyond, ["add"]))
+
+
+def test_a_table_is_written_only_if_it_is_shown_to_suffice(tmp_path):
+    assert agent.solve(loads(run("ggp", "convert", CASES / "counter.hrf").stdout)).values == {"me": 100}
+    rules = "init(n(0)) legal(go) legal(wait) go :: n(X) & plus(X,90,Y) ==> ~n(X) & n(Y)  wait :: ~over "
+    assert after(rules + "terminal :- n(X) & times(20,40,K) & leq(K,X)", *["go"] * 9, engine="circuit")[0] == "(n 810)"
+    assert after(rules, *["go"] * 200)[0] == "(n 18000)"
+    (tmp_path / "endless.hrf").write_text(SOLO + rules)
+    refusal = run("ggp", "convert", tmp_path / "endless.hrf", status=1)
+    assert (refusal.stdout, "'plus' belongs to a counter" in refusal.stderr) == ("", True)
+
+
+BUILT_INS = [line.split("\t")[:2] for line in (CASES / "stanford-builtins.tsv").read_text().splitlines()[1:]]
+REFUSED = {
+    "pow(2,3,2)": "pow",
+    "-1.5": "-1.5",
+    "stringmin": "stringmin",
+    "evaluate(Y": "evaluate",
+    " w": "quoted",
+    "!": "!",
+}
+
+
+@pytest.mark.parametrize(("condition", "answer"), BUILT_INS)
+def test_a_built_in_gives_stanfords_answer_or_is_refused_by_name(condition, answer):
+    if name := next((name for part, name in REFUSED.items() if part in condition), None):
+        with pytest.raises(ggp.RulesError, match=f"error: .*{name}"):
+            loads(f"{SOLO} legal(X) :- {condition}", syntax="stanford")
+    else:
+        assert (moves(f"{SOLO} legal(X) :- {condition}") or "none") == answer
+
+
+def test_a_string_is_not_the_symbol_that_it_spells():
+    assert agent.solve(ggp.load(CASES / "quoted.hrf", "interpreter")).values == {"me": 100}
 
 
 @pytest.mark.parametrize(
@@ -136,6 +174,10 @@ def test_what_differs_from_stanford_is_said():
         (SOLO + "legal(a) twice(X) := plus(X,X)", "':=' are not supported"),
         (SOLO + "legal(X) :- free(X) & b(X)  free(X) :- ~a(X)", "a variable that has no value"),
         (SOLO + "legal(a) :- " + "p & " * 1_000 + "p", "more conditions than the limit"),
+        (SOLO + "legal(X) :- first(X)  first(a)", "'first' is not supported; give your own relation another name"),
+        (SOLO + "legal(X) :- true(X)", "'true' is not supported"),
+        (SOLO + "legal(go) go() :: over", "not supported together"),
+        (SOLO + "legal(N) :- countofall(X,n(X),N)  init(n(0))  0 :: n(X) & plus(X,1,Y) ==> n(Y)", "of a counter"),
         (SOLO + "legal(a) role(random)", "no chance"),
         (WALK + "p(" * 201 + "a" + ")" * 201, "deeper than the limit"),
         (WALK + "p([" + "a," * 200 + "a])", "longer than the limit"),
@@ -181,7 +223,7 @@ def test_stanfords_games(name):
     path = shared(f"games/stanford/{name}.hrf")
     game = ggp.load(path, engine="interpreter")
     check_trace(game, path)
-    check_trace(loads("\n".join(strict_kif(game.sheet.rules, game.sheet.sentences, game.sheet.spelling))), path)
+    check_trace(loads(tabulated(game.sheet).kif()), path)
     if name not in NO_CIRCUIT:
         check_trace(ggp.load(path, engine="circuit"), path)
 

@@ -31,7 +31,7 @@ def no_time_limits(monkeypatch):
     for module, names in [
         (samples, ["SECONDS", "MAX_SECONDS"]),
         (drawing, ["EFFECT_SECONDS"]),
-        (knowledge, ["LISTING_SECONDS", "SEARCH_SECONDS"]),
+        (knowledge, ["LISTING_SECONDS", "SEARCH_SECONDS", "PROBING_SECONDS"]),
     ]:
         for name in names:
             monkeypatch.setattr(module, name, 600)

@@ -3,6 +3,7 @@ import click
 from agent.cli import options
 from ggp.gdl.strict import strict_kif, strict_rules
 from ggp.gdl.syntax.infix_writing import to_infix
+from ggp.reasoner.interpreter.counters import tabulated
 from ggp.text import printable
 
 
@@ -12,7 +13,7 @@ from ggp.text import printable
 @click.option("--to", "target", type=click.Choice(["kif", "infix"]), default="kif", show_default=True)
 def convert(game: str, target: str) -> None:
     """Print the rules as plain GDL that strict tools accept, and that plays the same game."""
-    sheet = options.load_game(game).sheet
+    sheet = tabulated(options.load_game(game).sheet)
     parts = sheet.rules, sheet.sentences, sheet.spelling
     for line in strict_kif(*parts) if target == "kif" else map(to_infix, strict_rules(*parts)):
         click.echo(printable(line))

@@ -79,7 +79,7 @@ def tournament(
             played = plan.run(results, record, jobs, cluster, progress)
     except UsageError as error:
         raise click.UsageError(str(error)) from None
-    ranges = {game.name: goal_range(game.sheet.rules) for game in plan.games}
+    ranges = {game.name: goal_range(game.sheet.vocabulary) for game in plan.games}
     finished, failed = ([result for result in played if bool(result.error) == kind] for kind in (False, True))
     if output:
         output.write(standings.as_csv(finished, ranges))

@@ -7,7 +7,6 @@ from agent.lines import follow_line
 from ggp.errors import MoveError
 from ggp.gdl import rules as gdl
 from ggp.gdl.lint import Suggester
-from ggp.gdl.places import Vocabulary
 from ggp.gdl.syntax.kif import parse_term
 from ggp.gdl.terms import Term, arguments, signature
 from ggp.state import facts_of
@@ -42,7 +41,7 @@ def why(game: str, sentence: str, moves: tuple[str, ...], as_json: bool) -> None
     if (name, arity) not in known and (f"{name} view", arity) in known:  # a keyword of Stanford's language
         atom = (f"{name} view", *arguments(atom))
     if signature(atom) not in known:
-        if signature(atom) not in Vocabulary(sheet.rules).at((gdl.TRUE, 0)):
+        if signature(atom) not in sheet.vocabulary.at((gdl.TRUE, 0)):
             hint = Suggester(sheet.spelling).hint(name, [own for own, _ in known if " " not in own])
             raise MoveError(printable(f"{excerpt(sentence)} is of no relation that bears on play, and no fact{hint}"))
         atom = ("true", atom)

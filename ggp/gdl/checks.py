@@ -79,6 +79,7 @@ class _Checker:
             chance,
             None,
             self.document.is_translated,
+            {name: own for name, own in self.document.computed.items() if (name, own.arity + 1) in used},
         )
 
     def check_sentence(self, sentence: Sentence, matters: bool) -> None:

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from ggp.gdl import rules as gdl
-from ggp.gdl.places import Vocabulary
-from ggp.gdl.rules import Rule
+from ggp.gdl.places import ANY_SYMBOL, Vocabulary
 from ggp.gdl.terms import Term
 
 LARGEST = 1e15  # whole numbers up to here are exact as floats
@@ -32,7 +31,9 @@ def score(goals: Iterable[Term]) -> float:
     return max(map(goal_value, goals), default=0)
 
 
-def goal_range(rules: list[Rule]) -> tuple[float, float]:
+def goal_range(vocabulary: Vocabulary) -> tuple[float, float]:
     """No score is lower or higher."""
-    values = [0 if arity else goal_value(name) for name, arity in Vocabulary(rules).at((gdl.GOAL, 1))]
+    if (ANY_SYMBOL, 0) in (shapes := vocabulary.at((gdl.GOAL, 1))):
+        return -LARGEST, LARGEST
+    values = [0 if arity else goal_value(name) for name, arity in shapes]
     return min([0, *values]), max([0, *values])

@@ -9,6 +9,7 @@ from ggp.gdl.terms import Signature, Term, arguments, is_variable, signature, su
 from ggp.graphs import components, reachable
 
 Place = tuple[Signature, int]  # one argument of a relation or a function
+ANY_SYMBOL = "any symbol"
 
 
 def filled(atom: Term) -> Iterator[tuple[Place, Term]]:
@@ -40,7 +41,10 @@ class Vocabulary:
         return self._known[place]
 
     def allows(self, atom: Term) -> bool:
-        return all(signature(part) in self.at(place) for place, part in filled(atom))
+        return all(
+            not self.at(place).isdisjoint([signature(part), (ANY_SYMBOL, len(arguments(part)))])
+            for place, part in filled(atom)
+        )
 
 
 def growing_rules(rules: list[Rule]) -> set[Rule]:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from ggp.gdl.terms import (
@@ -61,6 +61,15 @@ class Rule(NamedTuple):
     def bound(self, bindings: Bindings) -> "Rule":
         body = tuple(literal._replace(atom=substitute(literal.atom, bindings)) for literal in self.body)
         return Rule(substitute(self.head, bindings), body, self.offset)
+
+
+class Computed(NamedTuple):
+    """A relation with no end of facts, such as a counter's sums. The rules hold only some of them."""
+
+    function: Callable[[tuple[Term, ...]], Term | None]  # gives its last argument from the others
+    arity: int  # of the function
+    askers: list[Rule]  # their heads hold all inputs that can be asked about in a state
+    offset: int
 
 
 # With these, the rules derive everything that can hold at some time in some match.

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from ggp.gdl.rules import Literal
+from ggp.gdl.rules import Computed, Literal
 from ggp.gdl.terms import Term
 
 MAX_CONDITIONS = 1_000  # in one sentence
@@ -49,3 +49,4 @@ class Document:
     built_ins: frozenset[str] = frozenset()  # an author who uses one of these and does not define it expects it to work
     warnings: dict[str, int] = field(default_factory=dict)  # like oddities, but they bear on play
     is_translated: bool = False  # the sentences are ours, made from the author's
+    computed: dict[str, Computed] = field(default_factory=dict)

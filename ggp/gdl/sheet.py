@@ -2,13 +2,14 @@
 
 import hashlib
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property, lru_cache, partial
 
 from ggp.errors import MoveError
 from ggp.gdl import rules as gdl
 from ggp.gdl.findings import Finding, Source
-from ggp.gdl.rules import Rule
+from ggp.gdl.places import ANY_SYMBOL, Vocabulary
+from ggp.gdl.rules import Computed, Rule
 from ggp.gdl.sentences import Sentence
 from ggp.gdl.strict import strict_kif
 from ggp.gdl.syntax.kif import parse_term
@@ -29,6 +30,7 @@ class Sheet:
     chance: int | None  # the number of the role that moves at random
     title: str | None = None  # the game's name, if it is not its file's
     is_translated: bool = False  # from Stanford's language, so that the rules are not as the author wrote them
+    computed: dict[str, Computed] = field(default_factory=dict)  # by a relation's name
 
     @cached_property
     def has_percepts(self) -> bool:
@@ -57,7 +59,7 @@ class Sheet:
 
     def __getstate__(self) -> dict[str, object]:
         """Without what was cached."""
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {own.name: getattr(self, own.name) for own in fields(self)}
 
     def texts(self, terms: Iterable[Term]) -> tuple[str, ...]:
         return tuple(sorted(map(self._text, terms)))
@@ -79,6 +81,11 @@ class Sheet:
         plain = [(rule.head, [literal[:2] for literal in rule.body]) for rule in self.rules]
         return hashlib.sha256(ascii((plain, self.chance)).encode()).hexdigest()
 
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        rows = [Rule((name, *[ANY_SYMBOL] * (own.arity + 1))) for name, own in self.computed.items()]
+        return Vocabulary(self.rules + rows)
+
     def place(self, relation: Signature, role: Term) -> int:
         """The offset of the first rule of a keyword that can apply to the role, or else of the role itself."""
         for rule in self.rules:
@@ -87,5 +94,5 @@ class Sheet:
         return next(rule.offset for rule in self.rules if rule.head == ("role", role))
 
     def kif(self) -> str:
-        """The rules as a manager sends them: strict KIF on one line."""
+        """The rules as a manager sends them: strict KIF on one line. Computed relations must be tabulated first."""
         return " ".join(strict_kif(self.rules, self.sentences, self.spelling))

@@ -21,6 +21,7 @@ from ggp.hosting.pool import Pool
 from ggp.player import chance_source, player_seed
 from ggp.protocol import messages
 from ggp.protocol.messages import Dialect
+from ggp.reasoner.interpreter.counters import tabulated
 from ggp.records.entries import MoveReport
 from ggp.text import excerpt
 
@@ -120,6 +121,7 @@ class RemoteEntrant(Entrant):
         self._settings, self._role, self._url = settings, role, url
         self._dialect = settings.dialect or (Dialect.GDL1 if settings.shows_moves else Dialect.LONG)
         self._match = f"match.{uuid.uuid4().hex[:12]}"
+        self._rules = tabulated(settings.game.sheet).kif()
         self._has_moved = False  # in answer to percepts
 
     def clock(self, seconds: float) -> float:
@@ -136,8 +138,9 @@ class RemoteEntrant(Entrant):
         clocks = [math.floor(self.clock(clock)) for clock in (settings.start_clock, settings.play_clock)]
         if min(settings.start_clock, settings.play_clock) < 1:
             _warn_once("the protocol has whole seconds only, so a remote player gets 1 s at least")
-        rules = settings.game.sheet.kif()
-        reply = await self._send(messages.write_start(self._match, settings.game.roles[self._role], rules, *clocks))
+        reply = await self._send(
+            messages.write_start(self._match, settings.game.roles[self._role], self._rules, *clocks)
+        )
         if reply.lower() == "busy":
             raise ProtocolError("it is busy")
 

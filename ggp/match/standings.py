@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ggp.gdl.goals import LARGEST
 from ggp.records.results import TournamentResult
 
 Row = dict[str, Any]
@@ -60,7 +61,7 @@ def standings(results: Sequence[TournamentResult], ranges: Ranges) -> list[Row]:
             roles = [role for role, seated in result.seats.items() if seated == player]
             goals[player].append(sum(result.goals[role] for role in roles) / len(roles))
             faults[player] += sum(fault.role in roles for fault in result.faults)
-    possible = [goal for game in {result.game for result in results} for goal in ranges[game]]
+    possible = [goal for game in {result.game for result in results} for goal in ranges[game] if abs(goal) < LARGEST]
     rated = ratings(list(goals), results) if goals else {}
     rows = [
         dict(

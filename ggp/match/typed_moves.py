@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from ggp.gdl.places import Vocabulary
 from ggp.gdl.rules import LEGAL
 from ggp.gdl.sheet import Sheet
 from ggp.gdl.terms import Signature, Term
@@ -21,7 +20,7 @@ class MoveWords(NamedTuple):
 
     @classmethod
     def of(cls, sheet: Sheet) -> "MoveWords":
-        vocabulary = Vocabulary(sheet.rules)
+        vocabulary = sheet.vocabulary
 
         def inside(shape: Signature) -> set[Signature]:
             return {part for place in range(shape[1]) for part in vocabulary.at((shape, place))}

@@ -1,5 +1,6 @@
 """Chooses the order of the literals in a rule body, from estimates of how many answers each gives."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Iterable
 
@@ -13,7 +14,9 @@ MAX_NESTING = 500  # further down a chain of rules, the guess stands
 
 
 class JoinOrder:
-    def __init__(self, rules: list[Rule]) -> None:
+    def __init__(self, rules: list[Rule], computed: Collection[str] = ()) -> None:
+        """A computed relation gives its last argument, and waits until the others are known."""
+        self._computed = computed
         self._rules = gdl.by_relation(rules)
         self._fan_outs: dict[tuple[Signature, Mask], float] = {}
         self._initial = Counter(signature(r.head[1]) for r in self._rules.get(gdl.INIT, ()) if not r.body)
@@ -46,6 +49,8 @@ class JoinOrder:
         return ordered, answers
 
     def _cost(self, literal: Literal, known: set[str], recursive: bool) -> float:
+        if literal.relation[0] in self._computed:
+            return 1.0 if known.issuperset(variables(*arguments(literal.atom)[:-1])) else math.inf
         # A derived relation costs more than its answers, and a recursive call should come well bound.
         penalty = 4 if recursive else 2 if literal.relation in self._derived else 1
         if penalty > 1 and known.isdisjoint(variables(literal.atom)):

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from ggp.gdl import rules as gdl
 from ggp.gdl.goals import score
-from ggp.gdl.places import Vocabulary
 from ggp.gdl.rules import Rule
 from ggp.gdl.sheet import Sheet
 from ggp.gdl.terms import Term, arguments, is_variable, signature, unify
@@ -113,7 +112,7 @@ def odd_outcomes(sheet: Sheet, found: Survey, engine: Interpreter) -> Iterator[S
     outcomes = {tuple(score(engine.goals(facts, role)) for role in sheet.players) for facts in ends}
     place = sheet.place(gdl.GOAL, sheet.roles[sheet.players[0]]) if sheet.players else 0
     sums = Counter(map(sum, outcomes))
-    could_differ = len(Vocabulary(sheet.rules).at((gdl.GOAL, 1))) > len(sheet.roles)
+    could_differ = len(sheet.vocabulary.at((gdl.GOAL, 1))) > len(sheet.roles)
     if len(outcomes) == 1 and could_differ and (found.is_complete or len(sheet.players) > 1):
         scope, rank = (
             ("every match", Rank.LIKELY)

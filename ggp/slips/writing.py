@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ggp.gdl import rules as gdl
-from ggp.gdl.places import Vocabulary, filled
+from ggp.gdl.places import filled
 from ggp.gdl.rules import Literal, Rule
 from ggp.gdl.sentences import Sentence, literals
 from ggp.gdl.sheet import Sheet
@@ -164,7 +164,7 @@ def _short_tables(
     sheet: Sheet, relations: dict[tuple[str, int], list[Rule]], tables: dict[tuple[str, int], list[tuple[int, int]]]
 ) -> Iterator[Slip]:
     """Another table goes one number further than the successors that its values are looked up in."""
-    uses, vocabulary, reported = gdl.dependencies(sheet.rules), Vocabulary(sheet.rules), set()
+    uses, vocabulary, reported = gdl.dependencies(sheet.rules), sheet.vocabulary, set()
     # A relation such as "less" that is made from one table alone has that table's numbers.
     bases = {
         relation: own

@@ -1,65 +1,103 @@
 """What a role can work out about the state. It is given that role's moves and percepts, and nothing else."""
 
+import itertools
+import math
 import random
+import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from ggp.boards.board import Board
+from ggp.errors import RulesError
 from ggp.game import Game
 from ggp.gdl.syntax.kif import parse_term
-from ggp.gdl.terms import Term
+from ggp.gdl.terms import Term, signature
 from ggp.history import Step
+from ggp.reasoner.clues import Clue, Clues
 from ggp.reasoner.engine import Facts
+from ggp.reasoner.interpreter.doubt import ANY_MOVE, Doubtful, DoubtfulRules
 from ggp.tracker import Tracker
 
-MAX_LISTED, LISTING_SECONDS = 5_000, 0.6  # past either, only a sample of the states is kept
-SAMPLED, SAMPLING_SECONDS, SEARCH_SECONDS = 100, 0.03, 0.7
+MAX_LISTED, LISTING_SECONDS, SEARCH_SECONDS = 5_000, 0.6, 0.7  # past these, the states are no longer listed
+MAX_CASES, MAX_DOUBTFUL, PROBING_SECONDS = 300, 20_000, 0.3
 
 
 class Known(NamedTuple):
     facts: Facts
     either: list[list[Term]]  # pairs of facts, of which just one holds
     unsure: list[int]  # cells that may hold something else than is known
-    states: int | None  # how many fit; None if too many, and the facts are then only what a sample has in common
+    states: int | None  # how many fit; None if too many, and the facts are then only those that could be proven
 
 
 class Knowledge:
     def __init__(self, game: Game, role: int) -> None:
-        self._role, self._board = role, game.board
+        self._role, self._sheet, self._board = role, game.sheet, game.board or Board()
         # An interpreter of its own, since this runs on another thread than the match.
         self._tracker = Tracker(Game(game.sheet), role, random.Random(0))
         self._tracker.max_states, self._tracker.patience = MAX_LISTED, LISTING_SECONDS
-        self._visited: set[int] = set()  # cells that the role's own moves have named
-        self.by_step = [self._known([game.interpreter.initial], is_all=True)]
+        self._state: Doubtful | None = None  # None once even that is out of reach
+        self.by_step = [self._listed([game.interpreter.initial])]
 
     def advance(self, step: Step, is_last: bool) -> None:
-        states, is_all = self._tracker.advance(step, SEARCH_SECONDS, is_last)
-        if not is_all:
-            self._tracker.max_states, self._tracker.patience = SAMPLED, SAMPLING_SECONDS
-        if self._board and step.move:
-            self._visited.update(self._board.path(parse_term(step.move)))
-        self.by_step.append(self._known(states, is_all and bool(states)))
+        if self.by_step[-1].states is not None:
+            states, is_all = self._tracker.advance(step, SEARCH_SECONDS, is_last)
+            if is_all and states:
+                self.by_step.append(self._listed(states))
+                return
+        try:
+            self._state = self._state and self._deduced(self._state, step)
+        except RulesError:  # the rules passed a limit on so many facts at once
+            self._state = None
+        self.by_step.append(self._proven(self._state))
 
-    def _known(self, states: list[Facts], is_all: bool) -> Known:
-        board = self._board or Board()
-        common = frozenset[Term].intersection(*states) if states else frozenset()
-        if is_all:
-            doubtful = frozenset[Term]().union(*states) - common
-            unsure = {mark.cell for mark in map(board.mark, doubtful) if mark}
-            return Known(
-                common, _pairs([fact for fact in doubtful if not board.mark(fact)], states), sorted(unsure), len(states)
-            )
-        # What a few states have in common by chance is mostly about the others. The role's own affairs seldom are.
-        kept = frozenset(fact for fact in common if self._is_own(board, fact))
-        shown = {mark.cell for mark in map(board.mark, kept) if mark}
-        return Known(kept, [], [cell for cell in range(len(board.cells)) if cell not in shown], None)
+    def _listed(self, states: list[Facts]) -> Known:
+        self._state = sure, maybe = Doubtful.among(Doubtful(facts, facts) for facts in states)
+        unsure = {mark.cell for mark in map(self._board.mark, maybe - sure) if mark}
+        either = _pairs([fact for fact in maybe - sure if not self._board.mark(fact)], states)
+        return Known(sure, either, sorted(unsure), len(states))
 
-    def _is_own(self, board: Board, fact: Term) -> bool:
-        if mark := board.mark(fact):
-            was_met = mark.cell in self._visited and mark.owner is not None and not mark.is_note
-            return mark.owner == self._role or was_met or mark.side is not None
-        return self._tracker.game.sheet.roles[self._role] in fact[1:] and not isinstance(fact, str)
+    def _proven(self, state: Doubtful | None) -> Known:
+        """A cell is hatched for each kind of fact that may be on it, unless one of that kind is shown there."""
+        if state is None:
+            return Known(frozenset(), [], list(range(len(self._board.cells))), None)
+        shown, possible = (
+            {(mark.cell, signature(f)) for f in facts if (mark := self._board.mark(f))} for facts in state
+        )
+        return Known(state.sure, [], sorted({cell for cell, _ in possible - shown}), None)
+
+    @cached_property
+    def _rules(self) -> DoubtfulRules:
+        return DoubtfulRules(self._sheet)
+
+    def _deduced(self, state: Doubtful, step: Step) -> Doubtful | None:
+        """What is proven after the step. A fact or a move is ruled out if it would have given other percepts."""
+        if len(state.maybe) > MAX_DOUBTFUL:
+            return None
+        rules, known = self._rules, step.known_moves(self._role)
+        percepts = None if step.percepts is None else set(map(parse_term, step.percepts))
+        told = [known.get(role, ANY_MOVE) for role in range(len(self._sheet.roles))]
+
+        def fits(guess: Doubtful, moves: Sequence[Term]) -> bool:
+            sure, maybe = rules.sees(guess, moves, self._role)
+            return percepts is None or sure <= percepts <= maybe
+
+        deadline = time.monotonic() + PROBING_SECONDS
+        for fact in sorted(state.maybe - state.sure, key=str):
+            if time.monotonic() > deadline:
+                break
+            holds, fails = Doubtful(state.sure | {fact}, state.maybe), Doubtful(state.sure, state.maybe - {fact})
+            state = holds if not fits(fails, told) else fails if not fits(holds, told) else state
+        clues = Clues(self._sheet, self._role).by_role(percepts or ())
+        options = [
+            [move] if role in known else list(filter(clues.get(role, Clue()).allows, rules.legal(state, role).maybe))
+            for role, move in enumerate(told)
+        ]
+        while math.prod(map(len, options)) > MAX_CASES:
+            max(options, key=len)[:] = [ANY_MOVE]
+        cases = [rules.next(state, moves) for moves in itertools.product(*options) if fits(state, moves)]
+        return Doubtful.among(cases) if cases else None
 
 
 def _pairs(facts: Iterable[Term], states: list[Facts]) -> list[list[Term]]:

@@ -46,8 +46,7 @@ class TreeSearch(Method):
         self._branching = 12.0
         self.tree, self._root = self._new_tree(), NONE
         self._met_dead_end, self.name = False, evaluator.search_name
-        largest = max(-engine.goal_analysis.floor, float(engine.goal_analysis.ceilings.max()))
-        self._players, self._rounding = start.sheet.players, 0.0 if largest <= MAX_EXACT_GOAL else largest * 1e-6
+        self._players = start.sheet.players
         self.patience = 1.0  # seconds that one pruning may take
         self._parameters = SearchParameters(
             settings.exploration,
@@ -96,7 +95,9 @@ class TreeSearch(Method):
     def _proof_error(self, position: Position) -> float:
         """The tree takes every state to be known, and does not check that the percepts tell them."""
         is_proof = not self._met_dead_end and position.information is Information.PERFECT
-        return self._rounding if is_proof else UNBOUNDED
+        first, count = self.tree.nodes[self._root][["first", "count"]].tolist()
+        largest = 100 * float(np.abs(self.tree.outcomes[first : first + count]).max(initial=0))
+        return UNBOUNDED if not is_proof else 0.0 if largest <= MAX_EXACT_GOAL else largest * 1e-6
 
     @property
     def playouts(self) -> int:

@@ -19,6 +19,7 @@ from ggp.gdl.syntax.prefix import CONNECTIVES, SentenceReader, name_of
 from ggp.gdl.syntax.stanford.builtins import BUILT_INS
 from ggp.gdl.syntax.stanford.translation import translate
 from ggp.gdl.terms import fold
+from ggp.text import excerpt
 
 _SENTENCE_START = re.compile(r"\s*(?:[a-z][\w-]*(?: ?\(|\s*(?::[-:]|<=|\.\s|\.?\s*$))|:-|[#{]|\d+\s*\{)")
 
@@ -39,6 +40,7 @@ def read_infix(source: Source, is_stanford: bool | None) -> Document:
                 node.items[2].offset, "this is both a body and a head; is a sentence cut short before it?"
             )
     if is_stanford:
+        _as_stanford_reads(source, nodes)
         return translate(source, nodes, prose)
     defined, reader = set(map(name_of, heads)), SentenceReader()
     helpers: list[Node] = []
@@ -95,6 +97,25 @@ def _settle_case(source: Source, nodes: list[Node]) -> None:
                 word.text += "'" * spellings.setdefault(word.text, len(spellings))
             elif (first := symbols.setdefault(fold(word.text), word.text)) != word.text:
                 raise source.error(word.offset, f"'{word.text}' and '{first}' differ only in letter case; rename one")
+
+
+def _as_stanford_reads(source: Source, nodes: list[Node]) -> None:
+    """There a string keeps its quotes, `go()` is not `go`, and a sign starts only a whole number."""
+    waiting, has_brackets = list(nodes), dict[str, bool]()
+    while waiting:
+        node = waiting.pop()
+        word = node.items[0] if isinstance(node, Group) else node
+        waiting += node.items[1:] if isinstance(node, Group) else []
+        if not isinstance(word, Word):
+            continue
+        if source.text[word.offset] == '"' and source.text.startswith(word.text, word.offset + 1):
+            word.text = f'"{word.text}"'
+        if word.text[0] in "+-*" and not re.fullmatch(r"-[1-9]\d*", word.text):
+            cause = "Stanford's player reads a sign only before a whole number"
+            raise source.error(word.offset, f"'{excerpt(word.text)}' is not supported, since {cause}")
+        is_bare = isinstance(node, Word) or len(node.items) == 1
+        if is_bare and has_brackets.setdefault(word.text, node is not word) != (node is not word):
+            raise source.error(word.offset, f"'{word.text}' and '{word.text}()' are not supported together; use one")
 
 
 def _as_gdl(source: Source, node: Node, defined: set[str | None], helpers: list[Node]) -> Node:

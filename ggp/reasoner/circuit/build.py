@@ -9,12 +9,13 @@ import tempfile
 import threading
 import time
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from ggp.cache import CacheEntry
-from ggp.children import POLL_SECONDS, Child
+from ggp.children import POLL_SECONDS, Child, call
 from ggp.errors import CircuitError, GGPError, NegationCycleError
 from ggp.gdl.findings import InvalidRulesError
 from ggp.gdl.sheet import Sheet
@@ -23,6 +24,7 @@ from ggp.reasoner.circuit import jobs
 from ggp.reasoner.circuit.jobs import CircuitJob, CircuitReply, Milestone
 from ggp.reasoner.circuit.layout import Circuit
 from ggp.reasoner.engine import Facts
+from ggp.reasoner.interpreter.counters import tabulated
 
 MAX_SECONDS = 20.0
 MAX_SECONDS_IF_GROWING = 3.0  # terms that nest ever deeper either ground at once or never
@@ -49,6 +51,7 @@ def build_circuit(
     if (circuit := entry.read()) is not None:
         return circuit
     try:
+        sheet = _with_tables(sheet, memory, stop)
         with contextlib.ExitStack() as stack:
             circuit = _Race(sheet, initial, stack).run(memory, stop)
     except NegationCycleError:
@@ -59,6 +62,15 @@ def build_circuit(
     if circuit.has_stable_numbers:
         entry.write(circuit)
     return circuit
+
+
+def _with_tables(sheet: Sheet, memory: int, stop: threading.Event | None) -> Sheet:
+    try:
+        return call(partial(tabulated, sheet), MAX_SECONDS + SPARE_SECONDS, memory, stop) if sheet.computed else sheet
+    except InvalidRulesError as error:
+        raise CircuitError(error.findings[0].message) from None
+    except GGPError as error:
+        raise CircuitError(f"the tables of its counters: {error}") from None
 
 
 @dataclass

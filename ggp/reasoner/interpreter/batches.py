@@ -38,7 +38,7 @@ class InterpreterBatches(BatchEngine):
     def __init__(self, sheet: Sheet, interpreter: Interpreter) -> None:
         super().__init__(sheet, RATED_PACE)
         self._engine, self._roles = interpreter, len(sheet.roles)
-        floor, ceiling = goal_range(sheet.rules)
+        floor, ceiling = goal_range(sheet.vocabulary)
         ceilings, floors = np.full((1, self._roles), float(ceiling)), np.full((self._roles, self._roles), float(floor))
         self.goal_analysis = GoalAnalysis(floor, ceilings, floors, np.zeros(0))
         self._facts: _Listing[Term] = _Listing()

@@ -15,7 +15,7 @@ from ggp.gdl.terms import Term, depth, is_variable, signature, substitute, varia
 from ggp.graphs import components
 from ggp.reasoner.interpreter.limits import MAX_ANSWERS, MAX_CHAIN, Limits
 from ggp.reasoner.interpreter.plans import Clause, Plan, Subgoal
-from ggp.reasoner.interpreter.tabling import Fixpoint, StaticTable
+from ggp.reasoner.interpreter.tabling import ComputedIndex, Fixpoint, StaticTable
 
 FACTS, GROUPS, MOVES = -1, -2, -3
 MAX_LOOPS = 15  # Python allows twenty nested blocks; later joins go into a generator
@@ -93,7 +93,9 @@ class Module:
 
     def _define(self, plan: Plan) -> None:
         n, table = plan.number, self.table_of[plan]
-        if plan.facts or not plan.clauses:
+        if plan.function:
+            self.names[f"index{n}"] = ComputedIndex(plan.function.function, plan.function.arity)
+        elif plan.facts or not plan.clauses:
             self._define_index(plan)
         if not plan.clauses:
             return
@@ -214,6 +216,8 @@ class _Join:
         # What a recursion asks for can grow without end, just as its answers can.
         is_recursive = step.callee is not None and self._module.share_a_cycle(plan, step.callee)
         inputs = [self._built(term, offset, "X") if is_recursive else self.value(term) for term in step.inputs]
+        if step.callee and step.callee.function and plan in self._module.cycle_of:
+            self._lines.append(("if", f"L.computed({offset}, X)"))
         if step.callee is None:
             self._lines.append(("if", f"{inputs[0]} != {inputs[1]}"))
         elif not step.literal.positive:

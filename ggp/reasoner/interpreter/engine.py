@@ -19,7 +19,7 @@ class Interpreter:
     def __init__(self, sheet: Sheet) -> None:
         allow_deep_recursion()
         self.roles = sheet.roles
-        planner = CallPlanner(sheet.rules)
+        planner = CallPlanner(sheet.rules, sheet.computed)
         single = [planner.plan(call) for call in (("init", "?>0"), ("next", "?>0"), "terminal")]
         per_role = [
             [planner.plan((keyword, role, "?>0")) for role in self.roles] for keyword in ("legal", "goal", "sees")

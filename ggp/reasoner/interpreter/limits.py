@@ -13,6 +13,7 @@ MAX_RECURSIVE_DEPTH = 300  # of a term that a recursion builds within one state
 MAX_SYMBOLS = 100_000  # in one term
 MAX_REMEMBERED = 500_000
 MAX_BUILT = 300_000  # terms that one such recursion builds; a large one counts as several
+MAX_COMPUTED = 3_000_000  # results of arithmetic in one such recursion
 SYMBOLS_PER_TERM = 100
 
 
@@ -28,6 +29,12 @@ class Limits:
 
     def too_long(self, offset: int) -> NoReturn:
         raise self._source.error(offset, f"this rule rests on a chain of rules that passes the limit of {MAX_CHAIN:,}")
+
+    def computed(self, offset: int, recursion: Fixpoint) -> bool:
+        recursion.sums += 1
+        if recursion.sums > MAX_COMPUTED:
+            raise self._source.error(offset, f"this rule works out over {MAX_COMPUTED:,} numbers in one state")
+        return True
 
     def built(self, term: Term, offset: int, recursion: Fixpoint | None) -> Term:
         """Checks a term before anything hashes it, which for one that doubles again and again would never end."""

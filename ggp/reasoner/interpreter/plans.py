@@ -4,12 +4,13 @@ A call is an atom whose variables are renamed `?<0, ?<1, ...` where the caller k
 `?>0, ?>1, ...` where it wants one. Its plan is the rules that match it, each with its body in order.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ggp.gdl import rules as gdl
 from ggp.gdl.places import growing_rules
-from ggp.gdl.rules import Literal, Rule, RuleIndex
+from ggp.gdl.rules import Computed, Literal, Rule, RuleIndex
 from ggp.gdl.terms import Term, arguments, is_variable, signature, substitute, unify, variables
 from ggp.reasoner.join_order import JoinOrder
 
@@ -40,16 +41,18 @@ class Plan:
     outputs: list[str]
     facts: list[Term] = field(default_factory=list)  # each once, however often it is written
     clauses: list[Clause] = field(default_factory=list)
+    function: Computed | None = None  # gives the answers in place of the facts
 
     def callees(self) -> list["Plan"]:
         return [step.callee for clause in self.clauses for step in clause.steps if step.callee]
 
 
 class CallPlanner:
-    def __init__(self, rules: list[Rule]) -> None:
+    def __init__(self, rules: list[Rule], computed: Mapping[str, Computed]) -> None:
+        self._computed = computed
         self._rules = {relation: RuleIndex(own) for relation, own in gdl.by_relation(rules).items()}
         self.growing = growing_rules(rules)
-        self._order = JoinOrder(rules)
+        self._order = JoinOrder(rules, computed)
         self._recursive = gdl.recursive_literals(rules)
         # Where every head has a variable, a known argument selects no rules and needs no plan of its own.
         self._selective = {
@@ -78,6 +81,10 @@ class CallPlanner:
         return self.plans[call]
 
     def _fill(self, plan: Plan) -> None:
+        computed = self._computed.get(signature(plan.call)[0])
+        if computed and list(plan.call[1:-1]) == plan.inputs[: computed.arity] and is_variable(plan.call[-1]):
+            plan.function = computed
+            return
         index = self._rules.get(signature(plan.call))
         for rule in index.candidates(plan.call) if index else ():
             if not rule.body:

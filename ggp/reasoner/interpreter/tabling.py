@@ -34,13 +34,13 @@ class _TabledCall:
 class Fixpoint:
     """Solves mutually recursive calls: a goal runs again whenever one that it read gains answers."""
 
-    __slots__ = ("current", "done", "goals", "moves", "nesting", "stale", "state", "work")
+    __slots__ = ("current", "done", "goals", "moves", "nesting", "stale", "state", "sums", "work")
 
     def __init__(self, done: Table, state: Table, moves: Table | None) -> None:
         self.done, self.state, self.moves = done, state, moves
         self.goals: dict[tuple[Any, ...], _TabledCall] = {}
         self.stale: dict[_TabledCall, None] = {}
-        self.nesting = self.work = 0
+        self.nesting = self.sums = self.work = 0
 
     def solve(self, body: Body, key: tuple[Any, ...], nothing: Any) -> Any:
         root = self.goals[key] = self.current = _TabledCall(body, key, nothing)
@@ -77,3 +77,17 @@ class Fixpoint:
             goal.answers = answers
             if goal.users:
                 self.stale.update(goal.users)
+
+
+class ComputedIndex:
+    """Stands in for the index of a relation's facts, and works each one out when it is asked for."""
+
+    def __init__(self, function: Callable[[tuple[Any, ...]], Any], arity: int) -> None:
+        self._results, self._arity = StaticTable(function), arity
+
+    def get(self, key: Any, nothing: tuple[()]) -> tuple[Any, ...]:
+        result = self._results[key if self._arity > 1 else (key,)]
+        return nothing if result is None else (result,)
+
+    def __contains__(self, key: tuple[Any, ...]) -> bool:
+        return bool(self._results[key[:-1]] == key[-1])

@@ -134,7 +134,7 @@ export function drawBoard(scene, board, picker) {
       picked: picked.includes(number),
       target: marksTargets && targets.get(number) === true,
       hinted: hinted.includes(number),
-      unsure: unsure.has(number) && marks.length === 0,
+      unsure: unsure.has(number) && marks.every(({ note }) => note),
     };
     const isUsed = cell.used || marks.length > 0 || targets.has(number);
     const shape = { wide: box.width > box.height, tall: box.width < box.height };

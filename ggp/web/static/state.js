@@ -45,7 +45,7 @@ function drawFacts(facts, before, either, folds) {
 /** @param {Known} known @param {string} viewer */
 function certainty({ states }, viewer) {
   if (states === null) {
-    return `Too many states fit what ${viewer} was told to list them. Shown is what a sample agrees on, so it may err.`;
+    return `Too many states fit what ${viewer} was told to list them. Shown is what could be proven.`;
   }
   return `Shown is what ${viewer} can be sure of. ${counted(states, "state")} ${states === 1 ? "fits" : "fit"}.`;
 }

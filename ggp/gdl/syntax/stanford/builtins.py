@@ -2,35 +2,19 @@
 
 import itertools
 import math
-import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from ggp.gdl.findings import Source
 from ggp.gdl.places import Place, Vocabulary
 from ggp.gdl.rules import Literal
 from ggp.gdl.sentences import Sentence
+from ggp.gdl.syntax.stanford.arithmetic import FOLDS, TESTS, UNARY, Operation, number
 from ggp.gdl.terms import Term, is_variable
+from ggp.graphs import reachable
 
-LEAST_RANGE, MAX_RANGE = 128, 10_000  # numbers are worked out up to twice the largest in the rules
+LEAST_RANGE, MAX_RANGE = 128, 10_000  # a counter's table goes up to twice the largest number in the rules
 MAX_ROWS, MAX_COUNTED, MAX_NESTING = 200_000, 2_000, 4
-FOLDS: dict[str, Callable[[float, float], float]] = {  # these take any number of arguments
-    "plus": operator.add,
-    "minus": operator.sub,
-    "times": operator.mul,
-    "quotient": operator.truediv,
-    "remainder": math.fmod,
-    "max": max,
-    "min": min,
-    "pow": math.pow,
-}
-UNARY: dict[str, Callable[[float], float]] = {
-    "abs": abs,
-    "floor": math.floor,
-    "ceil": math.ceil,
-    "round": lambda number: math.floor(number + 0.5),
-}
-TESTS = {"leq": operator.le, "less": operator.lt, "symleq": operator.le, "symless": operator.lt}
 COUNT = "countofall"
 UNSUPPORTED = frozenset(
     (
@@ -40,6 +24,8 @@ UNSUPPORTED = frozenset(
         *("mean", "variance", "stddev", "sqrt", "exp", "log", "sin", "cos", "tan", "random", "bitand", "bitior"),
         *("bitlsh", "bitnot", "acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cbrt", "clz32", "cosh"),
         *("expm1", "fround", "hypot", "imul", "log1p", "log2", "log10", "sign", "sinh", "tanh", "trunc"),
+        *("stringmin", "readstringall", "stringifyall", "maketimestamp", "getyear", "getmonth", "getdate", "gethour"),
+        *("getminute", "getsecond", "f16round", "sumprecise", "true"),
     )
 )
 BUILT_INS = frozenset((*FOLDS, *UNARY, *TESTS, COUNT, "evaluate", "member", "mutex", "setofall"))
@@ -53,6 +39,7 @@ class Use:
     name: str
     arity: int  # of its inputs; for a count, of what is counted
     offset: int
+    operation: Operation | None  # None for a count
     rows: dict[tuple[Term, ...], Term | None] = field(default_factory=dict)  # None for inputs with no result
 
     @property
@@ -66,40 +53,28 @@ class Use:
         return {result for result in self.rows.values() if result is not None}
 
 
-def _number(term: Term) -> float:
-    try:
-        return float(term) if isinstance(term, str) and term[-1].isdigit() and "_" not in term else math.nan
-    except ValueError:
-        return math.nan
-
-
-def _value(function: str, inputs: tuple[Term, ...]) -> float:
-    """NaN if there is none. A test gives 1 if it holds."""
-    numbers = list(map(_number, inputs))
-    if function.startswith("sym"):
-        return 1.0 if all(isinstance(word, str) for word in inputs) and TESTS[function](*map(str, inputs)) else math.nan
-    if any(map(math.isnan, numbers)):
-        return math.nan
-    if function in TESTS:
-        return 1.0 if TESTS[function](*numbers) else math.nan
-    try:
-        return float(UNARY[function](*numbers) if function in UNARY else FOLDS[function](*numbers))
-    except (ArithmeticError, ValueError):
-        return math.nan
-
-
 class Tables:
-    """Fills the uses' rows. A result may feed its own input, as a counter's does, so that stops at a bound."""
+    """Fills the uses' rows. A result may feed its own input, as a counter's does, so that stops at a bound.
+
+    Such a table is `open`, and so is each that takes its results: the rows are only a start.
+    """
 
     def __init__(self, source: Source, vocabulary: Vocabulary, uses: list[Use]) -> None:
         self._source, self._uses = source, {use.name: use for use in uses}
         self._vocabulary = vocabulary
         self.bound = LEAST_RANGE
-        self.unbounded: list[Use] = []
+        self.open: set[str] = set()
+        self._readers: dict[str, set[str]] = {name: set() for name in self._uses}
 
-    def fill(self, words: Iterator[str]) -> None:
-        largest = max((abs(number) for number in map(_number, words) if math.isfinite(number)), default=0)
+    def fill(self, words: Iterable[str]) -> None:
+        largest = max((abs(value) for value in map(number, words) if math.isfinite(value)), default=0)
         self.bound = int(min(MAX_RANGE, max(LEAST_RANGE, 2 * largest)))
+        self._fill_rows()
+        self.open = reachable(self.open, self._readers.__getitem__)
+        for use in (use for name, use in self._uses.items() if name in self.open and use.function == COUNT):
+            raise self._source.error(use.offset, f"'{COUNT}' over the values of a counter is not supported")
+
+    def _fill_rows(self) -> None:
         results: dict[str, set[Term]] = {name: set() for name in self._uses}
         seen: dict[str, list[set[Term]]] = {name: [set() for _ in range(use.arity)] for name, use in self._uses.items()}
         is_growing, rows = True, 0
@@ -110,6 +85,9 @@ class Tables:
             for name, use in self._uses.items():
                 domains = [self._domain(((use.inputs, use.arity), place), results, use) for place in range(use.arity)]
                 rows += math.prod(map(len, domains)) - len(use.rows)
+                if rows > MAX_ROWS and rounds > len(self._uses):
+                    self.open = {name for name, use in self._uses.items() if use.operation}
+                    return
                 if rows > MAX_ROWS or (use.function == COUNT and math.prod(map(len, domains)) > MAX_COUNTED):
                     limit = MAX_ROWS if rows > MAX_ROWS else MAX_COUNTED
                     raise self._source.error(use.offset, f"'{use.function}' has more cases than the limit of {limit:,}")
@@ -120,23 +98,27 @@ class Tables:
                 seen[name], results[name] = domains, use.results()
 
     def _result(self, use: Use, inputs: tuple[Term, ...], is_cyclic: bool) -> Term | None:
-        if use.function == COUNT or not math.isfinite(value := _value(use.function, inputs)):
+        result = use.operation(inputs) if use.operation else None
+        if is_cyclic and result and abs(number(result)) > self.bound:
+            self.open.add(use.name)
             return None
-        if is_cyclic and abs(value) > self.bound:
-            self.unbounded += [use] * (use not in self.unbounded)
-            return None
-        return str(int(value)) if value.is_integer() else repr(value)
+        return result
 
     def _domain(self, place: Place, results: dict[str, set[Term]], use: Use, depth: int = 0) -> set[Term]:
         found: set[Term] = set()
         for name, arity in self._vocabulary.at(place):
             if not arity:
                 found |= results.get(name, {name})
-            elif use.function == COUNT:
+                self._readers.get(name, set()).add(use.name)
+            elif use.function in (COUNT, "symleq", "symless"):
                 if depth == MAX_NESTING:
-                    raise self._source.error(use.offset, f"'{COUNT}' cannot count terms that nest without bound")
+                    raise self._source.error(use.offset, f"'{use.function}' cannot take terms that nest without bound")
                 parts = [self._domain(((name, arity), part), results, use, depth + 1) for part in range(arity)]
-                found.update((name, *own) for own in itertools.islice(itertools.product(*parts), MAX_COUNTED + 1))
+                if math.prod(map(len, parts)) > MAX_COUNTED:
+                    raise self._source.error(
+                        use.offset, f"'{use.function}' has more cases than the limit of {MAX_COUNTED:,}"
+                    )
+                found.update((name, *own) for own in itertools.product(*parts))
         return found
 
 
@@ -149,9 +131,9 @@ def _new_combinations(domains: list[set[Term]], seen: list[set[Term]]) -> Iterat
 def table_facts(use: Use) -> Iterator[Sentence]:
     """For a count, these number the things that may be counted."""
     if use.function == COUNT:
-        for number, inputs in enumerate(use.rows or [("none",) * use.arity], 1):
-            yield Sentence((f"{use.name} item", str(number - 1), str(number), *inputs), use.offset)
-            yield Sentence((f"{use.name} after", str(number - 1), str(number)), use.offset)
+        for place, inputs in enumerate(use.rows or [("none",) * use.arity], 1):
+            yield Sentence((f"{use.name} item", str(place - 1), str(place), *inputs), use.offset)
+            yield Sentence((f"{use.name} after", str(place - 1), str(place)), use.offset)
         yield Sentence((f"{use.name} last", str(len(use.rows))), use.offset)
     else:
         rows = [(*inputs, result) for inputs, result in use.rows.items() if result is not None]

@@ -6,14 +6,15 @@ the caller has bound (the magic sets of Bancilhon and others, 1986).
 """
 
 import itertools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from ggp.gdl.findings import Source
 from ggp.gdl.flatten import always_bound, flatten, unbound_tests
 from ggp.gdl.places import Vocabulary
 from ggp.gdl.rules import Literal
 from ggp.gdl.sentences import Condition, Disjunction, Sentence
-from ggp.gdl.syntax.stanford.builtins import BUILT_INS, COUNT, FOLDS, TESTS, UNARY, UNSUPPORTED, Use, counting_rules
+from ggp.gdl.syntax.stanford.arithmetic import FOLDS, HOLDS, TESTS, UNARY, Operation
+from ggp.gdl.syntax.stanford.builtins import BUILT_INS, COUNT, UNSUPPORTED, Use, counting_rules
 from ggp.gdl.syntax.stanford.clauses import Clauses, Formula, WrittenRule, formula_of
 from ggp.gdl.terms import Signature, Term, arguments, is_variable, signature, substitute, subterms, unify, variables
 from ggp.graphs import reachable
@@ -35,6 +36,7 @@ class Evaluation:
         self.sentences: list[Sentence] = []
         self.analysis: list[Sentence] = []  # they only tell which values reach the built-ins
         self.uses: list[Use] = []
+        self.evaluated: list[tuple[str, int]] = []  # for each variable under `evaluate`, a relation that has its values
         self.warnings: dict[str, int] = {}
         self._numbers = itertools.count(1)
         self._sensitive = _sensitive_relations(clauses)
@@ -111,8 +113,8 @@ class Evaluation:
             return [] if atom == "true" else [NEVER]
         if name == "same" and arity == 2:
             return self._same(parts[0], parts[1], before, offset)
-        if name == "distinct" and arity != 2:
-            raise self._source.error(offset, "'distinct' takes two terms; for more there is 'mutex'")
+        if name in ("same", "distinct") and arity != 2:
+            raise self._source.error(offset, f"'{name}' takes two terms; for more that differ there is 'mutex'")
         if name in ("distinct", "mutex") and arity >= 2:
             if not known.issuperset(variables(atom)):
                 if not all(is_variable(part) or known.issuperset(variables(part)) for part in parts):
@@ -120,11 +122,9 @@ class Evaluation:
                 return self._too_early(name, offset)
             return [Literal(("distinct", *pair), True, offset) for pair in itertools.combinations(parts, 2)]
         if arity and name in BUILT_INS | UNSUPPORTED:
-            if name not in self._clauses.names:
-                return self._built_in(name, parts, before, offset)
-            self.warnings.setdefault(
-                f"Stanford's player takes '{name}' for a built-in, but it is read as defined here", offset
-            )
+            if name in self._clauses.names:
+                self.warnings.setdefault(f"'{name}' is a built-in, so its own rules are passed over", offset)
+            return self._built_in(name, parts, before, offset)
         if name not in self._clauses.names:
             return [Literal(("true", atom), True, offset)]
         if (name, arity) in self._sensitive:
@@ -182,7 +182,7 @@ class Evaluation:
 
     def _built_in(self, name: str, parts: tuple[Term, ...], before: list[Condition], offset: int) -> list[Condition]:
         if name in TESTS and len(parts) == 2:
-            return self._table(name, parts, "1", before, offset)
+            return self._table(name, parts, HOLDS, before, offset)
         if name == "member" and len(parts) == 2:
             items, rest = list[Term](), parts[1]
             while signature(rest) == ("cons", 2):
@@ -191,39 +191,59 @@ class Evaluation:
                 raise self._source.error(offset, "'member' is supported only for a list that is written out")
             return [Disjunction([self._same(item, parts[0], before, offset) for item in items])]
         if name == "evaluate" and len(parts) == 2:
+            for variable in always_bound(before).intersection(variables(parts[0])):
+                self.evaluated.append((values := f"evaluated {len(self.evaluated)}", offset))
+                self.analysis.append(Sentence((values, variable), offset, before))
             return self._evaluated(parts[0], parts[1], before, offset)
         if name not in (*FOLDS, *UNARY, COUNT):
-            raise self._source.error(offset, f"the built-in '{name}' is not supported")
-        return self._evaluated((name, *parts[:-1]), parts[-1], before, offset)
+            remedy = "; give your own relation another name" * (name in self._clauses.names)
+            raise self._source.error(offset, f"the built-in '{name}' is not supported{remedy}")
+        return self._evaluated((name, *parts[:-1]), parts[-1], before, offset, is_evaluated=False)
 
-    def _evaluated(self, expression: Term, result: Term, before: list[Condition], offset: int) -> list[Condition]:
+    def _evaluated(
+        self, expression: Term, result: Term, before: list[Condition], offset: int, *, is_evaluated: bool = True
+    ) -> list[Condition]:
+        """Outside `evaluate`, the arguments of a function are taken as they stand."""
         (name, arity), parts = signature(expression), list(arguments(expression))
         if isinstance(expression, str):
             return self._same(expression, result, before, offset)
         if name == COUNT and arity == 2:
             return self._count(parts[0], formula_of(parts[1], offset), result, before, offset)
-        if name in FOLDS and arity > 2:
-            return self._evaluated((name, (name, *parts[:-1]), parts[-1]), result, before, offset)
-        if arity != (2 if name in FOLDS else 1 if name in UNARY else -1):
+        if not (arity == 1 if name in UNARY else name in FOLDS and (arity == 2 or (arity > 2 and name != "pow"))):
             raise self._source.error(offset, f"the built-in '{name}' is not supported with these arguments")
         found: list[Condition] = []
+        parts = [(name, *parts[:-1]), parts[-1]] if arity > 2 else parts
         for place, part in enumerate(parts):
-            if not isinstance(part, str):
+            is_fold = arity > 2 and not place
+            if is_fold or (is_evaluated and not isinstance(part, str)):
                 parts[place] = "?" + self.helper("value", offset).replace(" ", "'")
-                found += self._evaluated(part, parts[place], [*before, *found], offset)
-        return [*found, *self._table(name, tuple(parts), result, [*before, *found], offset)]
+                found += self._evaluated(part, parts[place], [*before, *found], offset, is_evaluated=is_evaluated)
+        return [*found, *self._table(name, tuple(parts), result, [*before, *found], offset, is_evaluated=is_evaluated)]
 
-    def _use(self, function: str, inputs: Iterable[Term], body: list[Condition], offset: int) -> Use:
-        self.uses.append(use := Use(function, self.helper(function, offset), len(inputs := tuple(inputs)), offset))
+    def _use(
+        self, function: str, inputs: Sequence[Term], body: list[Condition], offset: int, *, is_evaluated: bool = False
+    ) -> Use:
+        operation = None if function == COUNT else Operation(function, is_evaluated, self._clauses.reader.spelling)
+        self.uses.append(use := Use(function, self.helper(function, offset), len(inputs), offset, operation))
         self.analysis.append(Sentence(atom_of(use.inputs, inputs), offset, body))
         return use
 
     def _table(
-        self, name: str, inputs: tuple[Term, ...], result: Term, before: list[Condition], offset: int
+        self,
+        name: str,
+        inputs: tuple[Term, ...],
+        result: Term,
+        before: list[Condition],
+        offset: int,
+        *,
+        is_evaluated: bool = False,
     ) -> list[Condition]:
         if not always_bound(before).issuperset(variables(*inputs)):
             return self._too_early(name, offset)
-        use, names = self._use(name, inputs, before, offset), [f"?{place}" for place in range(len(inputs))]
+        use, names = (
+            self._use(name, inputs, before, offset, is_evaluated=is_evaluated),
+            [f"?{place}" for place in range(len(inputs))],
+        )
         # In the analysis, the table's own name stands for all its results.
         self.analysis.append(Sentence((use.name, *names, use.name), offset, [Literal((use.inputs, *names))]))
         return [Literal((use.name, *inputs, result), True, offset)]
@@ -258,23 +278,21 @@ def _sensitive_relations(clauses: Clauses) -> set[Signature]:
             def note(callee: Signature | None, relation: Signature = relation) -> None:
                 (direct if callee is None else passes_on.setdefault(callee, set())).add(relation)
 
-            if unknown and (body is None or _left_unknown(body, unknown, clauses.names, note)):
+            if unknown and (body is None or _left_unknown(body, unknown, note)):
                 direct.add(relation)
     return reachable(direct, lambda relation: passes_on.get(relation, ()))
 
 
-def _left_unknown(
-    formula: Formula, unknown: set[str], defined: set[str], note: Callable[[Signature | None], None]
-) -> set[str]:
+def _left_unknown(formula: Formula, unknown: set[str], note: Callable[[Signature | None], None]) -> set[str]:
     """The head's variables that have no value after the formula. Notes each call made with one; None for a test."""
     if formula.name == "and" and formula.parts:
         for part in formula.parts:
-            unknown = _left_unknown(part, unknown, defined, note)
+            unknown = _left_unknown(part, unknown, note)
         return unknown
     if formula.name == "or" and formula.parts:
-        return set().union(*(_left_unknown(part, unknown, defined, note) for part in formula.parts))
+        return set().union(*(_left_unknown(part, unknown, note) for part in formula.parts))
     name, term = formula.name, formula.term
-    is_test = name in ("not", "same", "distinct") or (name in BUILT_INS and name not in defined)
+    is_test = name in ("not", "same", "distinct") or name in BUILT_INS
     has_result = is_test and name in (*FOLDS, *UNARY, COUNT, "evaluate")
     tested = arguments(term)[:-1] if has_result else (term,)
     if not unknown.isdisjoint(part for own in tested for part in subterms(own) if isinstance(part, str)):

@@ -3,15 +3,17 @@
 from collections.abc import Iterator
 
 from ggp.gdl.findings import Source
-from ggp.gdl.flatten import TooManyRulesError
-from ggp.gdl.rules import CHANCE_ROLE, INIT, LEGAL, NEXT, ROLE, Literal
+from ggp.gdl.flatten import TooManyRulesError, flatten
+from ggp.gdl.places import Vocabulary
+from ggp.gdl.rules import CHANCE_ROLE, INIT, LEGAL, NEXT, ROLE, Computed, Literal
 from ggp.gdl.sentences import Condition, Document
 from ggp.gdl.syntax.infix_grammar import TRANSITION
 from ggp.gdl.syntax.kif import Node
-from ggp.gdl.syntax.stanford.builtins import Tables, table_facts
+from ggp.gdl.syntax.stanford.builtins import BUILT_INS, UNSUPPORTED, Tables, table_facts
 from ggp.gdl.syntax.stanford.clauses import Clauses, Formula, WrittenRule
 from ggp.gdl.syntax.stanford.evaluation import Evaluation, atom_of
 from ggp.gdl.terms import Signature, Term, arguments, is_variable, signature, variables
+from ggp.graphs import reachable
 
 IDLE = "noop"
 MOVER = "mover role"
@@ -62,16 +64,37 @@ class _Translation:
         self._add_operations()
         rules.finish()
         self._add_persistence()
-        if rules.uses:
-            tables = Tables(self._source, rules.vocabulary(), rules.uses)
-            tables.fill(iter(self._clauses.reader.spelling))
-            for use in tables.unbounded[:1]:
-                limits = f"from -{tables.bound:,} to {tables.bound:,}"
-                message = f"'{use.function}' can feed its own input, so it is worked out only for results {limits}"
-                rules.warnings[message] = use.offset
+        self._check_evaluated()
+        computed = self._fill_tables() if rules.uses else {}
         sentences = [*rules.sentences, *(fact for use in rules.uses for fact in table_facts(use))]
         reader = self._clauses.reader
-        return Document(sentences, reader.spelling, {}, prose, warnings=rules.warnings, is_translated=True)
+        return Document(
+            sentences, reader.spelling, {}, prose, warnings=rules.warnings, is_translated=True, computed=computed
+        )
+
+    def _check_evaluated(self) -> None:
+        """Stanford's player would work out a sum that a variable holds."""
+        vocabulary = self._rules.vocabulary() if self._rules.evaluated else Vocabulary([])
+
+        def inside(shape: Signature) -> set[Signature]:
+            return {part for place in range(shape[1]) for part in vocabulary.at((shape, place))}
+
+        for values, offset in self._rules.evaluated:
+            for name, arity in sorted(reachable([(values, 1)], inside)):
+                if arity and name in BUILT_INS | UNSUPPORTED | {"if", "choose"}:
+                    message = f"'evaluate' of a variable that can hold '{name}' is not supported; write it out"
+                    raise self._source.error(offset, message)
+
+    def _fill_tables(self) -> dict[str, Computed]:
+        rules, spelling = self._rules, self._clauses.reader.spelling
+        tables = Tables(self._source, rules.vocabulary(), rules.uses)
+        tables.fill(spelling)
+        asking = {signature(own.head)[0]: own for own in rules.analysis if own.head}
+        computed = {}
+        for use in rules.uses:
+            if use.operation and use.name in tables.open and (head := (own := asking[use.inputs]).head):
+                computed[use.name] = Computed(use.operation, use.arity, flatten(head, own.body, use.offset), use.offset)
+        return computed
 
     def _first(self, name: str, arity: int) -> int:
         return next((clause.offset for clause in self._clauses.views.get((name, arity), ())), 0)
