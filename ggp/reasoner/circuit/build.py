@@ -74,7 +74,7 @@ def _with_tables(sheet: Sheet, memory: int, stop: threading.Event | None) -> She
 
 
 @dataclass
-class _Attempt:
+class _Grounder:
     child: Child[CircuitJob, CircuitReply]
     output: Path
     is_running: bool = True
@@ -100,7 +100,7 @@ class _Race:
     def __init__(self, sheet: Sheet, initial: Facts, stack: contextlib.ExitStack) -> None:
         self._sheet, self._initial, self._stack = sheet, initial, stack
         self._replies: queue.SimpleQueue[tuple[int, CircuitReply | None]] = queue.SimpleQueue()
-        self._attempts: list[_Attempt] = []  # the plain way, and then perhaps the one on demand
+        self._attempts: list[_Grounder] = []  # the plain way, and then perhaps the one on demand
         self._winner: int | None = None if len(sheet.rules) <= MAX_RACED_RULES else 0
         self._seconds, self._cap, self._failure = MAX_SECONDS, math.inf, ""
 
@@ -138,7 +138,7 @@ class _Race:
         number, output = len(self._attempts), Path(folder, "ground.aspif")
         child: Child[CircuitJob, CircuitReply] = Child(jobs.serve, lambda reply: self._replies.put((number, reply)))
         self._stack.callback(child.kill)
-        self._attempts.append(_Attempt(child, output))
+        self._attempts.append(_Grounder(child, output))
         child.send(CircuitJob(self._sheet.rules, self._sheet.roles, self._initial, number == 1, output))
 
     def _judge(self) -> None:
