@@ -38,9 +38,10 @@ def test_cores_keep_to_a_quota(monkeypatch):
     assert quotas.available_cores() == 1
 
 
-def test_grounding_in_a_temporary_folder_that_is_not_ascii(tmp_path, monkeypatch):
-    (tmp_path / "Zoë 黒").mkdir()
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "Zoë 黒"))
+@pytest.mark.parametrize("encoding", ["utf-8", "latin-1"])
+def test_grounding_in_a_temporary_folder_that_is_not_ascii(encoding, tmp_path, monkeypatch):
+    (folder := tmp_path / os.fsdecode("Zoë".encode(encoding))).mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
     monkeypatch.setenv("GGP_CACHE_DIR", str(tmp_path))
     assert ggp.load("tictactoe", "circuit").engine == "circuit"
 
