@@ -4,13 +4,13 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from agent.analysis import Analysis, analyse
-    from agent.best_response import exploitability
+    from agent.api.analysis import Analysis, analyse
+    from agent.api.best_response import exploitability
+    from agent.api.solving import Solution, solve
+    from agent.api.strategy_file import load_strategy
+    from agent.api.trained_response import LowerBound
+    from agent.api.training import Training, train
     from agent.player import Agent
-    from agent.solving import Solution, solve
-    from agent.strategy_file import load_strategy
-    from agent.trained_response import LowerBound
-    from agent.training import Training, train
     from ggp.guarantee import Guarantee
 
 __all__ = [
@@ -28,16 +28,16 @@ __all__ = [
 ]
 _HOMES = {
     "Agent": "agent.player",
-    "Analysis": "agent.analysis",
+    "Analysis": "agent.api.analysis",
     "Guarantee": "ggp.guarantee",
-    "LowerBound": "agent.trained_response",
-    "Solution": "agent.solving",
-    "Training": "agent.training",
-    "analyse": "agent.analysis",
-    "exploitability": "agent.best_response",
-    "load_strategy": "agent.strategy_file",
-    "solve": "agent.solving",
-    "train": "agent.training",
+    "LowerBound": "agent.api.trained_response",
+    "Solution": "agent.api.solving",
+    "Training": "agent.api.training",
+    "analyse": "agent.api.analysis",
+    "exploitability": "agent.api.best_response",
+    "load_strategy": "agent.api.strategy_file",
+    "solve": "agent.api.solving",
+    "train": "agent.api.training",
 }
 
 

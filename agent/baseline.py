@@ -5,11 +5,11 @@ It never pays for information and never bluffs. Use it as `agent.baseline:Determ
 
 from collections.abc import Iterator
 
-from agent.decision import Method
-from agent.methods import Planner
+from agent.planner import Planner
 from agent.player import Agent
-from agent.position import Information, Position
+from agent.search.method import Method
 from agent.warm_up import warm_up
+from agent.worlds.position import Information, Position
 from ggp.budget import Budget
 from ggp.game import Game
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 if TYPE_CHECKING:  # importing ggp would slow the console game's start
-    from ggp.arrays import Array
+    from ggp.kernels.arrays import Array
 
 Criterion = Literal["parts", "entropy", "knuth"]
 PAIRS_AT_ONCE = 1 << 19

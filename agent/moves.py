@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ggp.arrays import Array
-from ggp.jit import kernel
+from ggp.kernels.arrays import Array
+from ggp.kernels.jit import kernel
 from ggp.reasoner.batches import View
 
 

@@ -15,9 +15,9 @@ from ggp.player import PLACEHOLDER, Player, Turn
 from ggp.state import facts_of
 
 if TYPE_CHECKING:  # these are imported late, so that loading numba overlaps with the wait for the circuit
-    from agent.decision import Decision
-    from agent.methods import Planner
-    from agent.position import Observer, Position
+    from agent.planner import Planner
+    from agent.search.method import Decision
+    from agent.worlds.position import Observer, Position
     from ggp.batch import Batch
 
 log = logging.getLogger("ggp")
@@ -100,8 +100,8 @@ class Agent(Player):
 
     def _current_planner(self) -> "Planner":
         """A new one when the circuit arrives, or when the interpreter's tables have grown too large."""
-        from agent.methods import Planner
-        from agent.position import Observer
+        from agent.planner import Planner
+        from agent.worlds.position import Observer
 
         seat, machine = self.seat, self.seat.game.machine
         memory = max(seat.memory - PROCESS_BYTES, seat.memory // 4)
@@ -115,7 +115,7 @@ class Agent(Player):
         return self._planner
 
     def _follow(self, turn: Turn | None, budget: Budget) -> "Position | None":
-        from agent.position import known_position
+        from agent.worlds.position import known_position
 
         history = turn.steps if turn else ()
         if self._observer is not None:
@@ -126,7 +126,7 @@ class Agent(Player):
         return self._position
 
     def play(self, turn: Turn) -> str:
-        from agent.decision import Decision
+        from agent.search.method import Decision
 
         # Another player may have called it, or a subclass may have a `start` of its own.
         if self._stopped is None or self._match is not (turn._seat or self.seat).rng:

@@ -3,19 +3,19 @@
 import contextlib
 import time
 
-from agent.hidden.blueprint import Blueprint
+from agent.hidden.blueprint.refining import BlueprintSearch
+from agent.hidden.blueprint.table import pruned
+from agent.hidden.blueprint.training import Blueprint
+from agent.hidden.cfr.whole_game import find_profile
 from agent.hidden.ismcts import InformationSetSearch
-from agent.hidden.refining import BlueprintSearch
 from agent.hidden.sampling import SampledSearch
-from agent.hidden.table import pruned
-from agent.hidden.whole_game import find_profile
 from agent.learning.learner import can_learn, untrained
 from agent.learning.practice import Practice
-from agent.position import Observer, known_position
 from agent.search.evaluator import Playouts
 from agent.search.exhaustive.search import ExhaustiveSearch
 from agent.search.mcts.search import TreeSearch
-from agent.transparency import seems_transparent
+from agent.worlds.position import Observer, known_position
+from agent.worlds.transparency import seems_transparent
 from ggp.budget import Budget
 from ggp.errors import CircuitError, TooLargeError
 from ggp.game import Game

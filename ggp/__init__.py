@@ -10,7 +10,7 @@ from types import ModuleType as _Module
 from ggp import game as _game
 from ggp import history as _history
 from ggp.batch import Batch
-from ggp.checking import check
+from ggp.checker.checking import check
 from ggp.errors import CircuitError, GGPError, MoveError, RulesError, TooLargeError
 from ggp.game import Game, load, loads
 from ggp.gdl.findings import Finding

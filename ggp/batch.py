@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ggp.arrays import Array
 from ggp.budget import UNLIMITED, Budget
 from ggp.errors import BatchIndexError, MoveError
+from ggp.kernels.arrays import Array
 from ggp.reasoner.batches import BatchEngine, View
 from ggp.state import Origin, State, facts_of, state_of
-from ggp.text import excerpt, printable
+from ggp.system.text import excerpt, printable
 
 if TYPE_CHECKING:  # importing it would load numba
     from ggp.reasoner.lanes.worlds import Columns, Worlds

@@ -13,9 +13,8 @@ import numpy as np
 from ggp.batch import Batch, whole_number
 from ggp.boards.board import Board
 from ggp.boards.text import draw
-from ggp.bundled import locate, rules_in_folder
-from ggp.collecting import young_garbage_only
 from ggp.errors import CircuitError, GGPError, MoveError, RulesError, UsageError
+from ggp.gdl.bundled import locate, rules_in_folder
 from ggp.gdl.checks import read_sheet
 from ggp.gdl.findings import InvalidRulesError
 from ggp.gdl.goals import goal_value, is_regular_goal, score
@@ -29,8 +28,9 @@ from ggp.reasoner.interpreter.batches import InterpreterBatches
 from ggp.reasoner.interpreter.engine import Interpreter
 from ggp.reasoner.supply import CircuitSupply
 from ggp.state import State, facts_of, state_of
-from ggp.text import excerpt, printable
-from ggp.why import why_illegal
+from ggp.system.collecting import young_garbage_only
+from ggp.system.text import excerpt, printable
+from ggp.why.explaining import why_illegal
 
 if TYPE_CHECKING:  # the lanes are imported only when a circuit is made, since they load numba
     from ggp.reasoner.lanes.machine import Machine

@@ -12,10 +12,10 @@ from msgspec.structs import asdict
 
 from ggp.game import Game
 from ggp.history import Step
-from ggp.quotas import within_quota
 from ggp.records.entries import MoveReport, MoveValue
 from ggp.records.journal import as_json_data
 from ggp.state import State, state_of
+from ggp.system.quotas import within_quota
 from ggp.tracker import Tracker
 
 __all__ = ["Player", "RandomPlayer", "Seat", "Step", "Turn"]

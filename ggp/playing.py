@@ -16,7 +16,7 @@ from ggp.history import Step
 from ggp.player import DEFAULT_MEMORY, Player, Seat, Turn, chance_source, player_seed, take_seat
 from ggp.reasoner.engine import MAX_MATCH_STEPS
 from ggp.state import State
-from ggp.text import excerpt, printable
+from ggp.system.text import excerpt, printable
 from ggp.tracker import Tracker
 
 MIN_START_CLOCK = 2.0

@@ -9,7 +9,7 @@ from ggp.gdl.sheet import Sheet
 from ggp.gdl.syntax.kif import parse_term
 from ggp.gdl.terms import to_kif
 from ggp.reasoner.engine import Facts
-from ggp.text import excerpt, printable
+from ggp.system.text import excerpt, printable
 
 
 class Origin(Protocol):

@@ -18,7 +18,7 @@ from ggp.gdl.terms import Term
 from ggp.history import Step
 from ggp.reasoner.clues import Clue, Clues
 from ggp.reasoner.engine import Facts
-from ggp.text import excerpt
+from ggp.system.text import excerpt
 
 MAX_STATES = 24
 PATIENCE_SECONDS = 0.02  # spent on further states once one is found

@@ -10,9 +10,9 @@ from test_search import PENNIES
 
 import agent
 import ggp
-from agent.hidden.cfr import RegretSolver
+from agent.api.strategy_file import strategy_json
+from agent.hidden.cfr.regrets import RegretSolver
 from agent.search.exhaustive import search
-from agent.strategy_file import strategy_json
 
 pytestmark = pytest.mark.usefixtures("kernels")
 

@@ -6,14 +6,14 @@ import pytest
 from support import CASES, budget, eventually, play, run, run_json
 
 import ggp
-from agent import transparency
-from agent.hidden import whole_game
-from agent.methods import Planner
+from agent.api.solving import solve
+from agent.hidden.cfr import whole_game
+from agent.planner import Planner
 from agent.player import Agent
-from agent.position import Information, Observer, known_position
 from agent.search.evaluator import Playouts
 from agent.search.mcts.search import TreeSearch
-from agent.solving import solve
+from agent.worlds import transparency
+from agent.worlds.position import Information, Observer, known_position
 from ggp.budget import Budget, OutOfBudgetError
 from ggp.errors import DeadEndError, EndlessError, TooLargeError
 from ggp.guarantee import UNBOUNDED

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from support import named
 
 import ggp
-from ggp.bundled import bundled_games
+from ggp.gdl.bundled import bundled_games
 
 
 def check_against_interpreter(rules, seed, worlds, steps):

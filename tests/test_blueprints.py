@@ -7,12 +7,12 @@ from test_analysis import uniform
 
 import agent
 import ggp
-from agent import best_response
-from agent.hidden.blueprint import Blueprint
-from agent.hidden.ranges import FLOOR, RangeTracker
-from agent.hidden.refining import NAME, BlueprintSearch
-from agent.hidden.table import pruned
-from agent.histories import position_after
+from agent.api import best_response
+from agent.api.trained_response import Opponent, Response, lower_bound
+from agent.hidden.blueprint.ranges import FLOOR, RangeTracker
+from agent.hidden.blueprint.refining import NAME, BlueprintSearch
+from agent.hidden.blueprint.table import pruned
+from agent.hidden.blueprint.training import Blueprint
 from agent.learning import hidden_learner, store
 from agent.learning.hidden_learner import HiddenLearner
 from agent.learning.hidden_trial import HiddenContest
@@ -20,8 +20,8 @@ from agent.learning.learner import network_contest, untrained
 from agent.learning.practice import Practice
 from agent.learning.trial import Trial
 from agent.search.evaluator import Playouts
-from agent.trained_response import Opponent, Response, lower_bound
-from agent.tree_size import seems_larger
+from agent.worlds.histories import position_after
+from agent.worlds.survey import seems_larger
 from ggp.errors import RecordError
 
 pytestmark = pytest.mark.usefixtures("kernels")

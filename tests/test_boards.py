@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from support import UNSAFE, names_in, published
 
 import ggp
-from ggp.bundled import bundled_games
+from ggp.gdl.bundled import bundled_games
 from ggp.gdl.syntax.kif import parse_term
 from ggp.web import knowledge
 

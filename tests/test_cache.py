@@ -12,10 +12,10 @@ import pytest
 from support import ROOT
 
 import ggp
-from ggp import cache
-from ggp.cache import CacheEntry
 from ggp.reasoner.circuit import build
 from ggp.reasoner.grounding.aspif import read_aspif
+from ggp.system import cache
+from ggp.system.cache import CacheEntry
 
 
 @pytest.fixture
@@ -56,7 +56,7 @@ def test_a_cache_that_cannot_be_written_costs_only_time(folder, monkeypatch):
 
 def test_the_entries_that_were_read_last_stay(folder, monkeypatch):
     monkeypatch.setattr(cache, "MAX_BYTES", 2_500)
-    entries = [CacheEntry("ggp.cache", number) for number in range(3)]
+    entries = [CacheEntry("ggp.system.cache", number) for number in range(3)]
     for entry in entries[:2]:
         entry.write(os.urandom(1_000))
     for path in folder.iterdir():

@@ -5,8 +5,8 @@ import json
 import pytest
 from support import names_in, run, run_json, shared
 
-from ggp.bundled import bundled_games
-from ggp.checking import check
+from ggp.checker.checking import check
+from ggp.gdl.bundled import bundled_games
 
 TWO_STEPS = "(role me) (init one) (<= (next two) (true one)) (<= (next end) (true two)) (<= terminal (true end))\n"
 

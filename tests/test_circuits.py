@@ -14,15 +14,16 @@ from hypothesis import strategies as st
 from support import check_moves_in_place
 
 import ggp
-from ggp import graphs, sweeps
-from ggp.children import Child
 from ggp.gdl.checks import read_sheet
+from ggp.kernels import sweeps
 from ggp.reasoner import rehearsal
 from ggp.reasoner.circuit import build, graph, jobs, translate
 from ggp.reasoner.circuit.cycles import CycleSolver
 from ggp.reasoner.grounding import demand, idle_arguments, narrowing, splitting
 from ggp.reasoner.grounding.edges import Edges
 from ggp.reasoner.interpreter.engine import Interpreter
+from ggp.system import graphs
+from ggp.system.children import Child
 
 AS_IF_LARGE = {
     "plain": [],

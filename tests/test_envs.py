@@ -8,7 +8,7 @@ import pytest
 from pettingzoo.test import api_test, seed_test
 
 import ggp
-from ggp.bundled import bundled_games
+from ggp.gdl.bundled import bundled_games
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

@@ -20,12 +20,12 @@ from hypothesis import strategies as st
 from support import ROOT, command, eventually, run, run_json, running
 
 from ggp.errors import RecordError
-from ggp.files import decode, plain_text
-from ggp.outputs import OutputFile
 from ggp.records.files import Recorder
 from ggp.records.journal import Journal
 from ggp.records.lines import json_lines, read_stored
 from ggp.records.verification import verified_matches
+from ggp.system.files import decode, plain_text
+from ggp.system.outputs import OutputFile
 
 RECORD = ROOT / "tests/data/match-format-1.jsonl"
 TOURNAMENT = ("tournament", "tictactoe", "--player", "one=random", "--player", "two=random", "--seed", 1)

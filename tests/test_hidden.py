@@ -10,13 +10,14 @@ import pytest
 from support import budget, lower, play, published, run, shared
 
 import ggp
-from agent import belief, solving
+from agent.api import solving
+from agent.api.strategy_text import strategy_lines
 from agent.baseline import Determinizer
-from agent.belief import BeliefTracker
-from agent.hidden import whole_game
+from agent.hidden.cfr import whole_game
 from agent.player import Agent
-from agent.position import Observer
-from agent.strategy_text import strategy_lines
+from agent.worlds import belief
+from agent.worlds.belief import BeliefTracker
+from agent.worlds.position import Observer
 from ggp.tracker import Tracker
 
 pytestmark = pytest.mark.usefixtures("kernels")

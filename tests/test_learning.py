@@ -22,10 +22,10 @@ from agent.learning.network import state_values, successor_values
 from agent.learning.practice import Practice
 from agent.learning.trial import Contest, Trial
 from agent.moves import joint_counts, joint_moves, random_joint_moves
-from agent.position import known_position
 from agent.search.beam import BeamSearch
 from agent.search.evaluator import Appraisal, Evaluator, Playouts, TracedPlayouts
 from agent.search.mcts.search import TreeSearch
+from agent.worlds.position import known_position
 from ggp.budget import Budget
 from ggp.errors import RecordError
 from ggp.state import facts_of

@@ -12,7 +12,6 @@ import pytest
 from support import CASES, ROOT, run, running
 
 import ggp
-from ggp.children import Child
 from ggp.gdl.rules import Rule, RuleIndex
 from ggp.gdl.terms import can_match
 from ggp.hosting.exchange import Question
@@ -20,6 +19,7 @@ from ggp.hosting.pool import Pool
 from ggp.match.entrants import HostedEntrant, MatchSettings, RandomEntrant
 from ggp.match.referee import Referee
 from ggp.reasoner.interpreter import codegen
+from ggp.system.children import Child
 
 LATER = "(role a) (init s) (<= (legal a go) (true s)) (next t) (<= terminal (true end)) (goal a 1)\n"
 NUMBERS = "".join(f"(n {number})" for number in range(100))

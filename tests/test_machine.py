@@ -11,8 +11,8 @@ import pytest
 from support import run
 
 import ggp
-from ggp import cache, files, quotas
 from ggp.reasoner.native import code
+from ggp.system import cache, files, quotas
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from generated import generated_game
 from support import UNSAFE, check_trace, names_in, published, run, run_json
 
 import ggp
-from ggp.bundled import bundled_games
+from ggp.gdl.bundled import bundled_games
 from ggp.gdl.sentences import Disjunction, literals
 from ggp.gdl.terms import variables
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from unicorn import arm64_const
 
 import ggp
-from ggp import sweeps
+from ggp.kernels import sweeps
 from ggp.reasoner.circuit.layout import WORDS
 from ggp.reasoner.lanes.streaming import stream
 from ggp.reasoner.native import code

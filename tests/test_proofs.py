@@ -9,12 +9,12 @@ from support import CASES, budget, run, run_json
 
 import agent
 import ggp
-from agent.hidden.expectimax import Expectimax
-from agent.position import Observer, known_position
+from agent.hidden.expectimax.search import Expectimax
 from agent.search.beam import BeamSearch
 from agent.search.evaluator import Playouts
 from agent.search.exhaustive.search import ExhaustiveSearch
 from agent.search.mcts.search import TreeSearch
+from agent.worlds.position import Observer, known_position
 
 LAYERS, WIDTH = 5, 4
 

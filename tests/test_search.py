@@ -5,15 +5,15 @@ import pytest
 from support import budget, play, published, run, run_json
 
 import ggp
-from agent import keys
+from agent.api.solving import solve
 from agent.player import Agent
-from agent.position import known_position
 from agent.search.beam import BeamSearch
 from agent.search.evaluator import Appraisal, Evaluator, Playouts
 from agent.search.exhaustive.search import ExhaustiveSearch
 from agent.search.mcts.search import TreeSearch
 from agent.search.mcts.tree import NODES_USED, fullness
-from agent.solving import solve
+from agent.worlds import keys
+from agent.worlds.position import known_position
 from ggp.budget import Budget
 from ggp.state import facts_of
 

@@ -4,8 +4,8 @@ import pytest
 from support import CASES, ROOT, run, run_json
 
 import ggp
-from ggp.bundled import bundled_games
-from ggp.slips.examination import examine
+from ggp.checker.slips.examination import examine
+from ggp.gdl.bundled import bundled_games
 
 RIGHT = (CASES / "slips/right.gdl").read_text()
 

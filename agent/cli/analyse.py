@@ -2,12 +2,12 @@ import dataclasses
 
 import click
 
-from agent.analysis import analyse as analyse_position
+from agent.api.analysis import analyse as analyse_position
+from agent.api.lines import follow_line
 from agent.cli import options
-from agent.lines import follow_line
 from ggp.errors import MoveError
-from ggp.quotas import available_cores
-from ggp.text import printable
+from ggp.system.quotas import available_cores
+from ggp.system.text import printable
 
 SHOWN_MOVES = 10
 

@@ -3,10 +3,10 @@ import time
 import click
 
 from agent.cli import options
-from ggp.bench import benchmark
 from ggp.game import ENGINES
+from ggp.match.bench import benchmark
 from ggp.reasoner.tally import MAX_TALLIED_STEPS
-from ggp.text import printable
+from ggp.system.text import printable
 
 
 @click.command()

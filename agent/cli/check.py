@@ -3,11 +3,11 @@ from dataclasses import replace
 import click
 
 from agent.cli import options
-from ggp import checking
-from ggp.bundled import locate
+from ggp.checker import checking
 from ggp.errors import RulesError
+from ggp.gdl.bundled import locate
 from ggp.gdl.findings import Finding
-from ggp.text import counted, printable
+from ggp.system.text import counted, printable
 
 DOUBTS = ("", "likely slip: ", "possible slip: ")  # by rank
 

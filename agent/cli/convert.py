@@ -4,7 +4,7 @@ from agent.cli import options
 from ggp.gdl.strict import strict_kif, strict_rules
 from ggp.gdl.syntax.infix_writing import to_infix
 from ggp.reasoner.interpreter.counters import tabulated
-from ggp.text import printable
+from ggp.system.text import printable
 
 
 @click.command()

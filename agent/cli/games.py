@@ -1,8 +1,8 @@
 import click
 
 from agent.cli import options
-from ggp.bundled import bundled_games, description
 from ggp.game import load
+from ggp.gdl.bundled import bundled_games, description
 
 
 @click.command()

@@ -46,7 +46,7 @@ def history_of(space: Space, arguments: Sequence[str], read_score: ScoreReader) 
     """Guesses with their scores, from the arguments or, for a dash, from standard input."""
     if list(arguments) != ["-"]:
         return read_arguments(space, arguments, read_score)
-    from ggp.files import decode  # ggp is slow to import
+    from ggp.system.files import decode  # ggp is slow to import
 
     data = sys.stdin.buffer.read(MAX_INPUT + 1) if sys.stdin else b""
     if len(data) > MAX_INPUT:

@@ -31,7 +31,7 @@ def solve(
 ) -> None:
     """Search afresh for a strategy with the least total number of guesses."""
     from agent.mastermind.solver import Solver  # these are slow to import
-    from ggp.outputs import OutputFile
+    from ggp.system.outputs import OutputFile
 
     space, report = options.space_of(given), options.progress_printer()
     if len(space) > (MAX_WITH_WIDTH if width else MAX_EXACT):

@@ -10,7 +10,7 @@ from ggp.hosting.assignment import Resources
 from ggp.match.entrants import MatchSettings, is_url
 from ggp.match.lineup import assign_players, thinkers, threads_for
 from ggp.protocol.messages import Dialect
-from ggp.quotas import within_quota
+from ggp.system.quotas import within_quota
 
 DEFAULT_PLAY_CLOCK = 2.0
 

@@ -13,7 +13,7 @@ import msgspec
 
 from ggp.game import Game, load
 from ggp.gdl.syntax.dialects import SYNTAXES
-from ggp.text import counted, printable
+from ggp.system.text import counted, printable
 
 log = logging.getLogger("ggp")
 

@@ -7,10 +7,10 @@ from agent.cli import options
 from ggp.errors import RecordError
 from ggp.game import Game
 from ggp.match.commentary import Commentary
-from ggp.outputs import OutputFile
 from ggp.records.files import Record
 from ggp.records.verification import verified_matches
-from ggp.text import counted
+from ggp.system.outputs import OutputFile
+from ggp.system.text import counted
 from ggp.web import page
 from ggp.web.timeline import Timeline
 

@@ -22,7 +22,7 @@ from ggp.match.lineup import HUMAN
 from ggp.match.referee import Referee
 from ggp.match.terminal import Terminal
 from ggp.records.files import Recorder
-from ggp.text import printable
+from ggp.system.text import printable
 
 
 @dataclass
@@ -63,7 +63,7 @@ class Series:
                 stack.callback(recorder.close)
             room = None
             if web_port is not None:
-                from agent.coaching import serve  # the page's modules are slow to import
+                from agent.api.coaching import serve  # the page's modules are slow to import
                 from ggp.web.coach import Coach
                 from ggp.web.room import Room
                 from ggp.web.server import serving_room

@@ -6,16 +6,16 @@ from pathlib import Path
 
 import click
 
+from agent.api.solving import Solution
+from agent.api.solving import solve as solve_game
+from agent.api.strategy_file import FORMAT, all_choices, strategy_json
+from agent.api.strategy_text import best_line, strategy_lines
 from agent.cli import options
-from agent.solving import Solution
-from agent.solving import solve as solve_game
-from agent.strategy_file import FORMAT, all_choices, strategy_json
-from agent.strategy_text import best_line, strategy_lines
 from ggp.budget import Budget, OutOfBudgetError
 from ggp.errors import TooLargeError
-from ggp.outputs import OutputFile
-from ggp.quotas import available_cores, within_quota
-from ggp.text import printable
+from ggp.system.outputs import OutputFile
+from ggp.system.quotas import available_cores, within_quota
+from ggp.system.text import printable
 
 MIN_LISTING_SECONDS = 60.0
 SHOWN_LINES = 60

@@ -17,9 +17,9 @@ from ggp.gdl.goals import goal_range
 from ggp.hosting.assignment import Resources
 from ggp.match import standings
 from ggp.match.tournament import Tournament, named_players
-from ggp.outputs import OutputFile
 from ggp.records.results import TournamentResult
-from ggp.text import counted, printable
+from ggp.system.outputs import OutputFile
+from ggp.system.text import counted, printable
 
 
 @click.command()

@@ -3,13 +3,13 @@ from pathlib import Path
 
 import click
 
-from agent import training
+from agent.api import training
 from agent.cli import options
 from agent.learning import store
 from ggp.errors import RecordError
-from ggp.outputs import OutputFile
-from ggp.quotas import available_cores
-from ggp.text import printable
+from ggp.system.outputs import OutputFile
+from ggp.system.quotas import available_cores
+from ggp.system.text import printable
 
 
 @click.command()

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import click
 
+from agent.api.coaching import serve
 from agent.cli import options
 from agent.cli.interrupts import run_async
-from agent.coaching import serve
 from agent.player import SPEC
-from ggp.files import data_folder
+from ggp.system.files import data_folder
 from ggp.web.archive import Archive
 from ggp.web.coach import Coach
 from ggp.web.lobby import Lobby

@@ -2,16 +2,16 @@ from typing import Any
 
 import click
 
+from agent.api.lines import follow_line
 from agent.cli import options
-from agent.lines import follow_line
 from ggp.errors import MoveError
 from ggp.gdl import rules as gdl
 from ggp.gdl.lint import Suggester
 from ggp.gdl.syntax.kif import parse_term
 from ggp.gdl.terms import Term, arguments, signature
 from ggp.state import facts_of
-from ggp.text import excerpt, printable
-from ggp.why import Explainer, Reason
+from ggp.system.text import excerpt, printable
+from ggp.why.explaining import Explainer, Reason
 
 
 def _as_json(reason: Reason) -> dict[str, Any]:

@@ -12,16 +12,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agent.decision import Decision, Method, mixture
 from agent.hidden.sampling import SampledSearch
 from agent.moves import restricted
-from agent.position import Position
-from agent.threads import run_together
-from ggp.arrays import Array
+from agent.search.method import Decision, Method, mixture
+from agent.search.threads import run_together
+from agent.worlds.position import Position
 from ggp.batch import Batch
-from ggp.bits import mix, uniform
 from ggp.budget import Budget, OutOfBudgetError
-from ggp.jit import helper, kernel
+from ggp.kernels.arrays import Array
+from ggp.kernels.bits import mix, uniform
+from ggp.kernels.jit import helper, kernel
 from ggp.reasoner.batches import View
 
 EXPLORATION = 0.5

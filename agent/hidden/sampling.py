@@ -5,9 +5,9 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 
-from agent.decision import Decision, Method, mixture
-from agent.position import Position
 from agent.search.mcts.search import TreeSearch
+from agent.search.method import Decision, Method, mixture
+from agent.worlds.position import Position
 from ggp.budget import Budget, OutOfBudgetError
 
 MIN_SAMPLES, SAMPLES, SAMPLES_PER_SECOND = 4, 16, 400

@@ -13,9 +13,9 @@ import numpy as np
 from agent.learning.trial import MIN_PASSES, Contest, Trial
 from agent.moves import random_joint_moves
 from agent.search.evaluator import Evaluator, Playouts
-from ggp.arrays import Array
 from ggp.batch import Batch
 from ggp.budget import Budget
+from ggp.kernels.arrays import Array
 from ggp.reasoner.batches import MAX_ROLLOUT_STEPS, View
 
 SLOW_PASS = 0.03  # seconds

@@ -4,9 +4,9 @@ import numpy as np
 
 from agent.learning.network import Network, successor_values
 from agent.search.evaluator import Appraisal, Evaluator, Playouts, TreeSettings
-from ggp.arrays import Array
 from ggp.batch import Batch
 from ggp.budget import Budget
+from ggp.kernels.arrays import Array
 
 
 class LearntEvaluator(Evaluator):

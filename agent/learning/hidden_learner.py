@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable
 from functools import cached_property
 
-from agent.hidden.blueprint import Blueprint
-from agent.hidden.table import pruned
+from agent.hidden.blueprint.table import pruned
+from agent.hidden.blueprint.training import Blueprint
 from agent.learning import store
 from agent.learning.learner import MIN_GROWTH, SAVING_SECONDS, Learner
 from ggp.batch import Batch

@@ -8,18 +8,18 @@ import contextlib
 
 import numpy as np
 
-from agent.belief import Belief, merged
-from agent.decision import Decision, Method
 from agent.hidden.ismcts import InformationSetSearch
 from agent.hidden.sampling import LearntSampledSearch, SampledSearch
 from agent.learning.evaluator import LearntEvaluator
 from agent.learning.trial import TREE_BYTES, Contest, QuickMatch
 from agent.moves import random_joint_moves, restricted
-from agent.position import Information, Position
 from agent.search.evaluator import Evaluator
-from ggp.arrays import Array
+from agent.search.method import Decision, Method
+from agent.worlds.belief import Belief, merged
+from agent.worlds.position import Information, Position
 from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError
+from ggp.kernels.arrays import Array
 
 SLOWNESS = 3.0  # a move takes so many times as long as where the state is known
 PARTICLES = 1_000

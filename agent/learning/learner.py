@@ -20,7 +20,7 @@ from agent.learning.selfplay import BYTES_PER_WORD
 from agent.learning.store import Learnt
 from agent.learning.trial import Contest, Trial
 from agent.search.evaluator import Evaluator, Playouts, TracedPlayouts
-from agent.transparency import hides
+from agent.worlds.transparency import hides
 from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError
 from ggp.errors import RecordError

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agent.learning.units import UNITS, all_at, get, total, where_positive, with_first
-from ggp.arrays import Array
-from ggp.bits import lowest_bit
-from ggp.jit import helper, kernel
+from ggp.kernels.arrays import Array
+from ggp.kernels.bits import lowest_bit
+from ggp.kernels.jit import helper, kernel
 from ggp.reasoner.batches import BatchEngine
 
 

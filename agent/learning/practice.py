@@ -10,7 +10,7 @@ from agent.learning.mixing import playout_share
 from agent.learning.selfplay import LearningSettings, SelfPlay
 from agent.learning.store import Learnt
 from agent.learning.trial import Trial
-from agent.threads import run_together
+from agent.search.threads import run_together
 from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError
 

@@ -9,11 +9,11 @@ import numpy as np
 from agent.learning.descent import Families, descend, new_optimiser
 from agent.learning.network import Network, successor_values
 from agent.search.aids import ideals, settle
-from ggp.arrays import Array
 from ggp.batch import Batch
-from ggp.bits import uniform
 from ggp.budget import UNLIMITED, Budget
-from ggp.jit import helper, kernel
+from ggp.kernels.arrays import Array
+from ggp.kernels.bits import uniform
+from ggp.kernels.jit import helper, kernel
 from ggp.reasoner.batches import View
 
 MAX_TRIED_MOVES = 64  # in one state; of more, a random part is tried

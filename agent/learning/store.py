@@ -9,15 +9,15 @@ from pathlib import Path
 
 import numpy as np
 
-from agent.hidden.blueprint import Blueprint
+from agent.hidden.blueprint.training import Blueprint
 from agent.learning.network import Network, aligned, new_network
 from agent.learning.stored_blueprints import blueprint_arrays, read_blueprint
 from agent.learning.trial import Trial
 from ggp.batch import Batch
 from ggp.errors import RecordError
-from ggp.files import data_folder, replace_file, writing
 from ggp.gdl.terms import to_kif
-from ggp.text import excerpt, printable
+from ggp.system.files import data_folder, replace_file, writing
+from ggp.system.text import excerpt, printable
 
 log = logging.getLogger("ggp")
 FORMAT, VERSION = "ggp-learnt", 1

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from agent.hidden.blueprint import Blueprint
-from agent.hidden.recall import move_keys
-from agent.hidden.table import AVERAGE, COUNT, ODDS, most_used, table_of
-from ggp.arrays import Array
+from agent.hidden.blueprint.table import AVERAGE, COUNT, ODDS, most_used, table_of
+from agent.hidden.blueprint.training import Blueprint
+from agent.worlds.recall import move_keys
 from ggp.batch import Batch
+from ggp.kernels.arrays import Array
 
 FIGURES = "matches", "steps", "seconds", "coverage", "spread", "opposition"
 

@@ -12,9 +12,9 @@ import numpy as np
 from agent.moves import random_joint_moves
 from agent.search.evaluator import Evaluator
 from agent.search.mcts.search import TreeSearch
-from ggp.arrays import Array
 from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError
+from ggp.kernels.arrays import Array
 from ggp.reasoner.batches import MAX_ROLLOUT_STEPS
 
 MIN_MOVE_SECONDS = 0.004

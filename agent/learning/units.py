@@ -6,8 +6,8 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 
-from ggp.jit import intrinsic
-from ggp.simd import vector_kind
+from ggp.kernels.jit import intrinsic
+from ggp.kernels.simd import vector_kind
 
 UNITS = 64
 _FLOAT = ir.FloatType()

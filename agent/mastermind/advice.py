@@ -23,7 +23,7 @@ from agent.mastermind.trees import GuessingPlan, is_plainly_least, likely_total
 
 if TYPE_CHECKING:
     from agent.mastermind.solver import Solver
-    from ggp.arrays import Array
+    from ggp.kernels.arrays import Array
 
 DEFAULT_SECONDS = 1.0
 MAX_PAIRS = 1 << 28  # of a guess and a code; the solver holds a byte for each

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from ggp.arrays import Array
-from ggp.bits import count_bits
-from ggp.jit import helper
+from ggp.kernels.arrays import Array
+from ggp.kernels.bits import count_bits
+from ggp.kernels.jit import helper
 
 IMPOSSIBLE = 1 << 24
 UNLIMITED = 64  # as a number of guesses left

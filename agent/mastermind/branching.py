@@ -17,9 +17,9 @@ from agent.mastermind.bounds import (
     survey,
 )
 from agent.mastermind.symmetry import is_lowest, narrow
-from ggp.arrays import Array
-from ggp.bits import count_bits
-from ggp.jit import helper, kernel
+from ggp.kernels.arrays import Array
+from ggp.kernels.bits import count_bits
+from ggp.kernels.jit import helper, kernel
 
 MAX_LEVELS = UNLIMITED + 2
 ESTIMATE_UNIT = 256  # estimates are whole numbers, of which this many make one guess

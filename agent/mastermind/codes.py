@@ -15,7 +15,7 @@ import numpy as np
 from agent.guesser import Guesser
 
 if TYPE_CHECKING:
-    from ggp.arrays import Array
+    from ggp.kernels.arrays import Array
 
 MAX_PEGS, MAX_COLORS = 8, 36
 MAX_NUMBERED = 10**8  # colours to the power of pegs

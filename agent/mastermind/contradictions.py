@@ -10,7 +10,7 @@ import numpy as np
 from agent.mastermind.codes import History, MastermindError, Space
 
 if TYPE_CHECKING:
-    from ggp.arrays import Array
+    from ggp.kernels.arrays import Array
 
 MAX_SCORES = 64  # each has a bit of one word
 

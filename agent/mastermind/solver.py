@@ -18,7 +18,7 @@ from agent.mastermind.tabulation import outcome_number, tabulate
 from agent.mastermind.trees import GuessingPlan, GuessTree, is_plainly_least, likely_total
 
 if TYPE_CHECKING:
-    from ggp.arrays import Array
+    from ggp.kernels.arrays import Array
 
 FULL_WIDTH = 8_192  # guesses listed for one set; a proof needs all that could be best among them
 MARGIN_STEP = 0.02  # each doubling of the width lets in guesses that look worse by this many guesses for each code

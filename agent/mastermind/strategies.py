@@ -15,7 +15,7 @@ from agent.mastermind.codes import DIGITS, History, MastermindError, Space
 
 if TYPE_CHECKING:
     from agent.mastermind.trees import GuessTree
-    from ggp.arrays import Array
+    from ggp.kernels.arrays import Array
 
 Strategy = Callable[[Guesser, History], int]
 HEURISTICS = ("parts", "entropy", "knuth", "consistent")

@@ -5,8 +5,8 @@ colour that no guess has used yet.
 """
 
 from agent.mastermind.bounds import Problem
-from ggp.arrays import Array
-from ggp.jit import helper, kernel
+from ggp.kernels.arrays import Array
+from ggp.kernels.jit import helper, kernel
 
 
 @helper

@@ -3,8 +3,8 @@
 import numpy as np
 
 from agent.mastermind.codes import Space
-from ggp.arrays import Array
-from ggp.jit import kernel
+from ggp.kernels.arrays import Array
+from ggp.kernels.jit import kernel
 
 PADDING = 64  # rows that lie a power of two apart would crowd each other out of the processor's cache
 

@@ -11,7 +11,7 @@ import numpy as np
 from agent.mastermind.codes import DIGITS, Space
 
 if TYPE_CHECKING:
-    from ggp.arrays import Array
+    from ggp.kernels.arrays import Array
 
 FORMAT, VERSION = "mastermind-strategy", 1
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ggp.arrays import Array
 from ggp.batch import Batch
 from ggp.budget import Budget
-from ggp.jit import helper, kernel
+from ggp.kernels.arrays import Array
+from ggp.kernels.jit import helper, kernel
 
 # Roles with something to gain together can be stuck at an even mix, so regret matching starts this far from one.
 TILT = 0.1

@@ -11,17 +11,17 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from agent.decision import Decision, Method, Valuation
-from agent.keys import Numbering, hashes
 from agent.moves import dead_ends, joint_counts, joint_moves
-from agent.position import Position
 from agent.search.aids import ceiling
 from agent.search.evaluator import Evaluator
-from ggp.arrays import Array
+from agent.search.method import Decision, Method, Valuation
+from agent.worlds.keys import Numbering, hashes
+from agent.worlds.position import Position
 from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError
 from ggp.errors import DeadEndError, EndlessError, TooLargeError
 from ggp.guarantee import UNBOUNDED
+from ggp.kernels.arrays import Array
 
 NAME = "beam search"
 MAX_STEPS = 50_000

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from agent.memo import memo
-from ggp.arrays import Array
 from ggp.batch import Batch
 from ggp.budget import Budget
+from ggp.kernels.arrays import Array
 from ggp.reasoner.batches import GROUP, NO_TRACES, Traces
 
 MIN_DECISIVE_PRECISION = 0.2

@@ -10,8 +10,8 @@ from ggp.gdl import rules as gdl
 from ggp.gdl.rules import Literal, Rule
 from ggp.gdl.sheet import Sheet
 from ggp.gdl.terms import Signature, Term, arguments, is_variable, signature, subterms
-from ggp.graphs import components
-from ggp.questions import Questions
+from ggp.system.graphs import components
+from ggp.why.questions import Questions
 
 Pair = tuple[Signature, int]  # two arguments side by side, by the place of the first
 Space = tuple[int, ...]  # equal for runs of arguments that name the same places

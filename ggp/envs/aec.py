@@ -6,12 +6,12 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from ggp.arrays import Array
 from ggp.batch import whole_number
 from ggp.errors import MoveError, UsageError
 from ggp.game import Game, generator
+from ggp.kernels.arrays import Array
 from ggp.reasoner.engine import MAX_MATCH_STEPS
-from ggp.text import printable
+from ggp.system.text import printable
 
 DRAW = -1
 

@@ -1,6 +1,5 @@
 """From rule text to a sheet, or to every error in it."""
 
-from ggp.collecting import young_garbage_only
 from ggp.gdl import rules as gdl
 from ggp.gdl.findings import Finding, InvalidRulesError, Source
 from ggp.gdl.flatten import MAX_RULES_PER_SENTENCE, TooManyRulesError, always_bound, flatten, unbound_tests
@@ -11,8 +10,9 @@ from ggp.gdl.sheet import Sheet
 from ggp.gdl.syntax.dialects import read_document
 from ggp.gdl.syntax.reading import make_source
 from ggp.gdl.terms import Signature, Term, arguments, is_variable, signature, to_kif, variables
-from ggp.graphs import reachable
-from ggp.text import excerpt
+from ggp.system.collecting import young_garbage_only
+from ggp.system.graphs import reachable
+from ggp.system.text import excerpt
 
 MAX_ROLES = 100
 

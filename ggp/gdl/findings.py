@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Literal
 
 from ggp.errors import RulesError
-from ggp.text import printable
+from ggp.system.text import printable
 
 Severity = Literal["error", "warning"]
 

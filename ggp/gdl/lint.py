@@ -20,7 +20,7 @@ from ggp.gdl.rules import (
 )
 from ggp.gdl.sentences import Sentence, literals
 from ggp.gdl.terms import Signature, arguments, is_variable, signature, subterms
-from ggp.text import counted
+from ggp.system.text import counted
 
 KEYWORD_ARITIES = dict((*QUERIES, TRUE, DOES))
 MAX_SUGGESTIONS = 50  # each one scans all names, so a cap keeps checking linear

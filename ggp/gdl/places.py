@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ggp.gdl import rules as gdl
 from ggp.gdl.rules import Rule
 from ggp.gdl.terms import Signature, Term, arguments, is_variable, signature, subterms, variables
-from ggp.graphs import components, reachable
+from ggp.system.graphs import components, reachable
 
 Place = tuple[Signature, int]  # one argument of a relation or a function
 ANY_SYMBOL = "any symbol"

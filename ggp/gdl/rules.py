@@ -17,7 +17,7 @@ from ggp.gdl.terms import (
     symbol_paths,
     variables,
 )
-from ggp.graphs import components, reachable
+from ggp.system.graphs import components, reachable
 
 TRUE = ("true", 1)
 DOES = ("does", 2)

@@ -14,7 +14,7 @@ from ggp.gdl.sentences import Sentence
 from ggp.gdl.strict import strict_kif
 from ggp.gdl.syntax.kif import parse_term
 from ggp.gdl.terms import Signature, Term, can_match, to_kif
-from ggp.text import excerpt, printable
+from ggp.system.text import excerpt, printable
 
 
 @dataclass(frozen=True, eq=False)

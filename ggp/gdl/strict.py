@@ -9,7 +9,7 @@ from ggp.gdl.flatten import TooManyRulesError, flatten
 from ggp.gdl.rules import Literal, Rule
 from ggp.gdl.sentences import Sentence
 from ggp.gdl.terms import Signature, Term, arguments, signature, substitute, to_kif, variables
-from ggp.graphs import reachable
+from ggp.system.graphs import reachable
 
 HINTS = (("base", 1), ("input", 2))  # they do not affect play, but some players build on them
 KEYWORDS = (*gdl.QUERIES, *HINTS, gdl.TRUE, gdl.DOES, gdl.DISTINCT)

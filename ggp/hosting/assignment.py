@@ -6,10 +6,10 @@ import sys
 from dataclasses import dataclass
 from functools import partial
 
-from ggp.children import call
 from ggp.errors import ChildError, GGPError
 from ggp.player import DEFAULT_MEMORY, Player
-from ggp.text import excerpt
+from ggp.system.children import call
+from ggp.system.text import excerpt
 
 BACKUP = "ggp.player:RandomPlayer"
 MAX_IMPORT_SECONDS = 300.0

@@ -29,7 +29,7 @@ from ggp.hosting.exchange import (
 from ggp.hosting.pool import MAX_WARM_UP_SECONDS, Handle, Pool
 from ggp.player import PLACEHOLDER
 from ggp.records.entries import Goals, MoveReport
-from ggp.text import excerpt, printable
+from ggp.system.text import excerpt, printable
 
 log = logging.getLogger("ggp")
 HANG_SECONDS = 2.0  # past its deadline, a silent worker is replaced at the next request

@@ -6,11 +6,11 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from ggp.children import Child
 from ggp.hosting import worker
 from ggp.hosting.assignment import Assignment
 from ggp.hosting.exchange import Failed, Idle, Leave, Warm, WarmUp, WorkerReply, WorkerRequest
 from ggp.records.entries import Goals
+from ggp.system.children import Child
 
 Listener = Callable[[WorkerReply | None], None]
 STOP_SECONDS = 3.0  # a worker that takes longer to leave a match is killed

@@ -13,7 +13,6 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ggp.children import Parent
 from ggp.errors import GGPError
 from ggp.game import Game
 from ggp.gdl import rules as gdl
@@ -44,7 +43,8 @@ from ggp.hosting.exchange import (
 )
 from ggp.player import Player, Seat, Turn, take_seat
 from ggp.records.entries import Goals, MoveReport
-from ggp.text import excerpt
+from ggp.system.children import Parent
+from ggp.system.text import excerpt
 from ggp.tracker import Tracker
 
 SCRAMBLED = "the manager seems to have scrambled 'sees'"

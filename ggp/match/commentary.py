@@ -6,7 +6,7 @@ from ggp.game import Game
 from ggp.history import Step
 from ggp.records.entries import EndEntry, Entry, Goals, StartEntry, StepEntry
 from ggp.records.replayer import Replayer
-from ggp.text import counted, printable
+from ggp.system.text import counted, printable
 
 
 def verdict(goals: Goals) -> str:

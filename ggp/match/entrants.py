@@ -23,7 +23,7 @@ from ggp.protocol import messages
 from ggp.protocol.messages import Dialect
 from ggp.reasoner.interpreter.counters import tabulated
 from ggp.records.entries import MoveReport
-from ggp.text import excerpt
+from ggp.system.text import excerpt
 
 log = logging.getLogger("ggp")
 FAREWELL_SECONDS = 1.0

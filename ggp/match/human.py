@@ -13,8 +13,8 @@ from ggp.match.typed_moves import MoveWords, attempted_move, meant_moves, simila
 from ggp.records.entries import EndEntry, Entry, MoveReport, StepEntry
 from ggp.records.replayer import Replayer
 from ggp.state import facts_of
-from ggp.text import counted, excerpt
-from ggp.why import why_illegal
+from ggp.system.text import counted, excerpt
+from ggp.why.explaining import why_illegal
 
 MAX_LISTED = 30
 

@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from typing import Any
 
-from ggp.children import Child, Parent
 from ggp.errors import GGPError, RulesError
 from ggp.game import Game
 from ggp.gdl.checks import read_sheet
@@ -19,9 +18,10 @@ from ggp.hosting.pool import Pool
 from ggp.match.entrants import MatchSettings, make_entrant
 from ggp.match.lineup import thinkers
 from ggp.match.referee import Referee
-from ggp.quotas import within_quota
 from ggp.records.entries import Entry, MatchResult
-from ggp.text import excerpt
+from ggp.system.children import Child, Parent
+from ggp.system.quotas import within_quota
+from ggp.system.text import excerpt
 
 Outcome = tuple["Job", "Played | GGPError"]
 log = logging.getLogger("ggp")

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from ggp.errors import MoveError, UsageError
 from ggp.game import Game
 from ggp.match.entrants import check_spec, is_url
-from ggp.quotas import available_cores
-from ggp.text import excerpt, printable
+from ggp.system.quotas import available_cores
+from ggp.system.text import excerpt, printable
 
 HUMAN = "human"
 

@@ -17,7 +17,7 @@ from ggp.match.entrants import Entrant, MatchSettings, NoMoveError
 from ggp.reasoner.engine import MAX_MATCH_STEPS
 from ggp.records.entries import EndEntry, Entry, Fault, Goals, MatchResult, MoveReport, StartEntry, StepEntry
 from ggp.state import State
-from ggp.text import excerpt, printable
+from ggp.system.text import excerpt, printable
 
 log = logging.getLogger("ggp")
 

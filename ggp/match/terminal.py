@@ -12,7 +12,7 @@ from collections.abc import AsyncIterator
 from typing import TextIO
 
 from ggp.errors import GGPError
-from ggp.text import printable
+from ggp.system.text import printable
 
 
 @functools.cache

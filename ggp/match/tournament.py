@@ -11,20 +11,20 @@ from pathlib import Path
 
 import msgspec
 
-from ggp import bundled
 from ggp.errors import GGPError, RecordError, RulesError, UsageError
 from ggp.game import Game
+from ggp.gdl import bundled
 from ggp.gdl.checks import read_sheet
 from ggp.hosting.assignment import Resources
 from ggp.match import jobs
 from ggp.match.entrants import check_spec, is_url
 from ggp.match.jobs import Job
 from ggp.match.lineup import thinkers
-from ggp.quotas import available_cores, available_memory
 from ggp.records.files import Recorder
 from ggp.records.journal import Journal
 from ggp.records.results import TournamentHeader, TournamentResult, header_line, read_results
-from ggp.text import counted, excerpt
+from ggp.system.quotas import available_cores, available_memory
+from ggp.system.text import counted, excerpt
 
 log = logging.getLogger("ggp")
 MAX_MATCHES = 1_000_000

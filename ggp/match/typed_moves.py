@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ggp.gdl.rules import LEGAL
 from ggp.gdl.sheet import Sheet
 from ggp.gdl.terms import Signature, Term
-from ggp.graphs import reachable
+from ggp.system.graphs import reachable
 
 _TOKEN = re.compile(r"[()]|[^\s(),]+")
 

@@ -4,7 +4,7 @@ import aiohttp
 
 from ggp.errors import ProtocolError
 from ggp.protocol.messages import CODEC
-from ggp.text import excerpt
+from ggp.system.text import excerpt
 
 MAX_REPLY_BYTES = 1 << 16
 

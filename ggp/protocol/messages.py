@@ -10,7 +10,7 @@ from ggp.errors import MoveError, ProtocolError
 from ggp.gdl.syntax import kif
 from ggp.gdl.terms import fold
 from ggp.history import Step
-from ggp.text import excerpt
+from ggp.system.text import excerpt
 
 CODEC = "utf-8", "surrogateescape"  # whatever bytes a symbol comes in, it goes back in the same
 MAX_CLOCK = 1e6

@@ -21,9 +21,9 @@ from ggp.hosting.pool import Pool
 from ggp.protocol import framing
 from ggp.protocol.messages import BASE_SENDER, CODEC, Abort, Dialect, Probe, Start, Update, parse_message
 from ggp.protocol.session import MatchSession
-from ggp.quotas import available_cores, within_quota
 from ggp.records.files import Recorder
-from ggp.text import excerpt, printable
+from ggp.system.quotas import available_cores, within_quota
+from ggp.system.text import excerpt, printable
 
 log = logging.getLogger("ggp")
 NAME = "ggp-agent"

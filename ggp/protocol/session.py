@@ -15,7 +15,7 @@ from ggp.hosting.host import Host
 from ggp.protocol.messages import BASE_SENDER, DRESDEN_SENDER, Dialect, Start, Update
 from ggp.records.entries import EndEntry, Entry, Fault, Goals, MoveReport, StartEntry, StepEntry
 from ggp.records.files import Recorder
-from ggp.text import counted, excerpt
+from ggp.system.text import counted, excerpt
 
 log = logging.getLogger("ggp")
 MAX_MARGIN_SHARE = 0.3  # of a clock

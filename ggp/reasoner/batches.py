@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ggp.arrays import Array
 from ggp.budget import Budget
 from ggp.errors import RulesError
 from ggp.gdl.sheet import Sheet
 from ggp.gdl.terms import Term
+from ggp.kernels.arrays import Array
 from ggp.reasoner.engine import MAX_MATCH_STEPS, Facts
 
 MAX_ROLLOUT_STEPS = 400  # a longer rollout is scored where it stands

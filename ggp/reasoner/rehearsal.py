@@ -8,13 +8,13 @@ import logging
 import tempfile
 from pathlib import Path
 
-from ggp import sweeps
-from ggp.cache import CacheEntry
-from ggp.children import Child, Parent
 from ggp.errors import GGPError
 from ggp.gdl.checks import read_sheet
+from ggp.kernels import sweeps
 from ggp.reasoner.circuit.jobs import CircuitJob, compile_rules
 from ggp.reasoner.circuit.layout import VIEW
+from ggp.system.cache import CacheEntry
+from ggp.system.children import Child, Parent
 
 _RULES = """
 (role player) (legal player stay) (legal player go) (goal player 100)

@@ -13,7 +13,7 @@ from ggp.errors import RecordError
 from ggp.records.entries import EndEntry, Entry, StartEntry, StepEntry, as_json, from_json
 from ggp.records.journal import Journal
 from ggp.records.lines import JsonLine, json_lines
-from ggp.text import printable
+from ggp.system.text import printable
 
 FORMAT, VERSION = "ggp-match", 1
 

@@ -8,7 +8,7 @@ from ggp.game import Game
 from ggp.records.entries import EndEntry, Fault, StartEntry, StepEntry
 from ggp.records.files import Record
 from ggp.records.lines import JsonLine
-from ggp.text import counted, excerpt
+from ggp.system.text import counted, excerpt
 
 FAULTS = {"TO": ("late", "no move in time"), "IL": ("illegal", "an illegal move"), "CE": ("error", "no connection")}
 

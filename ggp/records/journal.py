@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from ggp.errors import RecordError
-from ggp.files import decoding, is_device, plain_text, writing
-from ggp.locks import locked
-from ggp.text import printable
+from ggp.system.files import decoding, is_device, plain_text, writing
+from ggp.system.locks import locked
+from ggp.system.text import printable
 
 PRIVATE, ORDINARY = 0o600, 0o666
 

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 
 from ggp.errors import RecordError
-from ggp.files import decode, plain_text
-from ggp.text import excerpt, printable
+from ggp.system.files import decode, plain_text
+from ggp.system.text import excerpt, printable
 
 Typed = TypeVar("Typed")
 log = logging.getLogger("ggp")

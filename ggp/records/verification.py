@@ -19,7 +19,7 @@ from ggp.records.ggp_base import base_record, is_base_match
 from ggp.records.lines import JsonLine, json_lines, read_stored
 from ggp.records.replayer import Replayer
 from ggp.state import State, facts_of
-from ggp.text import excerpt, printable
+from ggp.system.text import excerpt, printable
 from ggp.tracker import Tracker
 
 Item = TypeVar("Item")

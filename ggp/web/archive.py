@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from ggp.errors import RecordError
-from ggp.files import writing
 from ggp.gdl.rules import CHANCE_ROLE
-from ggp.locks import InUseError, is_in_use, locked
 from ggp.match.commentary import verdict
 from ggp.records.entries import EndEntry
 from ggp.records.files import Record, read_records
 from ggp.records.lines import json_lines, read_stored
 from ggp.records.verification import verified_lines
+from ggp.system.files import writing
+from ggp.system.locks import InUseError, is_in_use, locked
 from ggp.web.timeline import Timeline
 
 NAME = r"[0-9]{8}-[0-9]{6}-[0-9a-f]{12}"

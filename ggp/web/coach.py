@@ -7,12 +7,12 @@ from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
-from ggp.children import Child, Parent
 from ggp.errors import GGPError
 from ggp.game import Game
 from ggp.history import Step
-from ggp.quotas import within_quota
 from ggp.records.entries import MoveReport
+from ggp.system.children import Child, Parent
+from ggp.system.quotas import within_quota
 
 PATIENCE_SECONDS = 180.0  # the first question may have to wait for kernels to be compiled
 MAX_BYTES = within_quota(3 << 30)

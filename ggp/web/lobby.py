@@ -14,10 +14,10 @@ from ggp.hosting.pool import Pool
 from ggp.match.entrants import MatchSettings, make_entrant
 from ggp.match.lineup import HUMAN, thinkers, threads_for
 from ggp.match.referee import Referee
-from ggp.quotas import within_quota
 from ggp.records.entries import EndEntry
 from ggp.records.files import Recorder
-from ggp.text import printable
+from ggp.system.quotas import within_quota
+from ggp.system.text import printable
 from ggp.web.archive import Archive
 from ggp.web.coach import Coach
 from ggp.web.room import Room

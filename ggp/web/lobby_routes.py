@@ -7,13 +7,13 @@ from typing import Any, Literal
 from aiohttp import web
 from msgspec import Struct
 
-from ggp.bundled import bundled_games, description
-from ggp.checking import GIVEN_UP, check
+from ggp.checker.checking import GIVEN_UP, check
 from ggp.errors import UsageError
-from ggp.files import plain_text
 from ggp.game import Game, read_game
+from ggp.gdl.bundled import bundled_games, description
 from ggp.gdl.checks import read_sheet
 from ggp.gdl.findings import Finding, InvalidRulesError
+from ggp.system.files import plain_text
 from ggp.web import page
 from ggp.web.archive import NAME
 from ggp.web.lobby import STRENGTHS, Lineup, Lobby

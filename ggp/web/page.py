@@ -9,7 +9,7 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from ggp.graphs import components
+from ggp.system.graphs import components
 from ggp.web.timeline import Timeline
 
 STATIC = Path(__file__).with_name("static")

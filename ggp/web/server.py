@@ -9,7 +9,7 @@ from urllib.parse import urljoin
 from aiohttp import web
 
 from ggp.protocol.server import cannot_listen
-from ggp.text import printable
+from ggp.system.text import printable
 from ggp.web.requests import HOST, admission, guard
 from ggp.web.room import Room
 from ggp.web.room_routes import room_routes

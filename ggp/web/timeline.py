@@ -4,8 +4,8 @@ import threading
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ggp.bundled import opening_comment
 from ggp.game import Game
+from ggp.gdl.bundled import opening_comment
 from ggp.history import Step
 from ggp.match.commentary import verdict
 from ggp.reasoner.engine import Facts

@@ -19,15 +19,15 @@ from exploit import after_a_start_clock
 
 import agent
 import ggp
-from agent.hidden.mccfr import own_set
-from agent.hidden.policies import listed_odds
-from agent.hidden.recall import ORDERED, blank_recall, move_keys, own_recall, remember
-from agent.hidden.responses import listed_keys
-from agent.hidden.table import AVERAGE, VISITS, new_table, with_room
-from agent.histories import told
-from agent.keys import distinct, hashes
+from agent.hidden.blueprint.mccfr import own_set
+from agent.hidden.blueprint.policies import listed_odds
+from agent.hidden.blueprint.responses import listed_keys
+from agent.hidden.blueprint.table import AVERAGE, VISITS, new_table, with_room
 from agent.learning import store
 from agent.moves import joint_counts, joint_moves, owners
+from agent.worlds.histories import told
+from agent.worlds.keys import distinct, hashes
+from agent.worlds.recall import ORDERED, blank_recall, move_keys, own_recall, remember
 from ggp.budget import UNLIMITED
 from ggp.gdl.syntax.kif import parse_term
 from ggp.reasoner.batches import View

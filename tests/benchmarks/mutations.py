@@ -11,7 +11,7 @@ import sys
 from collections import Counter
 
 import ggp
-from ggp.bundled import bundled_games
+from ggp.gdl.bundled import bundled_games
 from ggp.gdl.syntax.kif import without_comments
 
 KINDS = ("dropped", "misspelt", "replaced", "no question mark")

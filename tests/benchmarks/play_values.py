@@ -11,8 +11,8 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from support import budget, play
 
 import ggp
+from agent.api.solving import solve
 from agent.player import Agent
-from agent.solving import solve
 
 
 class Unhurried(Agent):

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from agent.search.exhaustive.graph import StateGraph
-from ggp.arrays import Array
 from ggp.budget import Budget
-from ggp.jit import kernel
+from ggp.kernels.arrays import Array
+from ggp.kernels.jit import kernel
 
 INSIDE, SINGLE, CYCLE = range(3)  # a state is not the last of its component; is alone in it; or ends one with a cycle
 DONE = 2**31 - 1

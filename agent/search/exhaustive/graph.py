@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agent.keys import Numbering, hashes
 from agent.moves import dead_ends, joint_counts, joint_moves
-from agent.transparency import HiddenMoveError, reveals
-from ggp.arrays import Array
+from agent.worlds.keys import Numbering, hashes
+from agent.worlds.transparency import HiddenMoveError, reveals
 from ggp.batch import Batch
 from ggp.budget import Budget
+from ggp.checker.trials import line_in_words
 from ggp.errors import DeadEndError, TooLargeError
+from ggp.kernels.arrays import Array
 from ggp.reasoner.batches import View
-from ggp.text import printable
-from ggp.trials import line_in_words
+from ggp.system.text import printable
 
 PASSES_AT_ONCE = 1_000  # times the engine's width
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ggp.arrays import Array
-from ggp.jit import helper
+from ggp.kernels.arrays import Array
+from ggp.kernels.jit import helper
 
 TOLERANCE = 1e-8
 CHECKED_EVERY = 16  # rounds

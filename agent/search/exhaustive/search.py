@@ -6,18 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agent.decision import Decision, Method, Valuation
-from agent.keys import Numbering, hashes
 from agent.memo import memo
 from agent.moves import joint_counts, joint_moves
-from agent.position import Information, Position
 from agent.search.exhaustive.graph import Exploration
 from agent.search.exhaustive.values import GraphValues
-from ggp.arrays import Array
+from agent.search.method import Decision, Method, Valuation
+from agent.worlds.keys import Numbering, hashes
+from agent.worlds.position import Information, Position
 from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError
 from ggp.errors import DeadEndError, EndlessError
 from ggp.guarantee import UNBOUNDED
+from ggp.kernels.arrays import Array
 
 SHARES = (0.5, 0.2)  # of the first budgets; later tries are brief, since tree search proves most endings
 LATER_SHARE = 0.01

@@ -14,8 +14,8 @@ from agent.search.aids import TILT
 from agent.search.exhaustive.components import CYCLE, INSIDE, Components
 from agent.search.exhaustive.graph import StateGraph
 from agent.search.exhaustive.matrix import CHECKED_EVERY, Matrix, expect, extent, solve_matrix, worst_cases
-from ggp.arrays import Array
-from ggp.jit import helper, kernel
+from ggp.kernels.arrays import Array
+from ggp.kernels.jit import helper, kernel
 
 TIE = 1e-10  # values this close differ only by rounding
 DISCOUNT = 0.999

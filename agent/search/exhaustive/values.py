@@ -6,9 +6,9 @@ from agent.search.exhaustive.components import components
 from agent.search.exhaustive.graph import StateGraph
 from agent.search.exhaustive.matrix import new_matrix
 from agent.search.exhaustive.sweeps import ENDING, MIXED, UNSETTLED, Table, strategy_at, sweep
-from ggp.arrays import Array
 from ggp.budget import Budget
 from ggp.guarantee import UNBOUNDED
+from ggp.kernels.arrays import Array
 
 ENDLESS = 1e-7  # endless play is worth this much less than the lowest goal
 ROUNDING = 1e-11

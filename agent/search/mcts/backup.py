@@ -9,9 +9,9 @@ import numpy as np
 from agent.search.mcts.prove import prove
 from agent.search.mcts.tree import SIMULTANEOUS, Tree, proof_length
 from agent.search.mcts.walks import MIXING, Paths, SearchParameters, regret_share
-from ggp.arrays import Array
-from ggp.bits import try_lock, unlock
-from ggp.jit import helper
+from ggp.kernels.arrays import Array
+from ggp.kernels.bits import try_lock, unlock
+from ggp.kernels.jit import helper
 
 MAX_VISITS = 4e6  # counts are halved here, before float32 loses single visits
 SPITE = 1e-4  # enough to outweigh rounding, and too little to outweigh a real difference

@@ -5,8 +5,8 @@ import numpy as np
 from agent.search.aids import is_ideal
 from agent.search.mcts.tree import Tree
 from agent.search.mcts.walks import SearchParameters
-from ggp.bits import publish
-from ggp.jit import helper, kernel
+from ggp.kernels.bits import publish
+from ggp.kernels.jit import helper, kernel
 
 TIE = 3e-7  # values this close differ only by rounding
 MAX_LENGTH = 2**15 - 1

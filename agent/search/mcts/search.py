@@ -7,8 +7,6 @@ from functools import partial
 
 import numpy as np
 
-from agent.decision import Decision, Method, Valuation
-from agent.position import Information, Position
 from agent.search.aids import ideals
 from agent.search.evaluator import Evaluator
 from agent.search.mcts.prove import TIE, best_proven
@@ -26,12 +24,14 @@ from agent.search.mcts.tree import (
 )
 from agent.search.mcts.walker import FULL, Walker
 from agent.search.mcts.walks import SearchParameters
-from agent.threads import run_together
-from ggp.arrays import Array
+from agent.search.method import Decision, Method, Valuation
+from agent.search.threads import run_together
+from agent.worlds.position import Information, Position
 from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError
 from ggp.errors import DeadEndError
 from ggp.guarantee import UNBOUNDED
+from ggp.kernels.arrays import Array
 
 FINAL_DOUBT = 4.0  # the move that is played is chosen with so many times the usual doubt
 MAX_EXACT_GOAL = 800  # up to here, the tree's seven digits hold four decimals

@@ -12,8 +12,8 @@ import numpy as np
 from agent.search.mcts.backup import back_up
 from agent.search.mcts.tree import NONE, SIMULTANEOUS, Tree, find
 from agent.search.mcts.walks import MAX_DEPTH, MIXING, Paths, SearchParameters, link_key, regret_share
-from ggp.bits import uniform
-from ggp.jit import helper, kernel
+from ggp.kernels.bits import uniform
+from ggp.kernels.jit import helper, kernel
 
 SPREAD_VISITS = 4_000.0  # a node with far fewer stays with its best moves, so that lines are followed deep
 SPREAD_MOVES = 8  # one with more spreads less, or its poor moves together would take all visits

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ggp.arrays import Array
-from ggp.bits import acquire, fetch_add, mix, publish
-from ggp.jit import helper, kernel
+from ggp.kernels.arrays import Array
+from ggp.kernels.bits import acquire, fetch_add, mix, publish
+from ggp.kernels.jit import helper, kernel
 
 NONE = 0  # node 0 is never used
 SIMULTANEOUS = -1  # as a node's mover

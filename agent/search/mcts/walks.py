@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from agent.search.mcts.tree import Tree, state_key
-from ggp.arrays import Array
-from ggp.bits import mix
-from ggp.jit import helper
+from ggp.kernels.arrays import Array
+from ggp.kernels.bits import mix
+from ggp.kernels.jit import helper
 
 MAX_DEPTH = 160
 MIXING = 0.1  # the share of uniform choices at a simultaneous node

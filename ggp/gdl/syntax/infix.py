@@ -19,7 +19,7 @@ from ggp.gdl.syntax.prefix import CONNECTIVES, SentenceReader, name_of
 from ggp.gdl.syntax.stanford.builtins import BUILT_INS
 from ggp.gdl.syntax.stanford.translation import translate
 from ggp.gdl.terms import fold
-from ggp.text import excerpt
+from ggp.system.text import excerpt
 
 _SENTENCE_START = re.compile(r"\s*(?:[a-z][\w-]*(?: ?\(|\s*(?::[-:]|<=|\.\s|\.?\s*$))|:-|[#{]|\d+\s*\{)")
 

@@ -10,7 +10,7 @@ from ggp.gdl.findings import Source
 from ggp.gdl.syntax.kif import MAX_DEPTH, Group, Node, Word, check_brackets
 from ggp.gdl.syntax.prefix import name_of
 from ggp.gdl.terms import allow_deep_recursion
-from ggp.text import excerpt
+from ggp.system.text import excerpt
 
 # A space keeps these apart from every name that an author can write.
 OPERATION, TRANSITION, DEFINITION = ":: ", "==> ", ":= "

@@ -10,7 +10,7 @@ import pyparsing as pp
 from ggp.errors import MoveError
 from ggp.gdl.findings import InvalidRulesError, Source
 from ggp.gdl.terms import Term, allow_deep_recursion, fold
-from ggp.text import excerpt
+from ggp.system.text import excerpt
 
 MAX_DEPTH = 200
 SHALLOW_DEPTH = 5

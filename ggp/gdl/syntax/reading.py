@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 
 from ggp.errors import RulesError
-from ggp.files import decode, plain_text
 from ggp.gdl.findings import Source
-from ggp.text import printable
+from ggp.system.files import decode, plain_text
+from ggp.system.text import printable
 
 MAX_CHARACTERS = 8 << 20
 # Dropping the nulls restores such UTF-16 only if every character had one. Comments do not matter.

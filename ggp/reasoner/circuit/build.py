@@ -14,17 +14,17 @@ from pathlib import Path
 
 import numpy as np
 
-from ggp.cache import CacheEntry
-from ggp.children import POLL_SECONDS, Child, call
 from ggp.errors import CircuitError, GGPError, NegationCycleError
 from ggp.gdl.findings import InvalidRulesError
 from ggp.gdl.sheet import Sheet
-from ggp.quotas import within_quota
 from ggp.reasoner.circuit import jobs
 from ggp.reasoner.circuit.jobs import CircuitJob, CircuitReply, Milestone
 from ggp.reasoner.circuit.layout import Circuit
 from ggp.reasoner.engine import Facts
 from ggp.reasoner.interpreter.counters import tabulated
+from ggp.system.cache import CacheEntry
+from ggp.system.children import POLL_SECONDS, Child, call
+from ggp.system.quotas import within_quota
 
 MAX_SECONDS = 20.0
 MAX_SECONDS_IF_GROWING = 3.0  # terms that nest ever deeper either ground at once or never

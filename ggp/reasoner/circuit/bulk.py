@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ggp.arrays import Array
+from ggp.kernels.arrays import Array
+from ggp.kernels.sweeps import Sweep
 from ggp.reasoner.circuit.graph import FALSE, TRUE, Graph
 from ggp.reasoner.grounding.program import GroundProgram
-from ggp.sweeps import Sweep
 
 
 class BulkGates:

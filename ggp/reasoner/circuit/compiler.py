@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ggp.arrays import Array
 from ggp.gdl import rules as gdl
 from ggp.gdl.goals import goal_value
 from ggp.gdl.terms import Signature, Term, to_kif
+from ggp.kernels.arrays import Array
 from ggp.reasoner.batches import Feature
 from ggp.reasoner.circuit import layout as stage
 from ggp.reasoner.circuit.chooser import RandomMove, choose, random_bits_needed

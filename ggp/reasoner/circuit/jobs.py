@@ -10,13 +10,13 @@ from typing import TypeAlias
 
 from msgspec import Struct
 
-from ggp.children import Parent
 from ggp.errors import CircuitError, GGPError
 from ggp.gdl.rules import Rule
 from ggp.gdl.terms import Term, allow_deep_recursion
+from ggp.kernels.sweeps import load_numba_soon
 from ggp.reasoner.circuit.layout import Circuit
 from ggp.reasoner.engine import Facts
-from ggp.sweeps import load_numba_soon
+from ggp.system.children import Parent
 
 SMALL_GAME_SECONDS = 0.6
 

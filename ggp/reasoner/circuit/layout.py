@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ggp.arrays import Array
 from ggp.gdl.terms import Term
+from ggp.kernels.arrays import Array
 from ggp.reasoner.batches import Feature
 from ggp.reasoner.engine import Facts
 

@@ -9,9 +9,9 @@ from itertools import chain
 
 import numpy as np
 
-from ggp.arrays import Array, stable_order
+from ggp.kernels.arrays import Array, stable_order
+from ggp.kernels.sweeps import Sweep
 from ggp.reasoner.circuit.graph import A, B, C
-from ggp.sweeps import Sweep
 
 TABLE, LEAF, MERGED = 3, -1, -2
 MAX_READERS = 64  # of a gate that is merged into them

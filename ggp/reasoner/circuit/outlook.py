@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ggp.arrays import Array
 from ggp.gdl.terms import Term
-from ggp.graphs import reachable
+from ggp.kernels.arrays import Array
 from ggp.reasoner.circuit.graph import FALSE, TRUE, Graph
 from ggp.reasoner.circuit.phases import Clock, possible_ticks
+from ggp.system.graphs import reachable
 
 
 def ceilings_by_step(

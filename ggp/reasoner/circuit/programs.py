@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ggp.arrays import Array
+from ggp.kernels.arrays import Array
 from ggp.reasoner.circuit.chooser import RandomMove
 from ggp.reasoner.circuit.graph import Graph
 from ggp.reasoner.circuit.layout import ADVANCE, STAGES

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ggp.arrays import Array, stable_order
+from ggp.kernels.arrays import Array, stable_order
+from ggp.kernels.sweeps import Sweep
 from ggp.reasoner.circuit.layout import CHOOSE_OPEN, DRAW, PARENT
 from ggp.reasoner.circuit.netlist import LEAF, TABLE, WITH_INVERTED, copies, fused, postorder
-from ggp.sweeps import Sweep
 
 IN_THE_ORDER_MADE = DRAW, CHOOSE_OPEN  # the chooser makes its gates in a better order than a walk would find
 NOWHERE = -1

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ggp.arrays import Array
+from ggp.kernels.arrays import Array
 from ggp.reasoner.circuit.bulk import BulkGates
 from ggp.reasoner.circuit.cycles import CycleSolver, Equations
 from ggp.reasoner.circuit.graph import FALSE, TRUE, Graph

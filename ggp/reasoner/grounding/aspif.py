@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ggp.arrays import Array, stable_order
 from ggp.errors import CircuitError
 from ggp.gdl import rules as gdl
 from ggp.gdl.terms import Signature, Term
+from ggp.kernels.arrays import Array, stable_order
 from ggp.reasoner.grounding.program import ALWAYS, GroundProgram
 
 _SHOWN = re.compile(rb"\n4 \d+ (\w+)(\S*) [01] ?(\d*)")  # the name, the arguments, and the atom unless it is a fact

@@ -1,12 +1,12 @@
-"""The searches of `ggp.graphs`, for graphs that are too large for Python's own containers."""
+"""The searches of `ggp.system.graphs`, for graphs that are too large for Python's own containers."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from ggp.arrays import Array, stable_order
-from ggp.sweeps import Sweep
+from ggp.kernels.arrays import Array, stable_order
+from ggp.kernels.sweeps import Sweep
 
 EDGES_PER_GATE = 4  # a sweep over so many takes as long as one gate does
 _NEW, _OPEN = -2, -1  # in place of a component

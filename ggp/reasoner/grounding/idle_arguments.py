@@ -14,8 +14,8 @@ from typing import NamedTuple
 from ggp.gdl import rules as gdl
 from ggp.gdl.rules import Literal, Rule
 from ggp.gdl.terms import Signature, Term, arguments, is_variable, symbol_paths, variables
-from ggp.graphs import components, reachable
 from ggp.reasoner.grounding.domains import Domain, Domains, size
+from ggp.system.graphs import components, reachable
 
 LARGE = 4_000  # combinations of the values that a relation's arguments can take
 MAX_VARIANTS = 8  # of one relation

@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ggp.arrays import Array
 from ggp.errors import NegationCycleError
 from ggp.gdl import rules as gdl
 from ggp.gdl.terms import Signature, Term
+from ggp.kernels.arrays import Array
 from ggp.reasoner.grounding.edges import Edges
 
 NEVER, ALWAYS = 0, 1  # an atom without rules, and the atom that stands for every fact

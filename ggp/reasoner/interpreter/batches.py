@@ -7,11 +7,11 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from ggp.arrays import Array
 from ggp.budget import UNLIMITED, Budget
 from ggp.gdl.goals import goal_range, score
 from ggp.gdl.sheet import Sheet
 from ggp.gdl.terms import Term
+from ggp.kernels.arrays import Array
 from ggp.reasoner.batches import MAX_ROLLOUT_STEPS, BatchEngine, GoalAnalysis, View
 from ggp.reasoner.engine import MAX_MATCH_STEPS, Facts, percept_key
 from ggp.reasoner.interpreter.engine import Interpreter

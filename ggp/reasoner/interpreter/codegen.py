@@ -12,10 +12,10 @@ from typing import Any
 
 from ggp.gdl import rules as gdl
 from ggp.gdl.terms import Term, depth, is_variable, signature, substitute, variables
-from ggp.graphs import components
 from ggp.reasoner.interpreter.limits import MAX_ANSWERS, MAX_CHAIN, Limits
 from ggp.reasoner.interpreter.plans import Clause, Plan, Subgoal
 from ggp.reasoner.interpreter.tabling import ComputedIndex, Fixpoint, StaticTable
+from ggp.system.graphs import components
 
 FACTS, GROUPS, MOVES = -1, -2, -3
 MAX_LOOPS = 15  # Python allows twenty nested blocks; later joins go into a generator

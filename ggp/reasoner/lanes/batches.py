@@ -4,10 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ggp.arrays import Array
 from ggp.budget import Budget
 from ggp.gdl.sheet import Sheet
 from ggp.gdl.terms import Term
+from ggp.kernels.arrays import Array
 from ggp.reasoner.batches import GROUP, MAX_ROLLOUT_STEPS, BatchEngine, Feature, GoalAnalysis, RowLayout, Traces, View
 from ggp.reasoner.circuit.features import CAN_END
 from ggp.reasoner.circuit.layout import LANES, MAX_PHASES, PHASE_BITS, WORDS

@@ -1,8 +1,8 @@
 """Views and steps batches of states on the lanes, a phase at a time."""
 
-from ggp.arrays import Array
-from ggp.bits import lowest_bit
-from ggp.jit import kernel
+from ggp.kernels.arrays import Array
+from ggp.kernels.bits import lowest_bit
+from ggp.kernels.jit import kernel
 from ggp.reasoner.circuit.layout import ADVANCE, LANES, MAX_PHASES, NOTICE, SEES, STAGES, VIEW, WORDS
 from ggp.reasoner.lanes.memory import (
     ALIVE,

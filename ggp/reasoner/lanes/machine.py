@@ -8,16 +8,16 @@ from functools import cache
 
 import numpy as np
 
-from ggp.arrays import Array
-from ggp.cache import CacheEntry
 from ggp.gdl.goals import goal_value
 from ggp.gdl.sheet import Sheet
 from ggp.gdl.terms import signature
+from ggp.kernels.arrays import Array
 from ggp.reasoner.circuit.layout import DRAW, GOALS, LANES, MOVE, PHASE_BITS, VIEW, WORDS, Circuit
 from ggp.reasoner.engine import Facts, percept_key
 from ggp.reasoner.grounding.narrowing import permanent_shapes
 from ggp.reasoner.lanes.memory import COUNTER_BITS, GENERATOR, GOAL_COUNTERS, CircuitArrays
 from ggp.reasoner.native import code as native
+from ggp.system.cache import CacheEntry
 
 log = logging.getLogger("ggp")
 MAX_NATIVE_GATES = 4_000_000

@@ -6,9 +6,9 @@ bits. Arrays that hold a batch have one row an item.
 
 from typing import Any, NamedTuple
 
-from ggp.arrays import Array
-from ggp.bits import lowest_bit, mix
-from ggp.jit import helper
+from ggp.kernels.arrays import Array
+from ggp.kernels.bits import lowest_bit, mix
+from ggp.kernels.jit import helper
 from ggp.reasoner.circuit.layout import GOALS, LANES, MAX_PHASES, STAGES, WORDS, Layout
 from ggp.reasoner.lanes.vectors import call_program, load, splat, store
 

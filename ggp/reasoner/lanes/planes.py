@@ -5,9 +5,9 @@ A plane holds one bit for each of 512 worlds. `planes[block]` is flat, and has t
 
 from typing import Any, NamedTuple
 
-from ggp.arrays import Array
-from ggp.bits import lowest_bit, store_flags
-from ggp.jit import helper, kernel
+from ggp.kernels.arrays import Array
+from ggp.kernels.bits import lowest_bit, store_flags
+from ggp.kernels.jit import helper, kernel
 from ggp.reasoner.circuit.layout import ADVANCE, CHOOSE, DECOR, DRAW, LANES, PHASE_BITS, SEES, VIEW, WORDS
 from ggp.reasoner.lanes.memory import CircuitArrays, collect_goals, count_goals, first_lanes, run, seed_lanes
 from ggp.reasoner.lanes.playouts import toss_coins

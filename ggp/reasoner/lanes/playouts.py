@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ggp.arrays import Array
-from ggp.jit import helper, kernel
+from ggp.kernels.arrays import Array
+from ggp.kernels.jit import helper, kernel
 from ggp.reasoner.circuit.layout import (
     ADVANCE,
     CHOOSE,

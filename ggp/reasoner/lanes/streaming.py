@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from ggp.arrays import Array
+from ggp.kernels.arrays import Array
 from ggp.reasoner.engine import Facts
 from ggp.reasoner.lanes import playouts
 from ggp.reasoner.lanes.machine import Machine

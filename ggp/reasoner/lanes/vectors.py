@@ -6,9 +6,9 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 
-from ggp.jit import intrinsic
+from ggp.kernels.jit import intrinsic
+from ggp.kernels.simd import vector_kind
 from ggp.reasoner.circuit.layout import LANES, WORDS
-from ggp.simd import vector_kind
 
 VECTOR = ir.VectorType(ir.IntType(64), WORDS)
 _INSTRUCTIONS = {

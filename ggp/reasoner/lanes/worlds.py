@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ggp.arrays import Array
 from ggp.budget import UNLIMITED
 from ggp.gdl.sheet import Sheet
+from ggp.kernels.arrays import Array
 from ggp.reasoner.circuit.layout import LANES, PHASE_BITS, WORDS
 from ggp.reasoner.engine import Facts
 from ggp.reasoner.lanes import planes as kernels

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import llvmlite
 import llvmlite.binding as llvm
 
-from ggp.arrays import Array
+from ggp.kernels.arrays import Array
 from ggp.reasoner.circuit.layout import SLOT_BYTES, Circuit
 from ggp.reasoner.native import arm, x86
 from ggp.reasoner.native.gates import TERNARY_LOGIC, VECTOR, emit_gate

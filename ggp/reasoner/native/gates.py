@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ggp.arrays import Array
+from ggp.kernels.arrays import Array
 from ggp.reasoner.circuit.graph import A, B, C, evaluate
 from ggp.reasoner.circuit.layout import WORDS
 

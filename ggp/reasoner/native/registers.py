@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ggp.arrays import Array
+from ggp.kernels.arrays import Array
+from ggp.kernels.sweeps import Sweep
 from ggp.reasoner.circuit.graph import A, B, C
 from ggp.reasoner.native.gates import BUT, ONES, RESTRICTED, as_two_input_gates
-from ggp.sweeps import Sweep
 
 # The columns of an instruction. The second operand is a slot, or a register if the slot is NONE.
 # A gate's operation is its truth table over the second operand, the first and the target, or one of `gates.OPERATIONS`.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ggp.arrays import Array
+from ggp.kernels.arrays import Array
 from ggp.reasoner.circuit.layout import SLOT_BYTES
 from ggp.reasoner.native.registers import GATE, NONE, SLOT
 

@@ -11,7 +11,7 @@ from ggp.gdl.rules import Literal
 from ggp.gdl.sentences import Sentence
 from ggp.gdl.syntax.stanford.arithmetic import FOLDS, TESTS, UNARY, Operation, number
 from ggp.gdl.terms import Term, is_variable
-from ggp.graphs import reachable
+from ggp.system.graphs import reachable
 
 LEAST_RANGE, MAX_RANGE = 128, 10_000  # a counter's table goes up to twice the largest number in the rules
 MAX_ROWS, MAX_COUNTED, MAX_NESTING = 200_000, 2_000, 4

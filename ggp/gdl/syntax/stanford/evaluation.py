@@ -17,7 +17,7 @@ from ggp.gdl.syntax.stanford.arithmetic import FOLDS, HOLDS, TESTS, UNARY, Opera
 from ggp.gdl.syntax.stanford.builtins import BUILT_INS, COUNT, UNSUPPORTED, Use, counting_rules
 from ggp.gdl.syntax.stanford.clauses import Clauses, Formula, WrittenRule, formula_of
 from ggp.gdl.terms import Signature, Term, arguments, is_variable, signature, substitute, subterms, unify, variables
-from ggp.graphs import reachable
+from ggp.system.graphs import reachable
 
 MAX_HELPERS, MAX_NESTED_CALLS = 20_000, 100
 KEYWORDS = ("true", "does", "next", "sees", "input", "base", "init", "legal", "goal", "knows")  # of GDL, but not here

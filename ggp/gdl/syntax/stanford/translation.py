@@ -13,7 +13,7 @@ from ggp.gdl.syntax.stanford.builtins import BUILT_INS, UNSUPPORTED, Tables, tab
 from ggp.gdl.syntax.stanford.clauses import Clauses, Formula, WrittenRule
 from ggp.gdl.syntax.stanford.evaluation import Evaluation, atom_of
 from ggp.gdl.terms import Signature, Term, arguments, is_variable, signature, variables
-from ggp.graphs import reachable
+from ggp.system.graphs import reachable
 
 IDLE = "noop"
 MOVER = "mover role"

@@ -1,0 +1,1 @@
+"""Regret minimisation from sampled matches."""

@@ -1,0 +1,1 @@
+"""Regret minimisation over a game's whole tree."""

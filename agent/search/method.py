@@ -1,0 +1,67 @@
+"""What a method of search is asked, and what it answers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from agent.worlds.position import Position
+from ggp.budget import Budget
+from ggp.errors import TooLargeError
+from ggp.guarantee import UNBOUNDED
+
+NOISE = 0.05  # a move below this share of the likeliest one's probability is left over from exploring
+
+
+def mixture(weights: Mapping[int, float]) -> dict[int, float]:
+    """Probabilities in proportion to the weights, without the noise."""
+    least = NOISE * max(weights.values())
+    total = sum(weight for weight in weights.values() if weight >= least)
+    return {move: weight / total for move, weight in weights.items() if weight >= least}
+
+
+@dataclass
+class Decision:
+    """How to move in one position. Moves are the engine's numbers, and values are expected goals."""
+
+    method: str
+    policy: dict[int, float]  # the probability of each move
+    value: float | None = None
+    values: dict[int, float] = field(default_factory=dict)  # of each move that was weighed
+    error_bound: float = UNBOUNDED  # of `value` and the policy
+    playouts: int = 0
+    is_provisional: bool = False  # the next method should try to do better
+    error_bounds: dict[int, float] = field(default_factory=dict)  # of `values`; the rest of those are estimates
+
+    def draw(self, rng: np.random.Generator) -> int:
+        odds = np.array(list(self.policy.values()))
+        return list(self.policy)[rng.choice(len(odds), p=odds / odds.sum())]
+
+
+@dataclass
+class Valuation:
+    """What a position is worth when all roles play well."""
+
+    method: str
+    values: dict[int, float]  # by role
+    error_bound: float
+    exploitability: float | None = None
+
+
+class Method(ABC):
+    """One way to think. It keeps what it has worked out from move to move, and takes its own share of a budget.
+
+    Where it is of no use it raises TooLargeError or OutOfBudgetError, and the next method is tried.
+    """
+
+    @abstractmethod
+    def decide(self, position: Position, budget: Budget, incumbent: Decision | None) -> Iterator[Decision]:
+        """Yields ever better decisions. `incumbent` is a provisional one from an earlier method."""
+
+    def solve(self, position: Position, budget: Budget) -> Valuation:
+        """May also raise EndlessError or DeadEndError. What it has found is still used by `decide`."""
+        raise TooLargeError
+
+    def ponder(self, position: Position, budget: Budget) -> None:  # noqa: B027
+        """Thinks on while the other roles move."""

@@ -1,0 +1,1 @@
+"""What a role knows: its history, its belief, and the keys that name them."""

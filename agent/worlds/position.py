@@ -1,0 +1,79 @@
+"""What one role knows when it must move."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import numpy as np
+
+from agent.worlds.belief import Belief, BeliefTracker
+from agent.worlds.transparency import check_step, seems_transparent
+from ggp.batch import Batch
+from ggp.budget import Budget, OutOfBudgetError
+from ggp.history import Step
+from ggp.reasoner.engine import Facts
+
+
+class Information(Enum):
+    PERFECT = auto()  # every role is told every move
+    TRANSPARENT = auto()  # the percepts have told every player the state so far, and seem always to
+    HIDDEN = auto()
+
+
+@dataclass(frozen=True)
+class Position:
+    role: int
+    belief: Belief  # a single state, unless information is hidden
+    history: Sequence[Step]  # as much of each step as is believed
+    moves: list[int]  # those that are legal, or most likely to be, in rising order
+    information: Information
+    is_certain: bool = True  # it follows from what was told, with no sampling and no guessing
+
+    @property
+    def states(self) -> Batch:
+        return self.belief.states
+
+
+def known_position(start: Batch, role: int, facts: Facts, history: Sequence[Step] = ()) -> Position:
+    state = start.with_rows(start.engine.pack(facts))
+    moves = sorted(state.view().legal(0, role).tolist())
+    return Position(role, Belief(state, np.ones(1)), history, moves, Information.PERFECT)
+
+
+class Observer:
+    """Follows a match by one role's percepts. `start` may be any state that all roles know."""
+
+    def __init__(self, start: Batch, role: int, memory: int, *, is_trusting: bool = False) -> None:
+        self._role, self._tracker = role, BeliefTracker(start, role, memory, is_trusting=is_trusting)
+        self._is_transparent = seems_transparent(start)
+        self._is_checked = True  # every joint move of each step so far was tried
+
+    def position(self, history: Sequence[Step], budget: Budget) -> Position | None:
+        """None if the time ran out. The next call then goes on from where this one stopped."""
+        tracker = self._tracker
+        while self._is_transparent and len(tracker.readings) < len(history):
+            self._check_next_step(budget)
+            if not tracker.follow(history, budget, len(tracker.readings) + 1):
+                return None
+            self._is_transparent &= len(tracker.belief) == 1
+        if not tracker.follow(history, budget):
+            return None
+        is_certain = tracker.belief.is_exact and not tracker.has_doubts
+        return Position(
+            self._role,
+            tracker.belief,
+            tracker.readings,
+            tracker.likely_moves(budget.share(0.5)),
+            Information.TRANSPARENT if self._is_transparent else Information.HIDDEN,
+            is_certain and (self._is_checked or not self._is_transparent),
+        )
+
+    def _check_next_step(self, budget: Budget) -> None:
+        """A move that hides the state may be too rare for random matches to meet, so each real step is checked."""
+        state, share = self._tracker.belief.states, budget.share(0.3)
+        try:
+            limit = min(max(share.affords(state.engine.measured_pace / 4), 16), 1000 * state.engine.width)
+            self._is_transparent, tried_all, _ = check_step(state, limit, share)
+            self._is_checked &= tried_all
+        except OutOfBudgetError:
+            self._is_checked = False

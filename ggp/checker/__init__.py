@@ -1,0 +1,1 @@
+"""Finds the faults and the slips of a rule sheet."""

@@ -1,0 +1,1 @@
+"""Compiles kernels, and gives them bits and vectors."""

@@ -1,0 +1,1 @@
+"""Files, the cache, child processes, cores and memory."""

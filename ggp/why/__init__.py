@@ -1,0 +1,1 @@
+"""Why a sentence holds, or does not."""
