@@ -1,203 +1,162 @@
 """The one place that picks a method, for play and for solving."""
 
 import contextlib
-import os
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
+from enum import Enum, auto
 
 from agent.hidden.blueprint.refining import BlueprintSearch
 from agent.hidden.cfr.whole_game import WholeGameCFR
 from agent.hidden.expectimax.search import Expectimax
 from agent.hidden.ismcts import InformationSetSearch
-from agent.hidden.sampling import LearntSampledSearch, SampledSearch
-from agent.learning.hidden_learner import HiddenLearner
-from agent.learning.learner import Learner
-from agent.learning.store import OFF
-from agent.memo import memo
+from agent.hidden.sampling import SampledSearch
+from agent.learning.trainer import Trainer
 from agent.search.beam import BeamSearch
-from agent.search.evaluator import Playouts
 from agent.search.exhaustive.search import ExhaustiveSearch
 from agent.search.mcts.search import TreeSearch
 from agent.search.method import Decision, Method, Valuation
+from agent.settings import Settings
 from agent.worlds.position import Information, Position
 from agent.worlds.survey import seems_larger
-from agent.worlds.transparency import HiddenMoveError, hides
+from agent.worlds.transparency import HiddenMoveError
 from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError
 from ggp.errors import DeadEndError, EndlessError, TooLargeError
 from ggp.guarantee import UNBOUNDED
 
-SOLVING_SHARE, MIN_SOLVING_SECONDS = 0.1, 1.8  # of a start clock that also has time for learning
-PUZZLE_LEARNING_SHARE = 0.3  # the rest is for finding a line
-VAST_HISTORIES, VAST_SHARE = 1e9, 0.02  # so large a tree fits only if most of its histories can be merged
+
+class Kind(Enum):
+    PUZZLE = auto()  # one role
+    KNOWN = auto()  # every player knows the state
+    OPEN_SOLITAIRE = auto()  # one player against chance, whose percepts seem to tell the state
+    HIDDEN_SOLITAIRE = auto()
+    HIDDEN = auto()
+    BASELINE = auto()  # any game with percepts, for `agent.baseline`
+
+
+# From the most exact to the least. A method that does not fit, or lacks what it must have learnt, gives way.
+METHODS: dict[Kind, tuple[type[Method], ...]] = {
+    Kind.PUZZLE: (BeamSearch, TreeSearch),
+    Kind.KNOWN: (ExhaustiveSearch, TreeSearch),
+    Kind.OPEN_SOLITAIRE: (ExhaustiveSearch, TreeSearch),
+    Kind.HIDDEN_SOLITAIRE: (Expectimax, BlueprintSearch, SampledSearch, InformationSetSearch),
+    Kind.HIDDEN: (WholeGameCFR, BlueprintSearch, SampledSearch, InformationSetSearch),
+    Kind.BASELINE: (SampledSearch,),
+}
+# Where only a proof is of use. The tree does not check that percepts tell the state, so expectimax goes first.
+PROVERS = METHODS | {Kind.PUZZLE: (BeamSearch,), Kind.OPEN_SOLITAIRE: (ExhaustiveSearch, Expectimax, TreeSearch)}
 
 
 class Planner:
-    """Tries the methods that suit a position, from the most to the least exact. It serves one match at a time."""
+    """Tries the methods that suit a position. It serves one match at a time, and may start from an earlier proof."""
 
-    _learns_hidden = True
-
-    def __init__(self, start: Batch, threads: int, memory: int) -> None:
-        self._start, self._threads, self._memory = start, threads, memory
-        self._exhaustive = ExhaustiveSearch(memory)
-        self._whole_game = WholeGameCFR(start, memory)
-        self._hidden = HiddenLearner(start, threads, memory) if self._learns_hidden and hides(start) else None
-        self._learner = self._hidden or Learner(start, threads, memory)
-        self._refining: BlueprintSearch | None = None
-        self._tree: TreeSearch | None = None
-        self._expectimax: Expectimax | None = None
-        self._last: Method | None = None  # the method that had the last word
-        self._is_proven = False  # by that method
+    def __init__(self, start: Batch, settings: Settings, proof: Method | None = None) -> None:
+        self.start, self.settings, self.trainer = start, settings, Trainer(start, settings)
+        self.proof = proof  # the method that had the last word, if that was proven
+        self._last = proof  # that method in any case
+        self._methods = {type(proof): proof} if proof else {}
         self._hides = False  # a game that seemed transparent has turned out not to be
 
-    def _methods(self, position: Position, budget: Budget, *, for_proof: bool) -> Iterator[Method]:
-        """Each is yielded only once those before it have failed. `for_proof` says that estimates are of no use."""
-        sheet = self._start.sheet
-        is_alone = len(sheet.players) == 1
-        if is_alone and sheet.chance is None:
-            if self._learner.uses_network(budget):
-                self._beam.also_rank_by(self._learner.evaluator(budget))
-            yield self._beam
-            if not for_proof and not budget.is_spent:
-                yield self._tree_search(budget)
-            return
-        if self._is_known(position, budget):
-            if self._is_proven and self._last is not None:
-                yield self._last  # so that play keeps to a proof
-            yield self._exhaustive
-        is_known = self._is_known(position, budget)  # exhaustive search may have met a hidden move
-        if is_alone and (not is_known or (for_proof and position.information is Information.TRANSPARENT)):
-            self._expectimax = self._expectimax or Expectimax(self._start, self._memory // 2, budget)
-            yield self._expectimax
-        if is_known:
-            yield self._tree_search(budget)
-            return
-        if not is_alone and os.environ.get("GGP_WHOLE_TREE", "").lower() not in OFF:
-            yield self._whole_game
-        if not for_proof:
-            yield from self._estimates(budget)
+    def _kind(self, position: Position, budget: Budget) -> Kind:
+        sheet, information = self.start.sheet, position.information
+        if self.settings.only_samples and information is not Information.PERFECT:
+            return Kind.BASELINE
+        if len(sheet.players) == 1 and sheet.chance is None:
+            return Kind.PUZZLE
+        if information is Information.PERFECT:
+            return Kind.KNOWN
+        if information is Information.HIDDEN or self._hides or self.start.memo(budget).get("hides"):
+            return Kind.HIDDEN_SOLITAIRE if len(sheet.players) == 1 else Kind.HIDDEN
+        return Kind.OPEN_SOLITAIRE if len(sheet.players) == 1 else Kind.KNOWN
 
-    def _estimates(self, budget: Budget) -> Iterator[Method]:
-        """The methods for a hidden game that is too large to solve."""
-        if self._hidden is not None:
-            self._hidden.make_up(budget.share(0.5))
-            if (blueprint := self._hidden.blueprint(budget)) is not None:
-                self._refining = self._refining or BlueprintSearch(
-                    self._start, blueprint, self._threads, self._memory // 3
-                )
-                yield self._refining
-            elif self._hidden.uses_network(budget):
-                yield self._learnt_sampled(budget)
-        yield InformationSetSearch(self._threads, self._memory // 3, lambda: self._sampled)
+    def _suited(self, position: Position, budget: Budget, *, for_proof: bool = False) -> Iterator[Method]:
+        """A proof comes first, so that play keeps to it. The kind is judged anew, since a method may change it."""
+        tried: set[type[Method]] = set()
+        while True:
+            kind = self._kind(position, budget)
+            listed = [each for each in PROVERS[kind] if type(self.proof) is each]
+            listed += (PROVERS if for_proof else METHODS)[kind]
+            if TreeSearch not in listed:
+                self._methods.pop(TreeSearch, None)  # the others need its memory
+            if (method := next((each for each in listed if each not in tried), None)) is None:
+                return
+            tried.add(method)
+            if method not in self._methods:
+                self._methods[method] = method(self.start, self.settings, self.trainer.champion)
+            yield self._methods[method]
 
     def renew(self) -> None:
         """Before a position that does not follow from the last. Methods that have failed get another try."""
-        self._exhaustive.renew()
-        self._whole_game.renew()
-        self._is_proven = False
-        self.__dict__.pop("_beam", None)
-
-    def _is_known(self, position: Position, budget: Budget) -> bool:
-        """Whether all players can be taken to know the state, now and later."""
-        if position.information is Information.TRANSPARENT:
-            return not (self._hides or memo(self._start, budget).get("hides"))
-        return position.information is Information.PERFECT
-
-    @cached_property
-    def _beam(self) -> BeamSearch:
-        return BeamSearch(self._start, self._memory)
-
-    def _tree_search(self, budget: Budget, memory: int = 0) -> TreeSearch:
-        evaluator = self._learner.evaluator(budget)
-        if self._tree is None or self._tree.name != evaluator.search_name:
-            self._tree = self._last = None  # frees the old one first
-            self._tree = TreeSearch(self._start, evaluator, self._threads, memory or self._memory * 7 // 8)
-        return self._tree
-
-    @cached_property
-    def _sampled(self) -> SampledSearch:
-        self._tree = None  # the memory does not suffice for both
-        return SampledSearch(TreeSearch(self._start, Playouts(self._start), self._threads, self._memory // 3))
-
-    def _learnt_sampled(self, budget: Budget) -> LearntSampledSearch:
-        self.__dict__.pop("_sampled", None)
-        return LearntSampledSearch(self._tree_search(budget, self._memory // 3))
+        for method in self._methods.values():
+            method.renew()
 
     def _assumed(self, position: Position) -> float:
         """The error bound of what every method takes for granted."""
-        return 0.0 if position.is_certain and not self._start.sheet.is_chance_guessed else UNBOUNDED
+        return 0.0 if position.is_certain and not self.start.sheet.is_chance_guessed else UNBOUNDED
 
     def decide(self, position: Position, budget: Budget) -> Iterator[Decision]:
         """Yields ever better decisions, and none if the budget suffices for nothing."""
         if not position.moves or not position.states.take(slice(1)).view().counts().all():
             return
         best: Decision | None = None
-        if self._learner.uses_network(budget):
-            self._exhaustive.be_brief()  # a network wins its trial only in a large game
-        for method in self._methods(position, budget, for_proof=False):
+        for method in self._suited(position, budget):
+            if isinstance(method, BlueprintSearch):
+                self.trainer.make_up(budget.share(self.settings.make_up_share))
             try:
-                for found in method.decide(position, budget, best):
-                    best, self._last, self._is_proven = found, method, found.error_bound < UNBOUNDED
+                for best in method.decide(position, budget, best):  # noqa: B020
+                    self._last, self.proof = method, method if best.error_bound < UNBOUNDED else None
                     assumed = self._assumed(position)
-                    bounds = {move: bound + assumed for move, bound in found.error_bounds.items()}
-                    yield replace(found, error_bound=found.error_bound + assumed, error_bounds=bounds)
+                    bounds = {move: bound + assumed for move, bound in best.error_bounds.items()}
+                    yield replace(best, error_bound=best.error_bound + assumed, error_bounds=bounds)
             except HiddenMoveError:
-                self._hides = memo(self._start, budget)["hides"] = True
+                self._hides = self.start.memo(budget)["hides"] = True
             except (TooLargeError, OutOfBudgetError, DeadEndError):
                 pass
             if best is not None and not best.is_provisional:
                 return
 
-    def solve(self, position: Position, budget: Budget) -> Valuation:
+    def solve(self, position: Position, budget: Budget, *, for_proof: bool = True) -> Valuation:
         """Raises TooLargeError, EndlessError or DeadEndError. Later decisions follow the solution."""
-        return self._solve(position, budget, for_proof=True)
-
-    def _solve(self, position: Position, budget: Budget, *, for_proof: bool) -> Valuation:
         obstacle = ""
-        for method in self._methods(position, budget, for_proof=for_proof):
+        for method in self._suited(position, budget, for_proof=for_proof):
             try:
-                self._last, self._is_proven = method, False
-                found = method.solve(position, budget)
+                self._last, self.proof = method, None
+                found, self.proof = method.solve(position, budget), method
+                return replace(found, error_bound=found.error_bound + self._assumed(position))
             except HiddenMoveError:
-                self._hides = memo(self._start, budget)["hides"] = True
+                self._hides = self.start.memo(budget)["hides"] = True
             except (TooLargeError, OutOfBudgetError) as error:
                 obstacle = obstacle or str(error)
-            else:
-                self._is_proven = True
-                return replace(found, error_bound=found.error_bound + self._assumed(position))
+                if budget.is_spent:
+                    break
         raise TooLargeError(obstacle or "it was not finished in time")
+
+    def _solves(self, position: Position, budget: Budget) -> bool:
+        with contextlib.suppress(TooLargeError, EndlessError, DeadEndError):
+            return bool(self.solve(position, budget, for_proof=False))
+        return False
 
     def prepare(self, position: Position, budget: Budget) -> None:
         """Uses the start clock. A game that is not soon solved is learnt."""
-        if self._hidden is not None and not self._is_known(position, budget):
-            try:
-                is_vast = self._hidden.may_train(budget) and seems_larger(self._start, VAST_HISTORIES, budget)
-                self._solve(position, budget.share(VAST_SHARE) if is_vast else budget, for_proof=True)
-            except TooLargeError:
-                self._hidden.learn(budget)
-            except (EndlessError, DeadEndError, OutOfBudgetError):
-                pass
-            return
-        share = PUZZLE_LEARNING_SHARE if len(self._start.sheet.roles) == 1 else 1.0
-        if self._is_known(position, budget) and self._learner.wants(budget.share(share)):
-            try:
-                seconds = max(SOLVING_SHARE * budget.seconds_left(), MIN_SOLVING_SECONDS)
-                self._solve(position, budget.at_most(seconds), for_proof=False)
-                return
-            except (TooLargeError, EndlessError, DeadEndError):
-                if self._is_known(position, budget):
-                    self._tree = self._last = None
-                    self._learner.learn(budget.share(share))
-        with contextlib.suppress(TooLargeError, EndlessError, DeadEndError):
-            self._solve(position, budget, for_proof=False)
+        settings, kind = self.settings, self._kind(position, budget)
+        share = settings.puzzle_learning_share if kind is Kind.PUZZLE else 1.0
+        with contextlib.suppress(OutOfBudgetError):
+            if self.trainer.wants(budget.share(share)):
+                attempt = budget.at_most(max(settings.solving_share * budget.left, settings.least_solving))
+                if kind is Kind.HIDDEN:
+                    is_vast = seems_larger(self.start, settings.vast_histories, budget)
+                    attempt = budget.share(settings.vast_share if is_vast else 1.0)
+                if self._solves(position, attempt):
+                    return
+                if self._kind(position, budget) is kind:  # else it hides something, and has had no fair attempt
+                    self._last = None
+                    self._methods.pop(TreeSearch, None)  # self-play needs its memory
+                    self.trainer.learn(budget.share(share))
+            self._solves(position, budget)
 
     def ponder(self, position: Position, budget: Budget) -> None:
-        if self._last is not None and self._is_known(position, budget):
-            with contextlib.suppress(OutOfBudgetError):
-                if self._last is self._tree and not self._is_proven:
-                    self._learner.catch_up(budget)
-                    self._last = self._tree_search(budget)
+        with contextlib.suppress(OutOfBudgetError):
+            if self.proof is None and (self._last is None or self._last.gains_by_learning):
+                self.trainer.run(budget, between_moves=True)
+            if self._last is not None and type(self._last) in METHODS[self._kind(position, budget)]:
                 self._last.ponder(position, budget)
-        elif self._hidden is not None and not self._is_known(position, budget) and not self._whole_game.is_solved:
-            self._hidden.catch_up(budget)

@@ -3,16 +3,19 @@
 import dataclasses
 import functools
 import logging
+import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
 from typing import TYPE_CHECKING
 
+from agent.settings import Settings
 from ggp.budget import Budget
-from ggp.errors import CircuitError
+from ggp.errors import RecordError
 from ggp.game import Game
+from ggp.gdl.sheet import Sheet
 from ggp.guarantee import UNBOUNDED, Guarantee
 from ggp.player import PLACEHOLDER, Player, Turn
-from ggp.state import facts_of
 
 if TYPE_CHECKING:  # these are imported late, so that loading numba overlaps with the wait for the circuit
     from agent.planner import Planner
@@ -23,7 +26,6 @@ if TYPE_CHECKING:  # these are imported late, so that loading numba overlaps wit
 log = logging.getLogger("ggp")
 SPEC = "agent.player:Agent"
 PROCESS_BYTES = 300 << 20  # what Python, numba and the circuit take before any search
-START_WORK = 4  # with a budget in playouts, the start clock gets that of this many moves
 
 
 @functools.lru_cache(maxsize=256)
@@ -54,75 +56,88 @@ def _propose(turn: Turn, position: "Position", decision: "Decision", counts_stat
 class Agent(Player):
     """The player `auto`. Subclass it, or keep one in your own player and hand it your turns."""
 
-    _planner_class: "type[Planner] | None" = None  # in place of the usual one
-    # These three are made together with the planner.
-    _machine: object
-    _start: "Batch"
-    _observer: "Observer | None"
+    _chosen: Mapping[str, object] = MappingProxyType({})  # a subclass may have an `__init__` of its own
+    _only_samples = False
+    _planner: "Planner | None" = None
+    _observer: "Observer | None"  # made with the planner
     _stopped: threading.Event | None = None  # made by `start`
     _uses_circuit = False  # it sees to that itself
+
+    def __init__(
+        self, playouts: int | None = None, learnt: str | os.PathLike[str] | None = None, learning: bool = True
+    ) -> None:
+        """`playouts` is a count for each move, in place of the clock. `learnt` is a file of `ggp train --export`, which
+        is used as it is. Without `learning`, it neither learns nor uses what is stored."""
+        self._chosen = {"learnt": learnt, "learning": learning} | ({} if playouts is None else {"playouts": playouts})
+        self._settings = Settings.of(**self._chosen)
 
     def __init_subclass__(cls) -> None:
         cls._uses_circuit = not cls.__module__.startswith("agent.")
 
+    def _check_rules(self, sheet: Sheet) -> None:
+        if path := Settings.of(**self._chosen).learnt:
+            from agent.learning.store import opened
+
+            with opened(path, sheet):
+                pass
+
     def start(self) -> None:
-        self._role = self.seat.game.sheet.role_number(self.seat.role)
-        self._sees_moves = self.seat.sees_moves
-        self._planner: Planner | None = None
+        seat = self.seat
+        self._role, self._sees_moves, self._steps_seen = seat.game.sheet.role_number(seat.role), seat.sees_moves, 0
+        self._planner = None
         self._position: Position | None = None
         self._value: float | None = None
-        self._steps_seen = 0
-        self._stopped, self._match = threading.Event(), self.seat.rng  # each match has a generator of its own
-        if self._role == self.seat.game.sheet.chance:
+        self._stopped, self._match = threading.Event(), seat.rng  # each match has a generator of its own
+        given = {"playouts": seat.playouts, "threads": seat.threads, "only_samples": self._only_samples}
+        self._settings = Settings.of(
+            memory=max(seat.memory - PROCESS_BYTES, seat.memory // 4), **{**given, **self._chosen}
+        )
+        if self._role == seat.game.sheet.chance:
             return
-        self._compiler = threading.Thread(target=self._compile, daemon=True)
-        self._compiler.start()
-        budget = self._budget(self.seat.seconds_left, START_WORK)
-        self._wait_for_circuit(budget.share(0.85))
+        seat.game.begin_circuit(seat.memory, self._stopped)
+        budget = self._budget(seat.seconds_left, self._settings.start_moves)
+        seat.game.await_circuit(budget.share(self._settings.circuit_shares[0]))
         if not budget.is_spent:
             planner = self._current_planner()
-            if (position := self._follow(None, budget)) is not None and position.moves:
+            if (position := self._follow(planner.start, None, budget)) is not None and position.moves:
                 planner.prepare(position, budget)
 
-    def _compile(self) -> None:
-        try:
-            self.seat.game.circuit.make(self.seat.memory * 3 // 4, self._stopped).go_native()
-        except CircuitError as error:
-            if not (self._stopped and self._stopped.is_set()):
-                log.info("%s; using the interpreter", error)
-
-    def _wait_for_circuit(self, budget: Budget) -> None:
-        while self._compiler.is_alive() and budget.seconds_left() > 0:
-            self._compiler.join(0.02)
-
     def _budget(self, seconds_left: Callable[[], float], moves: int = 1) -> Budget:
-        return Budget(seconds_left, None if self.seat.playouts is None else moves * self.seat.playouts)
+        """Here alone a clock or a count becomes a budget."""
+        return Budget(seconds_left, self._settings.playouts and moves * self._settings.playouts)
 
     def _current_planner(self) -> "Planner":
         """A new one when the circuit arrives, or when the interpreter's tables have grown too large."""
         from agent.planner import Planner
         from agent.worlds.position import Observer
 
-        seat, machine = self.seat, self.seat.game.machine
-        memory = max(seat.memory - PROCESS_BYTES, seat.memory // 4)
-        if self._planner is None or self._machine is not machine or self._start.engine.bytes_held() > memory / 4:
-            self._planner = self._position = self._observer = None  # frees the old tree before the next is made
-            self._machine, self._start = machine, seat.game.start(seat.rng.getrandbits(62))
-            memory //= 1 if machine else 2
-            if not self._sees_moves:
-                self._observer = Observer(self._start, self._role, memory // 3)
-            self._planner = (self._planner_class or Planner)(self._start, seat.threads, memory)
+        game, settings, planner = self.seat.game, self._settings, self._planner
+        is_current = planner is not None and planner.start.has_circuit == game.has_circuit
+        if planner and is_current and planner.start.bytes_held() <= settings.bytes_for(settings.engine_memory):
+            return planner
+        planner = self._planner = self._position = self._observer = None  # frees the old tree before the next is made
+        start = game.start(self.seat.rng.getrandbits(62))
+        settings = settings if start.has_circuit else dataclasses.replace(settings, memory=settings.memory // 2)
+        try:
+            self._planner = Planner(start, settings)
+        except RecordError as error:  # a server cannot check the file against rules that it has not yet been sent
+            log.warning("%s; playing without it", error)
+            self._planner = Planner(start, dataclasses.replace(settings, learnt=None, learning=False))
+        self._observer = None if self._sees_moves else Observer(start, self._role, settings)
         return self._planner
 
-    def _follow(self, turn: Turn | None, budget: Budget) -> "Position | None":
+    def _follow(self, start: "Batch", turn: Turn | None, budget: Budget) -> "Position | None":
         from agent.worlds.position import known_position
 
-        history = turn.steps if turn else ()
+        history, settings = turn.steps if turn else (), self._settings
         if self._observer is not None:
-            self._position = self._observer.position(history, budget)
+            share = budget.share(settings.following_share)
+            share = Budget(budget.seconds_left, settings.following_work) if budget.counted else share
+            self._position = self._observer.position(history, share)
         else:
-            state = turn.state if turn else self.seat.game.initial_state
-            self._position = known_position(self._start, self._role, facts_of(state), history)
+            self._position = known_position(
+                start, self._role, turn.state if turn else self.seat.game.initial_state, history
+            )
         return self._position
 
     def play(self, turn: Turn) -> str:
@@ -139,9 +154,9 @@ class Agent(Player):
         if turn.steps:
             self._note_dialect(turn)
         if self._planner is None:
-            self._wait_for_circuit(budget.share(0.3))
+            self.seat.game.await_circuit(budget.share(self._settings.circuit_shares[1]))
         planner, is_hidden = self._current_planner(), not self._sees_moves
-        position = self._follow(turn, budget.share(0.6))
+        position = self._follow(planner.start, turn, budget)
         if position is None or not position.moves:
             return self.seat.rng.choice(turn.legal)
         if len(position.moves) == 1:  # the time is not lost: `ponder` follows
@@ -163,12 +178,14 @@ class Agent(Player):
             self._sees_moves, self._planner = sees_moves, None
 
     def ponder(self, seconds_left: Callable[[], float]) -> None:
-        if self._stopped and self._planner is not None and self._position is not None and self.seat.playouts is None:
+        if self._planner is not None and self._position is not None and not self._settings.is_counted:
             self._planner.ponder(self._position, Budget(seconds_left))
 
     def stop(self) -> None:
         if self._stopped is not None:
             self._stopped.set()
+        if self._planner is not None:
+            self._planner.trainer.save()
 
     @classmethod
     def _warm_up(cls, game: Game | None) -> None:

@@ -2,7 +2,7 @@
 
 import operator
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -11,13 +11,24 @@ from numpy.typing import ArrayLike
 
 from ggp.budget import UNLIMITED, Budget
 from ggp.errors import BatchIndexError, MoveError
+from ggp.gdl.syntax.kif import parse_term
+from ggp.gdl.terms import Term
 from ggp.kernels.arrays import Array
-from ggp.reasoner.batches import BatchEngine, View
+from ggp.reasoner.batches import GROUP, MAX_ROLLOUT_STEPS, NO_TRACES, BatchEngine, GoalAnalysis, RowLayout, Traces, View
+from ggp.reasoner.clues import Clues
+from ggp.reasoner.engine import MAX_MATCH_STEPS, percept_key
 from ggp.state import Origin, State, facts_of, state_of
 from ggp.system.text import excerpt, printable
 
 if TYPE_CHECKING:  # importing it would load numba
     from ggp.reasoner.lanes.worlds import Columns, Worlds
+
+__all__ = ["GROUP", "MAX_MATCH_STEPS", "MAX_ROLLOUT_STEPS", "NO_TRACES", "Batch", "Traces", "View"]
+
+
+def key_of(texts: Iterable[str]) -> int:
+    """Of a move or a set of percepts, as `Batch.move_keys` and `Batch.successors` give it."""
+    return percept_key(map(parse_term, texts))
 
 
 def whole_number(value: Any, name: str, least: int) -> int:
@@ -68,7 +79,9 @@ class Batch:
         return self._rng
 
     def __reduce__(self) -> tuple[Callable[..., "Batch"], tuple[object, ...]]:
-        """By the names of facts and percepts, so that it does not depend on the circuit."""
+        """By the names of facts and percepts, so that it does not depend on the circuit. One for search does."""
+        if self._worlds is None:
+            return Batch, (self.engine, self.rows, self._rng)
         start = state_of(self._own.start_facts, None, is_reached=False)
         return _unpickled, (self._game, len(self), start, self._own.columns(), self._rng)
 
@@ -172,8 +185,58 @@ class Batch:
     # The rest is for search, and is not public. It works on either engine, takes the engine's own move numbers, and
     # checks nothing. The batches that it returns share this one's random source.
 
-    def with_rows(self, rows: Array) -> "Batch":
-        return Batch(self.engine, rows, self.rng)
+    @property
+    def width(self) -> int:
+        """So many worlds take no longer than one."""
+        return self.engine.width
+
+    @property
+    def words(self) -> int:
+        """In a world's row."""
+        return self.engine.words
+
+    @property
+    def has_circuit(self) -> bool:
+        """Only then are rows bits, and do threads gain anything."""
+        return self.engine.row_layout() is not None
+
+    @property
+    def layout(self) -> RowLayout:
+        """Of rows `with_features`. It needs a circuit."""
+        layout = self.engine.row_layout()
+        assert layout is not None
+        return layout
+
+    @property
+    def goal_analysis(self) -> GoalAnalysis:
+        return self.engine.goal_analysis
+
+    @property
+    def rated_pace(self) -> float:
+        """Steps a second, as guessed from the game's size. It is the same in every run."""
+        return self.engine.rated_pace
+
+    @property
+    def measured_pace(self) -> float:
+        return self.engine.measured_pace
+
+    def bytes_held(self) -> int:
+        """Memory that grows with use, and is freed only with all batches that came from one `Game.start`."""
+        return self.engine.bytes_held()
+
+    def memo(self, budget: Budget = UNLIMITED) -> dict[Any, Any]:
+        """For what is worked out about the game, for its next match. It is empty where play must repeat."""
+        return {} if budget.counted else self.engine.memo
+
+    def is_initial(self) -> bool:
+        """Of the first world. False also where the engine cannot tell."""
+        return self.engine.is_initial(self.rows[0])
+
+    def at(self, state: State) -> "Batch":
+        return self.with_rows(self.engine.pack(facts_of(state)))
+
+    def with_rows(self, rows: Array, rng: np.random.Generator | None = None) -> "Batch":
+        return Batch(self.engine, rows, rng or self.rng)
 
     def take(self, indices: Array | slice) -> "Batch":
         return Batch(self.engine, self.rows[indices], self.rng)
@@ -197,5 +260,46 @@ class Batch:
         """
         return self.engine.rollouts(self.rows, count, self.rng, budget, decisive)
 
+    def traced_rollouts(self, budget: Budget, *, decisive: bool) -> tuple[Array, Traces]:
+        """In groups of GROUP, with the moves that they made."""
+        return self.engine.traced_rollouts(self.rows, self.rng, budget, decisive)
+
+    def try_wins(self) -> tuple[Array, Array]:
+        """Where one role has the choice and a move that looks like a win: that role or -1, and the goals after it."""
+        return self.engine.try_wins(self.rows, self.rng)
+
+    def win_precision(self) -> float:
+        """How often, in random play, a move that looks like a win does end the match."""
+        if "win precision" not in (known := self.memo()):
+            known["win precision"] = self.engine.win_precision()
+        return float(known["win precision"])
+
+    def with_features(self, budget: Budget = UNLIMITED) -> Array:
+        """Longer rows, as `layout` describes them."""
+        return self.engine.with_features(self.rows, budget)
+
+    def move(self, number: int) -> Term:
+        return self.engine.move(int(number))
+
     def move_text(self, move: int) -> str:
-        return self.sheet.text(self.engine.move(int(move)))
+        return self.sheet.text(self.move(move))
+
+    def move_number(self, role: int, move: str) -> int:
+        """Negative for a move that can never be legal."""
+        return self.engine.move_id(role, parse_term(move))
+
+    def move_keys(self) -> Array:
+        """[move]: a key made from its text, which is the same on every engine and in every process."""
+        return self.engine.move_keys()
+
+    def hinted_moves(self, role: int, percepts: Iterable[str]) -> Callable[[View], dict[int, Array]]:
+        """For the roles whose moves these percepts tell something of: the moves of a view that can have given them."""
+        if ("clues", role) not in (known := self.memo()):
+            known["clues", role] = Clues(self.sheet, role)
+        clues = known["clues", role].by_role(map(parse_term, percepts))
+
+        def allowed(view: View) -> dict[int, Array]:
+            listed = np.flatnonzero(np.bincount(view.moves)).tolist() if clues else []
+            return {mover: np.array([m for m in listed if clue.allows(self.move(m))]) for mover, clue in clues.items()}
+
+        return allowed

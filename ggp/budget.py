@@ -7,13 +7,18 @@ from collections.abc import Callable, Iterator
 
 from ggp.errors import UsageError
 
+WORK_PER_SECOND = 1e6  # what a count stands for, where a plan is made in seconds
+
 
 class OutOfBudgetError(Exception):
     pass
 
 
 class Budget:
-    """A unit of work is a playout, or one step of one state in an exhaustive search."""
+    """A unit of work is a playout, a position of training, or one step of one state in an exhaustive search.
+
+    Plans go by `left`, `spent` and `affords`. With a count those never read the clock, so the plan repeats.
+    """
 
     def __init__(
         self, seconds_left: Callable[[], float], work: int | None = None, parent: "Budget | None" = None
@@ -21,25 +26,48 @@ class Budget:
         self.seconds_left = seconds_left
         self.counted = work is not None
         self._work, self._parent = math.inf if work is None else float(work), parent
+        self._began, self._charged = time.monotonic(), 0.0
 
     @classmethod
     def until(cls, deadline: float, work: int | None = None) -> "Budget":
         return cls(lambda: deadline - time.monotonic(), work)
 
+    @classmethod
+    def of(cls, seconds: float = math.inf, work: int | None = None) -> "Budget":
+        """From now on."""
+        return cls.until(time.monotonic() + seconds, work)
+
     def share(self, fraction: float) -> "Budget":
-        """A part of what is left, whose work is charged here too. With a count, the clock is only the last resort."""
-        if self.counted:
-            return Budget(self.seconds_left, int(self.work_left * fraction), self)
-        return self.at_most(self.seconds_left() * fraction)
+        """A part of what is left."""
+        return self.count(int(self.work_left * fraction)) if self.counted else self.at_most(self.left * fraction)
 
     def at_most(self, seconds: float) -> "Budget":
-        """It goes by the clock alone."""
+        if self.counted:
+            return self.count(math.ceil(min(seconds * WORK_PER_SECOND, self.work_left)))
         deadline = time.monotonic() + seconds
         return Budget(lambda: min(self.seconds_left(), deadline - time.monotonic()))
 
+    def count(self, work: int) -> "Budget":
+        """A part whose work is charged here too. The clock is only its last resort."""
+        return Budget(self.seconds_left, work, self)
+
     @property
     def work_left(self) -> float:
-        return self._work if self._parent is None else min(self._work, self._parent.work_left)
+        return min(self._work - self._charged, math.inf if self._parent is None else self._parent.work_left)
+
+    @property
+    def left(self) -> float:
+        """In seconds, or in those that the count stands for."""
+        return self.work_left / WORK_PER_SECOND if self.counted else self.seconds_left()
+
+    @property
+    def spent(self) -> float:
+        """Since it was made, on the scale of `left`."""
+        return self.size_of(self._charged, time.monotonic() - self._began)
+
+    def size_of(self, work: float, seconds: float) -> float:
+        """Work that took so many seconds, on the scale of `left`."""
+        return work / WORK_PER_SECOND if self.counted else seconds
 
     @property
     def is_spent(self) -> bool:
@@ -58,7 +86,7 @@ class Budget:
             yield slice(first, first + size)
 
     def charge(self, work: float) -> None:
-        self._work -= work
+        self._charged += work
         if self._parent is not None:
             self._parent.charge(work)
 
@@ -74,6 +102,23 @@ class Budget:
 
 
 UNLIMITED = Budget(lambda: math.inf)
+
+
+class Stride:
+    """Sizes the batches of some work: as large as pays, but so that each takes about `seconds` at most."""
+
+    def __init__(self, size: int, seconds: float) -> None:
+        self._size, self._seconds = size, seconds
+
+    def sizes(self, budget: Budget, most: Callable[[], int], least: int = 1) -> Iterator[int]:
+        """Until the budget is spent. Slow batches shrink no further than `least`. The caller charges the work."""
+        while not budget.is_spent:
+            size, started = most() if budget.counted else min(most(), self._size), time.monotonic()
+            yield math.ceil(min(size, budget.work_left))
+            if (seconds := time.monotonic() - started) < self._seconds / 2:
+                self._size = max(self._size, 2 * size)
+            elif seconds > 2 * self._seconds:
+                self._size = max(self._size // 2, least)
 
 
 def checked_seconds(seconds: object, name: str = "seconds") -> float:

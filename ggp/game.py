@@ -2,6 +2,7 @@
 
 import logging
 import os
+import threading
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -13,6 +14,7 @@ import numpy as np
 from ggp.batch import Batch, whole_number
 from ggp.boards.board import Board
 from ggp.boards.text import draw
+from ggp.budget import Budget
 from ggp.errors import CircuitError, GGPError, MoveError, RulesError, UsageError
 from ggp.gdl.bundled import locate, rules_in_folder
 from ggp.gdl.checks import read_sheet
@@ -25,7 +27,9 @@ from ggp.gdl.syntax.reading import read_text
 from ggp.gdl.terms import Term
 from ggp.reasoner.engine import Engine, Facts
 from ggp.reasoner.interpreter.batches import InterpreterBatches
+from ggp.reasoner.interpreter.counters import tabulated
 from ggp.reasoner.interpreter.engine import Interpreter
+from ggp.reasoner.shelf import Shelf
 from ggp.reasoner.supply import CircuitSupply
 from ggp.state import State, facts_of, state_of
 from ggp.system.collecting import young_garbage_only
@@ -171,6 +175,30 @@ class Game:
     def machine(self) -> "Machine | None":
         return self.circuit.machine
 
+    @property
+    def has_circuit(self) -> bool:
+        return self.machine is not None
+
+    def begin_circuit(self, memory: int, stop: threading.Event | None = None, *, for_use: bool = False) -> bool:
+        """In the background. Says whether that began now. Only `for_use` do single states and batches get it too."""
+        return self.circuit.begin(memory, stop, for_use=for_use)
+
+    def await_circuit(self, budget: Budget) -> bool:
+        """Whether search has one."""
+        self.circuit.wait_for_machine(budget)
+        return self.has_circuit
+
+    def need_circuit(self) -> None:
+        """Raises CircuitError."""
+        self.circuit.make().go_native()
+
+    def shelf(self, maker: str) -> Shelf:
+        return self.circuit.shelf(maker)
+
+    def plain_sheet(self) -> Sheet:
+        """With tables in place of built-in arithmetic, as other tools need it. Raises RulesError."""
+        return tabulated(self.sheet)
+
     def start(self, seed: int | None = None, state: State | None = None) -> Batch:
         """One state as a batch for search: on the lanes if the circuit is made, and can hold it."""
         state = self.initial_state if state is None else state
@@ -203,7 +231,7 @@ class Game:
 
     @cached_property
     def _native_worlds(self) -> "WorldBatches":
-        self.circuit.make().go_native()
+        self.need_circuit()
         return self.circuit.worlds
 
     def _misfit(self, state: State) -> str | None:

@@ -11,6 +11,7 @@ from functools import cached_property
 from msgspec.structs import asdict
 
 from ggp.game import Game
+from ggp.gdl.sheet import Sheet
 from ggp.history import Step
 from ggp.records.entries import MoveReport, MoveValue
 from ggp.records.journal import as_json_data
@@ -120,6 +121,9 @@ class Player(ABC):
     def _warm_up(cls, game: Game | None) -> None:
         """One-off work before any clock runs, for one game or for all."""
 
+    def _check_rules(self, sheet: Sheet) -> None:  # noqa: B027
+        """Raises GGPError if its settings do not suit the game."""
+
     def stop(self) -> None:  # noqa: B027
         """Called when the match is over or abandoned."""
 
@@ -135,7 +139,7 @@ def take_seat(player: Player, seat: Seat, is_over: threading.Event) -> None:
     """Starts a player. `is_over` must be set when the match ends."""
     player.seat = seat
     if player._uses_circuit:
-        seat.game.circuit.use_soon(seat.memory * 3 // 4, is_over)
+        seat.game.begin_circuit(seat.memory, is_over, for_use=True)
         if seat.playouts is not None:  # play must repeat, so the engine must not change in the middle
             seat.game.wait_for_circuit(seat.seconds_left())
     player.start()

@@ -74,6 +74,7 @@ def play(
     with contextlib.ExitStack() as stack:
         stack.callback((is_over := threading.Event()).set)
         for role, player in _instances(game, players).items():
+            player._check_rules(game.sheet)
             player._warm_up(game)
             own_seed, deadline = player_seed(seed, role), time.monotonic() + start_clock
             means = play_clock, threads, DEFAULT_MEMORY, playouts or None, not game.sheet.is_gdl2

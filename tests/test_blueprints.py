@@ -2,6 +2,11 @@
 
 import numpy as np
 import pytest
+from agent.learning.hidden_learner import HiddenLearner
+from agent.learning.hidden_trial import HiddenContest
+from agent.learning.learner import network_contest, untrained
+from agent.learning.practice import Practice
+from agent.learning.trial import Trial
 from support import ROOT, budget, play, published, run, run_json
 from test_analysis import uniform
 
@@ -14,11 +19,6 @@ from agent.hidden.blueprint.refining import NAME, BlueprintSearch
 from agent.hidden.blueprint.table import pruned
 from agent.hidden.blueprint.training import Blueprint
 from agent.learning import hidden_learner, store
-from agent.learning.hidden_learner import HiddenLearner
-from agent.learning.hidden_trial import HiddenContest
-from agent.learning.learner import network_contest, untrained
-from agent.learning.practice import Practice
-from agent.learning.trial import Trial
 from agent.search.evaluator import Playouts
 from agent.worlds.histories import position_after
 from agent.worlds.survey import seems_larger

@@ -10,6 +10,9 @@ import zipfile
 
 import numpy as np
 import pytest
+from agent.learning.learner import Learner, untrained
+from agent.learning.practice import Practice
+from agent.learning.trial import Contest, Trial
 from support import ROOT, budget, play, run, run_json, running
 
 import agent
@@ -17,11 +20,7 @@ import ggp
 from agent.learning import abreast, mixing, store
 from agent.learning.descent import families_of
 from agent.learning.evaluator import LearntEvaluator
-from agent.learning.learner import Learner, untrained
 from agent.learning.network import state_values, successor_values
-from agent.learning.practice import Practice
-from agent.learning.trial import Contest, Trial
-from agent.moves import joint_counts, joint_moves, random_joint_moves
 from agent.search.beam import BeamSearch
 from agent.search.evaluator import Appraisal, Evaluator, Playouts, TracedPlayouts
 from agent.search.mcts.search import TreeSearch
@@ -62,7 +61,7 @@ def folder(tmp_path, monkeypatch):
 def test_incremental_values_are_those_of_the_plain_network():
     start = ggp.load("breakthrough").start(0)
     network, view = untrained(start).network, start.view()
-    parents, joint = joint_moves(view, joint_counts(view))
+    parents, joint = view.joint_moves()
     before, rows = (start.engine.with_features(b.rows, budget()) for b in (start, start.successors(parents, joint)[0]))
     bits = np.unpackbits(rows.view(np.uint8), axis=1, bitorder="little")
     units = np.maximum(bits @ network.inputs[:-1] + network.inputs[-1], 0)
@@ -248,7 +247,7 @@ def test_what_a_role_can_end_is_what_one_of_its_moves_ends():
 
 def test_traces_tell_the_moves_of_each_playout():
     start = sevens("a", "b").start(0)
-    _, joint = joint_moves(view := start.view(), joint_counts(view))
+    _, joint = (view := start.view()).joint_moves(view.joint_counts())
     states, _ = start.successors(np.zeros(2, np.int64), joint)
     while not (following := random_step(states)).view().ended.any():
         states = following
@@ -263,7 +262,7 @@ def test_traces_tell_the_moves_of_each_playout():
 
 def random_step(states):
     places = np.arange(len(states))
-    return states.successors(places, random_joint_moves(states.view(), places, states.rng))[0]
+    return states.successors(places, states.view().random_moves(places, states.rng))[0]
 
 
 def test_rave_ranks_moves_that_the_search_has_not_tried():

@@ -7,7 +7,7 @@ from collections import Counter
 from support import ROOT
 
 import ggp
-from ggp.hosting.assignment import player_class
+from ggp.hosting.specs import player_class
 
 
 def test_pickles_of_version_0_1_0_open():

@@ -1,25 +1,21 @@
 """The agent's opinion of one position."""
 
-import contextlib
-import threading
-import time
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from agent.planner import Planner
+from agent.api.calls import borrowed_planner, budget_of, start_compiling
 from agent.search.method import Decision
-from agent.warm_up import warm_up
+from agent.settings import Settings
 from agent.worlds.histories import checked_history, player_number, position_after
-from ggp.batch import Batch, whole_number
-from ggp.budget import Budget, OutOfBudgetError, checked_seconds
-from ggp.errors import CircuitError, TooLargeError
+from ggp.budget import Budget, OutOfBudgetError
+from ggp.errors import TooLargeError
 from ggp.game import Game, checked_game, generator
 from ggp.guarantee import UNBOUNDED, Guarantee
 from ggp.history import Step
-from ggp.player import DEFAULT_MEMORY, PLACEHOLDER
+from ggp.player import PLACEHOLDER
 from ggp.state import State
 
-CIRCUIT_SECONDS = 2.0  # the wait for the circuit before the clock starts; the interpreter then begins without it
 MIN_FOLLOWING_SECONDS = 1.0  # for following a history, however short the time for thinking is
 
 
@@ -36,63 +32,38 @@ class Analysis:
     error_bounds: dict[str, float]  # of those that are "bounded"
 
 
-def start_compiling(game: Game, memory: int) -> threading.Thread:
-    """Gets the kernels ready, and gives the circuit a moment. If it takes longer, a later call finds it."""
-
-    def compile_circuit() -> None:
-        with contextlib.suppress(CircuitError):
-            game.circuit.make(memory).go_native()
-
-    if "compiler" not in game.kept:
-        game.kept["compiler"], started = threading.Thread(target=compile_circuit, daemon=True), time.monotonic()
-        game.kept["compiler"].start()
-        warm_up(game)
-        game.kept["compiler"].join(max(0.0, started + CIRCUIT_SECONDS - time.monotonic()))
-    compiler: threading.Thread = game.kept["compiler"]
-    return compiler
-
-
-@contextlib.contextmanager
-def borrowed_planner(game: Game, root: State, threads: int, memory: int) -> Iterator[tuple[Batch, Planner]]:
-    """The planner of the last call on this game, with all that it has found, if it suits. Else a new one."""
-    start = game.start(0, root)
-    purpose = start.engine.width, root if game.sheet.is_gdl2 or start.engine.width == 1 else None, threads, memory
-    kept = game.kept.pop("planner", None)
-    if kept is None or kept[0] != purpose or kept[1].engine.bytes_held() > memory / 4:
-        del kept  # frees its tree before another is made
-        kept = purpose, start, Planner(start, threads, memory)
-    kept[2].renew()
-    yield kept[1:]
-    game.kept["planner"] = kept
-
-
 def analyse(
     game: Game,
     role: str,
     state: State | None = None,
     history: Sequence[Step] | None = None,
-    seconds: float = 1.0,
+    seconds: float | None = None,
     threads: int = 1,
     seed: int | None = None,
+    playouts: int | None = None,
+    learnt: str | os.PathLike[str] | None = None,
 ) -> Analysis:
-    """Thinks as the agent would for the role, after the steps of `history` from `state`.
+    """Thinks as the agent would for the role, after the steps of `history` from `state`: for a second, or by count.
 
     `state` is the initial one by default, and all roles are taken to know it. Raises MoveError for a history that
     cannot happen, and for a match that is over.
     """
     number, rng = player_number(checked_game(game), role), generator(seed)
-    seconds, threads = checked_seconds(seconds), whole_number(threads, "threads", 1)
-    root = game.initial_state if state is None else state
+    settings = Settings.of(threads=threads, playouts=playouts, learnt=learnt)
+    timed, root = budget_of(seconds, 1.0, settings.playouts), game.initial_state if state is None else state
     game.facts(root)
     steps, last = checked_history(game, number, () if history is None else history, root)
-    start_compiling(game, DEFAULT_MEMORY)
-    with borrowed_planner(game, root, threads, DEFAULT_MEMORY) as (start, planner):
-        budget = Budget.until(time.monotonic() + seconds)
-        following = Budget.until(time.monotonic() + max(0.6 * seconds, MIN_FOLLOWING_SECONDS))
+    if settings.learnt:
+        game.need_circuit()
+    start_compiling(game, settings)
+    with borrowed_planner(game, root, settings, seed) as planner:
+        start, budget = planner.start, timed()
+        following = Budget.of(max(settings.following_share * budget.seconds_left(), MIN_FOLLOWING_SECONDS))
+        following = following.count(settings.following_work) if budget.counted else following
         try:
-            position = position_after(game, start, number, steps, last, DEFAULT_MEMORY // 3, following)
+            position = position_after(game, start, number, steps, last, settings, following)
         except OutOfBudgetError:
-            raise TooLargeError(f"no state that fits the history was found in {seconds:g} s") from None
+            raise TooLargeError("no state that fits the history was found in the time for thinking") from None
         found = Decision(PLACEHOLDER, dict.fromkeys(position.moves, 1 / len(position.moves)))
         *_, found = found, *planner.decide(position, budget)
     text, guarantee = start.move_text, Guarantee.of(found.error_bound)

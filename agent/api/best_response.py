@@ -3,16 +3,14 @@
 import itertools
 import math
 import statistics
-import time
 
 from agent.api.policy_answers import Policy, ask
 from agent.api.trained_response import lower_bound, rehearse
-from agent.worlds.histories import History, told
+from agent.worlds.histories import History, Node, after
 from agent.worlds.survey import seems_larger
 from ggp.budget import Budget, checked_seconds
 from ggp.errors import CircuitError, DeadEndError, TooLargeError, UsageError
 from ggp.game import Game, checked_game
-from ggp.state import State
 from ggp.system.text import excerpt, printable
 
 MAX_HISTORIES = 20_000_000
@@ -61,30 +59,29 @@ def exploitability(game: Game, policy: Policy, seconds: float = 60.0) -> float:
     if not seems_larger(checked_game(game).start(), MAX_HISTORIES) and (found := _exact(game, policy)) is not None:
         return found
     try:
-        game.circuit.make().go_native()
+        game.need_circuit()
     except CircuitError as error:
         raise TooLargeError(f"{game.name} is too large to walk, and training needs a circuit: {error}") from None
     rehearse(game, policy)
-    return lower_bound(game, policy, Budget.until(time.monotonic() + seconds))
+    return lower_bound(game, policy, Budget.of(seconds))
 
 
 def _exact(game: Game, policy: Policy) -> float | None:
     """None if the tree is too large after all."""
     players = {role: _Responder(game, role, policy) for role in game.sheet.players}
-    roles = range(len(game.roles))
-    waiting: list[tuple[State, list[History], list[float], list[int]]]  # by role: its history, odds and last sequence
-    waiting = [(game.initial_state, [() for _ in roles], [1.0 for _ in roles], [0 for _ in roles])]
+    waiting: list[tuple[Node, list[float], list[int]]]  # with each role's odds of it, and its last sequence
+    waiting = [((game.initial_state, dict.fromkeys(players, ())), [1.0] * len(game.roles), [0] * len(game.roles))]
     for _ in range(MAX_HISTORIES):
         if not waiting:
             return max(0.0, statistics.fmean([p.best_response() - p.expected for p in players.values()] or [0]))
-        state, histories, reach, lasts = waiting.pop()
+        (state, histories), reach, lasts = waiting.pop()
         if game.is_terminal(state):
             for role, player in players.items():
                 gain = game.goal(state, game.roles[role]) * math.prod(reach[:role] + reach[role + 1 :])
                 player.gains[lasts[role]] += gain
                 player.expected += gain * reach[role]
             continue
-        if max(map(len, histories)) >= MAX_STEPS:
+        if max(map(len, histories.values()), default=0) >= MAX_STEPS:
             return None
         options = []
         for role, name in enumerate(game.roles):
@@ -100,6 +97,5 @@ def _exact(game: Game, policy: Policy) -> float | None:
             moves, odds, sequences = zip(*joint, strict=True)
             further = [before * now for before, now in zip(reach, odds, strict=True)]
             if further.count(0) < 2:  # else no one player's change of strategy leads there
-                longer = [(*histories[r], told(game, state, moves, r)) if r in players else () for r in roles]
-                waiting.append((game.next(state, moves), longer, further, list(sequences)))
+                waiting.append((after(game, (state, histories), moves), further, list(sequences)))
     return None

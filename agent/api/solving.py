@@ -1,24 +1,25 @@
 """Solves a whole game."""
 
 import contextlib
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from agent.api.analysis import borrowed_planner, start_compiling, tidy
+from agent.api.analysis import tidy
+from agent.api.calls import SHELF, borrowed_planner, start_compiling
 from agent.planner import Planner
 from agent.search.exhaustive.components import components
 from agent.search.exhaustive.graph import Exploration
 from agent.search.method import Valuation
+from agent.settings import Settings
 from agent.worlds.histories import History, checked_history, player_number, position_after
-from ggp.batch import Batch, whole_number
+from ggp.batch import Batch
 from ggp.budget import UNLIMITED, Budget, OutOfBudgetError, checked_seconds
 from ggp.errors import DeadEndError, EndlessError, MoveError, TooLargeError
 from ggp.game import Game, checked_game
 from ggp.guarantee import Guarantee
 from ggp.history import Step
 from ggp.player import DEFAULT_MEMORY
-from ggp.state import State, facts_of
+from ggp.state import State
 
 GOOD_ENOUGH = 2e-4  # goal points; a solution with a wider bound is worked out again
 SURVEY_SECONDS = 0.05  # at the engine's rated pace
@@ -34,9 +35,7 @@ class Solution:
     exploitability: float | None
     method: str
     game: Game = field(repr=False)
-    _start: Batch = field(repr=False)
     _planner: Planner = field(repr=False)
-    _memory: int = field(repr=False)
     _seconds: float = field(repr=False)
     _policies: dict[tuple[int, object], dict[str, float]] = field(repr=False, default_factory=dict)
 
@@ -48,32 +47,33 @@ class Solution:
     def policy_in_time(self, role: int, history: History, state: State | None) -> dict[str, float]:
         """Off the best line it may have to search again, for as long as solving was allowed."""
         try:
-            return self.policy_at(role, history, state, Budget.until(time.monotonic() + max(self._seconds, 10)))
+            return self.policy_at(role, history, state, Budget.of(max(self._seconds, 10)))
         except OutOfBudgetError:
             raise TooLargeError("the strategy does not cover this position, which is too large to solve") from None
 
-    def policy_at(self, role: int, history: Sequence[Step], state: State | None, budget: Budget) -> dict[str, float]:
+    def policy_at(self, role: int, history: History, state: State | None, budget: Budget) -> dict[str, float]:
         """Raises OutOfBudgetError. It is kept, so that a choice among equal moves stays the same."""
         key = role, tuple(history) if self.game.sheet.is_gdl2 else state
         if key not in self._policies:
-            position = position_after(self.game, self._start, role, history, state, self._memory, budget)
+            start, settings = self._planner.start, self._planner.settings
+            position = position_after(self.game, start, role, history, state, settings, budget)
             policy = {position.moves[0]: 1.0}
             if len(position.moves) > 1:
                 decisions = list(self._planner.decide(position, budget))
                 if not decisions or (self.guarantee is not Guarantee.ESTIMATE and decisions[-1].is_provisional):
                     raise OutOfBudgetError
                 policy = decisions[-1].policy
-            self._policies[key] = {self._start.move_text(move): odds for move, odds in policy.items()}
+            self._policies[key] = {start.move_text(move): odds for move, odds in policy.items()}
         return self._policies[key]
 
 
 def solve(game: Game, seconds: float = 30.0, threads: int = 1, memory: int = DEFAULT_MEMORY) -> Solution:
     """Raises TooLargeError if the time or the memory does not suffice, and GGPError if the game has no value."""
-    game, seconds, threads = checked_game(game), checked_seconds(seconds), whole_number(threads, "threads", 1)
+    game, seconds, settings = checked_game(game), checked_seconds(seconds), Settings.of(threads=threads, memory=memory)
     kept: Solution | None = game.kept.get("solution")
     if kept is not None:
         return kept
-    found = _solve_on_any_engine(game, seconds, threads, memory)
+    found = _solve_on_any_engine(game, seconds, settings)
     if found.guarantee is Guarantee.ESTIMATE or (found.error_bound or 0) > GOOD_ENOUGH:
         game.kept.pop("planner", None)  # it stays with this solution, and a later call starts afresh
     else:
@@ -81,53 +81,57 @@ def solve(game: Game, seconds: float = 30.0, threads: int = 1, memory: int = DEF
     return found
 
 
-def _solve_on_any_engine(game: Game, seconds: float, threads: int, memory: int) -> Solution:
-    compiler = start_compiling(game, memory)
+def shelve(solution: Solution) -> None:
+    """Keeps its proof in the cache for later runs. Afterwards its policy may have to search again."""
+    if (proof := solution._planner.proof) is not None:
+        proof.shrink()
+        solution.game.shelf(SHELF).put(proof)
+
+
+def _solve_on_any_engine(game: Game, seconds: float, settings: Settings) -> Solution:
+    start_compiling(game, settings)
     try:
-        budget = Budget.until(time.monotonic() + seconds)
+        budget = Budget.of(seconds)
         try:
-            if game.machine is None:
-                meanwhile = Budget(lambda: 0.0 if game.machine else budget.seconds_left())
+            if not game.has_circuit:
                 try:
-                    return _solve(game, meanwhile, threads, memory)
+                    return _solve(game, Budget(lambda: 0.0 if game.has_circuit else budget.seconds_left()), settings)
                 except TooLargeError:
-                    while compiler.is_alive() and not budget.is_spent:
-                        compiler.join(0.02)
-                    if game.machine is None or budget.is_spent:
+                    if not game.await_circuit(budget) or budget.is_spent:
                         raise
-            return _solve(game, budget, threads, memory)
+            return _solve(game, budget, settings)
         except TooLargeError as error:
-            if _survey(game.start(), Budget.until(time.monotonic() + 0.5), memory, looks_for_cycle=True):
+            if _survey(game.start(), Budget.of(0.5), settings.memory, looks_for_cycle=True):
                 raise EndlessError from None
             raise TooLargeError(f"{game.name} is too large to solve in {seconds:g} s: {error}") from None
     except EndlessError:
         raise EndlessError(f"no value for {game.name}: its states can repeat, so a match need not end") from None
 
 
-def _solve(game: Game, budget: Budget, threads: int, memory: int) -> Solution:
-    root, seconds = game.initial_state, budget.seconds_left()
-    with borrowed_planner(game, root, threads, memory) as (start, planner):
-        start = start.with_rows(start.engine.pack(facts_of(root)))
+def _solve(game: Game, budget: Budget, settings: Settings) -> Solution:
+    root, seconds, memory = game.initial_state, budget.seconds_left(), settings.memory
+    with borrowed_planner(game, root, settings) as planner:
+        start = planner.start.at(root)
         _survey(start, budget.share(0.1), memory)
         try:
             if game.is_terminal(root):
                 goals = dict(enumerate(start.view().goals[0].tolist()))
                 found = Valuation("the game is over at its start", goals, 0.0, 0.0)
             else:
-                position = position_after(game, start, (game.sheet.players or [0])[0], (), root, memory, UNLIMITED)
+                position = position_after(game, start, (game.sheet.players or [0])[0], (), root, settings, UNLIMITED)
                 found = planner.solve(position, budget)
         except (DeadEndError, MoveError):
-            _survey(start, Budget.until(time.monotonic() + max(budget.seconds_left(), 1.0)), memory, is_brief=False)
+            _survey(start, Budget.of(max(budget.seconds_left(), 1.0)), memory, is_brief=False)
             raise DeadEndError(f"{game.name}: in a state deep in the game, a role has no legal move") from None
     guarantee, values = Guarantee.of(found.error_bound), {game.roles[r]: tidy(v) for r, v in found.values.items()}
     bound = found.error_bound if guarantee is Guarantee.BOUNDED else None
-    return Solution(values, guarantee, bound, found.exploitability, found.method, game, start, planner, memory, seconds)
+    return Solution(values, guarantee, bound, found.exploitability, found.method, game, planner, seconds)
 
 
 def _survey(start: Batch, budget: Budget, memory: int, *, is_brief: bool = True, looks_for_cycle: bool = False) -> bool:
     """Lists the first states. Raises DeadEndError with the moves to one, or tells whether a cycle was found."""
     exploration = Exploration(start)
-    work = int(SURVEY_SECONDS * start.engine.rated_pace) if is_brief else None
+    work = int(SURVEY_SECONDS * start.rated_pace) if is_brief else None
     with contextlib.suppress(TooLargeError, OutOfBudgetError):
         exploration.run(Budget(budget.seconds_left, work), float("inf"), memory, until_dead_end=True)
     if exploration.dead_end is not None:

@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from agent.api.solving import Solution
 from agent.hidden.cfr.whole_game import NAME as CFR
-from agent.worlds.histories import History, checked_history, player_number, told
+from agent.worlds.histories import History, after, checked_history, player_number
 from ggp.errors import MoveError, RecordError, TooLargeError
 from ggp.game import Game, loads
 from ggp.guarantee import Guarantee
@@ -81,13 +81,14 @@ def _choices(solution: Solution, role: int) -> Iterator[Choice]:
             place = {"history": _stored(history)} if is_hidden else {"state": game.facts(state)}
             yield msgspec.structs.replace(Choice(name, policy=policy), **place)
             own = own if is_cfr else list(policy)
-        following: defaultdict[Step, defaultdict[State, float]] = defaultdict(lambda: defaultdict(float))
+        following: defaultdict[History, defaultdict[State, float]] = defaultdict(lambda: defaultdict(float))
         for state, share in odds.items():
             options = [own if mover == name else game.legal(state, mover) for mover in game.roles]
             joint = list(itertools.product(*options))
             for moves in joint:
-                following[told(game, state, moves, role)][game.next(state, moves)] += share / total / len(joint)
-        waiting += [((*history, step), dict(after)) for step, after in following.items()]
+                reached, told = after(game, (state, {role: history}), moves)
+                following[told[role]][reached] += share / total / len(joint)
+        waiting += following.items()
 
 
 def all_choices(solution: Solution, seconds: float) -> Iterator[Choice]:

@@ -2,16 +2,16 @@
 
 import itertools
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 from agent.api.solving import Solution
+from agent.worlds.histories import Node, after
 from ggp.budget import Budget
 from ggp.game import Game
 from ggp.history import Step
-from ggp.state import State
 
 Mix = dict[str, float]  # a move's text to its probability
-Histories = tuple[tuple[Step, ...], ...]  # by role
 SHOWN_PROBABILITY = 5e-4
 
 
@@ -32,7 +32,7 @@ def _mix_text(mix: Mix) -> str:
 def best_line(game: Game, solution: Solution, budget: Budget) -> Iterator[tuple[str, tuple[str, ...]]]:
     """Each step in words and as a joint move. Where a role mixes, the line goes on with its likeliest move."""
     state, roles = game.initial_state, range(len(game.roles))
-    history: list[Step] = []
+    history: tuple[Step, ...] = ()
     while not game.is_terminal(state):
         budget.check()
         mixes = [solution.policy_at(role, history, state, budget) for role in roles]
@@ -40,13 +40,12 @@ def best_line(game: Game, solution: Solution, budget: Budget) -> Iterator[tuple[
         named = [f"{game.roles[role]}: " * (len(roles) > 1) + _mix_text(mixes[role]) for role in choosers]
         moves = tuple(max(mix, key=mix.__getitem__) for mix in mixes)
         yield f"{len(history) + 1}. {'; '.join(named)}", moves
-        state = game.next(state, moves)
-        history.append(Step(moves=moves))
+        state, history = game.next(state, moves), (*history, Step(moves=moves))
 
 
 def _decisions(game: Game, solution: Solution, budget: Budget) -> Iterator[str]:
     """What each role does after each history that the strategies can reach."""
-    waiting: deque[Iterator[tuple[State, Histories]]] = deque([iter([(game.initial_state, ((),) * len(game.roles))])])
+    waiting: deque[Iterable[Node]] = deque([[(game.initial_state, dict.fromkeys(game.sheet.players, ()))]])
     known: dict[tuple[int, tuple[Step, ...]], Mix] = {}
     while waiting:
         for state, histories in waiting.popleft():
@@ -54,23 +53,15 @@ def _decisions(game: Game, solution: Solution, budget: Budget) -> Iterator[str]:
             if game.is_terminal(state):
                 continue
             options: list[Sequence[str]] = []
-            for role, (name, history) in enumerate(zip(game.roles, histories, strict=True)):
-                legal = game.legal(state, name)
-                if role != game.sheet.chance and len(legal) > 1:
+            for role, name in enumerate(game.roles):
+                legal, history = game.legal(state, name), histories.get(role)
+                if history is not None and len(legal) > 1:
                     if (role, history) not in known:
                         known[role, history] = solution.policy_at(role, history, state, budget)
                         yield f"{name} {_history_text(name, history)}: {_mix_text(known[role, history])}"
                     legal = tuple(move for move in legal if known[role, history].get(move, 0) >= SHOWN_PROBABILITY)
                 options.append(legal)
-            waiting.append(_successors(game, state, histories, options))
-
-
-def _successors(
-    game: Game, state: State, histories: Histories, options: list[Sequence[str]]
-) -> Iterator[tuple[State, Histories]]:
-    for moves in itertools.product(*options):
-        steps = [Step(move, None, game.sees(state, moves, role)) for role, move in zip(game.roles, moves, strict=True)]
-        yield game.next(state, moves), tuple((*history, step) for history, step in zip(histories, steps, strict=True))
+            waiting.append(map(partial(after, game, (state, histories)), itertools.product(*options)))
 
 
 def _history_text(role: str, history: Sequence[Step]) -> str:

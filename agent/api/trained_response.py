@@ -12,20 +12,18 @@ from collections.abc import Callable
 import numpy as np
 
 from agent.api.policy_answers import Policy, ask
-from agent.hidden.blueprint.mccfr import Roots, Schedule, sample
+from agent.hidden.blueprint.mccfr import Schedule, first_roots, sample
 from agent.hidden.blueprint.responses import best_moves, copy_answer, listed_keys
 from agent.hidden.blueprint.table import new_table, with_room
 from agent.hidden.blueprint.training import DOUBT, MAX_BATCH
-from agent.moves import random_joint_moves
-from agent.worlds.histories import History, told
-from agent.worlds.recall import ORDERED, blank_recall, move_keys, step
-from ggp.batch import Batch
+from agent.worlds.histories import Node, after
+from agent.worlds.recall import ORDERED, blank_recall, step
+from ggp.batch import MAX_ROLLOUT_STEPS, Batch
 from ggp.budget import UNLIMITED, Budget, OutOfBudgetError
 from ggp.errors import DeadEndError, TooLargeError
 from ggp.game import Game
 from ggp.kernels.arrays import Array
 from ggp.player import DEFAULT_MEMORY
-from ggp.reasoner.batches import MAX_ROLLOUT_STEPS
 from ggp.system.text import printable
 
 TRAINING_SHARE, ROUNDS = 0.7, 12
@@ -55,17 +53,12 @@ class Opponent:
         if key not in self._answers:
             if len(self._answers) >= MAX_ANSWERS:
                 self._answers.clear()
-            legal, history = list(map(self._start.move_text, moves)), self._history(role, made())
-            self._answers[key] = np.array(ask(self._game, self._policy, self._game.roles[role], history, legal))
+            game, text = self._game, self._start.move_text
+            node: Node = game.initial_state, {role: ()}
+            for joint in made():
+                node = after(game, node, tuple(map(text, joint)))
+            self._answers[key] = np.array(ask(game, self._policy, game.roles[role], node[1][role], [*map(text, moves)]))
         return self._answers[key]
-
-    def _history(self, role: int, joints: list[Array]) -> History:
-        game, state, steps = self._game, self._game.initial_state, []
-        for joint in joints:
-            moves = tuple(map(self._start.move_text, joint))
-            steps.append(told(game, state, moves, role))
-            state = game.next(state, moves)
-        return tuple(steps)
 
 
 class Response:
@@ -83,9 +76,7 @@ class Response:
         with contextlib.suppress(OutOfBudgetError):
             while not budget.is_spent:
                 size = min(MAX_BATCH, 64 + self._trained // 32)
-                states, recall = start.take(np.zeros(size, np.int64)), blank_recall(size, len(start.sheet.roles))
-                roots = Roots(states, states.view(budget), recall, np.full(size, self._role))
-                sample(self._table, no_prior, roots, schedule, budget)
+                sample(self._table, no_prior, first_roots(start, np.full(size, self._role)), schedule, budget)
                 self._trained += size
                 budget.charge(size)
                 self._grow()
@@ -125,10 +116,7 @@ class Response:
         if not (counts := view.counts()).all():
             name = sheet.role_name(int(counts.min(axis=0).argmin()))
             raise DeadEndError(printable(f"{name} can be left with no legal move; see `ggp check`"))
-        joint, keys = (
-            random_joint_moves(view, np.arange(len(worlds)), rng),
-            listed_keys(recall, view, move_keys(states)),
-        )
+        joint, keys = view.random_moves(np.arange(len(worlds)), rng), listed_keys(recall, view, states.move_keys())
         for role in sheet.players:
             if role == self._role:
                 self._check_legal_moves(recall[:, role, ORDERED], keys[:, role, 0])
@@ -158,7 +146,7 @@ def rehearse(game: Game, policy: Policy) -> None:
     """Compiles or loads the kernels, which could else take all the time that training has."""
     start = game.start(0)
     for role in game.sheet.players[:1]:
-        Response(start, Opponent(game, start, policy), role).train(Budget(lambda: math.inf, 16))
+        Response(start, Opponent(game, start, policy), role).train(Budget.of(work=16))
 
 
 def lower_bound(game: Game, policy: Policy, budget: Budget) -> LowerBound:

@@ -2,28 +2,21 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from agent.hidden.blueprint.training import Blueprint
+from agent.api.calls import budget_of
 from agent.learning import store
-from agent.learning.hidden_learner import train_blueprint
-from agent.learning.learner import RAVE_SHARE, can_learn, network_contest, rave_contest, untrained
-from agent.learning.practice import Practice
-from agent.learning.store import Learnt
+from agent.learning.learnt import Contender, Learnt
+from agent.learning.trainer import Trainer
+from agent.settings import Settings
 from agent.warm_up import warm_up
-from agent.worlds.transparency import hides
-from ggp.batch import Batch, whole_number
-from ggp.budget import Budget, checked_seconds
-from ggp.errors import DeadEndError, RecordError, TooLargeError, UsageError
+from ggp.batch import Batch
+from ggp.errors import DeadEndError, TooLargeError, UsageError
 from ggp.game import Game, checked_game
-from ggp.player import DEFAULT_MEMORY
 from ggp.system.text import printable
 
-TRIAL_SHARE, MAX_TRIAL_SECONDS = 0.25, 60.0
-TRIAL_MOVES = 3_000  # a trial's time is shared among about so many moves
 REPORT_SECONDS = 5.0
-SAVING_SHARE = 0.05  # of the time, at most
 
 
 @dataclass(frozen=True)
@@ -31,79 +24,74 @@ class Training:
     """All the training of a game so far."""
 
     positions: int
-    seconds: float  # times the threads
+    seconds: float  # of processor time
     gain: float | None  # goal points over the untrained agent in quick matches; None until some were played
     margin: float | None  # twice the standard error of that
-    is_used: bool  # the gain is evidence enough, or the blueprint covers the game
+    is_used: bool  # a network has won its trial, or the blueprint covers the game
     path: Path
     coverage: float | None = None  # where information is hidden, the share of the matches that the blueprint covers
 
 
-def learning_start(game: Game) -> Batch:
+def learning_start(game: Game, seed: int | None = None) -> Batch:
     """Raises CircuitError or UsageError for a game that cannot be learnt."""
-    checked_game(game).circuit.make().go_native()
-    start = game.start()
+    checked_game(game).need_circuit()
     if not game.sheet.players or game.is_terminal(game.initial_state):
         raise UsageError(f"{game.name} has no choice to learn")
     for role in game.roles:
         if not game.legal(game.initial_state, role):
             raise DeadEndError(printable(f"{game.name}: {role} has no legal move in the initial state"))
-    return start
+    return game.start(seed)
 
 
 def summary(learnt: Learnt, path: Path) -> Training:
-    trial = learnt.trial
+    trial, blueprint = learnt.record if learnt.champion.wins else learnt.trials["network"], learnt.blueprint
     gain, margin = (trial.gain, 2 * trial.standard_error) if trial.gains else (None, None)
-    blueprint = learnt.blueprint or Blueprint()
-    is_used, coverage = trial.shows_gain() or blueprint.covers_game, blueprint.coverage if blueprint.matches else None
-    return Training(learnt.positions + blueprint.steps, learnt.all_seconds, gain, margin, is_used, path, coverage)
+    is_used = learnt.champion.network is not None or blueprint.covers_game
+    work = learnt.positions + blueprint.steps, learnt.seconds + blueprint.seconds
+    return Training(*work, gain, margin, is_used, path, blueprint.coverage if blueprint.matches else None)
 
 
 def train(
-    game: Game, seconds: float = 60.0, threads: int = 1, progress: Callable[[Training], None] | None = None
+    game: Game,
+    seconds: float | None = None,
+    threads: int = 1,
+    progress: Callable[[Training], None] | None = None,
+    positions: int | None = None,
+    seed: int | None = None,
 ) -> Training:
-    """Goes on from what is stored. It saves every few seconds, and when it is interrupted."""
-    seconds, threads = checked_seconds(seconds), whole_number(threads, "threads", 1)
-    start = learning_start(game)
-    if not can_learn(start, threads, DEFAULT_MEMORY * threads):
-        raise TooLargeError(f"the states of {game.name} have too many facts to be learnt")
+    """Goes on from what is stored, for a minute or for so many positions. It saves often, and on Ctrl-C."""
+    settings = Settings.of(threads=threads, positions=positions)
+    settings = replace(settings, learning=True, memory=settings.memory * settings.threads)
+    timed, start = budget_of(seconds, 60.0, settings.positions), learning_start(game, seed)
     warm_up(game)
-    set_aside_if_unreadable(start)
-    learnt = store.recall(start) or untrained(start)
-    path, started = store.keep(learnt, start, is_trained=True), time.monotonic()  # finds out now if it cannot be kept
-    budget = Budget.until(started + seconds)
-    save_due = report_due = started + REPORT_SECONDS
+    trainer, path = Trainer(start, settings, is_asked=True), store.stored_path(start, is_trained=True)
+    if not trainer.fits():
+        raise TooLargeError(f"the states of {game.name} have too many facts to be learnt")
+    trainer.keep()  # finds out now if it cannot be kept
+    budget, learnt = timed(), trainer.learnt
+    save_due = report_due = time.monotonic() + REPORT_SECONDS
 
     def save_if_due() -> None:
         nonlocal save_due, report_due
         if (now := time.monotonic()) > report_due:
             if now > save_due:
-                store.keep(learnt, start, is_trained=True)
-                save_due = now + (time.monotonic() - now) / SAVING_SHARE
+                trainer.keep()
+                save_due = now + (time.monotonic() - now) / settings.saving_share
             report_due = now + REPORT_SECONDS
             if progress is not None:
                 progress(summary(learnt, path))
 
     try:
-        if hides(start):
-            learnt.blueprint = learnt.blueprint or Blueprint()
-            train_blueprint(learnt.blueprint, start, threads, DEFAULT_MEMORY // 5, budget, save_if_due)
-        if not budget.is_spent:
-            trial_seconds = min(TRIAL_SHARE * budget.seconds_left(), MAX_TRIAL_SECONDS)
-            rave_contest(learnt, start)(budget.share(RAVE_SHARE))
-            Practice(learnt, start, threads, budget.seconds_left() - trial_seconds).run(budget, save_if_due)
-            network_contest(learnt, start, trial_seconds / TRIAL_MOVES).run(budget)
+        trainer.report = save_if_due
+        trainer.run(budget)
+        # A champion that took over from another has not yet met the untrained agent.
+        while (
+            learnt.champion.wins
+            and len(learnt.record.gains) < settings.pairs_between_moves
+            and budget.seconds_left() > 0
+        ):
+            trainer.play("record", learnt.champion, Contender(), learnt.record, budget)
     finally:
-        store.keep(learnt, start, is_trained=True)
-        game.kept.pop("planner", None)  # its tree has the old evaluator
-    return summary(learnt, path)
-
-
-def set_aside_if_unreadable(start: Batch) -> None:
-    """It may be hours of work in a later format, so it is not written over."""
-    if (path := store.stored_path(start, is_trained=True)).exists():
-        try:
-            store.read(path, start)
-        except RecordError as error:
-            aside = path.rename(path.with_suffix(f".{time.time_ns()}.unread"))
-            store.log.warning("%s; it is now %s", error, printable(aside.name))
+        kept = trainer.keep()
+        game.kept.pop("planner", None)  # it has the old champion
+    return summary(kept, path)

@@ -15,7 +15,8 @@ SHOWN_MOVES = 10
 @click.command()
 @click.argument("game")
 @click.argument("moves", nargs=-1, metavar="[MOVE]...")
-@click.option("--seconds", type=options.Seconds(), default=2, show_default=True, help="How long to think.")
+@click.option("--seconds", type=options.Seconds(), help="How long to think.  [default: 2]")
+@options.playouts
 @click.option("--role", help="Whose move to find; the first with a choice by default.")
 @click.option("--threads", type=options.THREADS, help="All cores by default.")
 @options.seed
@@ -24,7 +25,8 @@ SHOWN_MOVES = 10
 def analyse(
     game: str,
     moves: tuple[str, ...],
-    seconds: float,
+    seconds: float | None,
+    playouts: int | None,
     role: str | None,
     threads: int | None,
     seed: int | None,
@@ -37,7 +39,8 @@ def analyse(
         goals = ", ".join(f"{name} {loaded.goal(state, name)}" for name in loaded.roles)
         raise MoveError(printable(f"no choice is left after these moves; the goals are {goals}"))
     role = loaded.roles[loaded.sheet.role_number(role or choosers[0])]
-    found = analyse_position(loaded, role, None, steps, seconds, threads or available_cores(), seed)
+    seconds = seconds or (None if playouts else 2.0)
+    found = analyse_position(loaded, role, None, steps, seconds, threads or available_cores(), seed, playouts)
     if as_json:
         options.emit({"role": role, **dataclasses.asdict(found)})
         return

@@ -4,8 +4,7 @@ import click
 
 from agent.cli import options
 from ggp.game import ENGINES
-from ggp.match.bench import benchmark
-from ggp.reasoner.tally import MAX_TALLIED_STEPS
+from ggp.match.bench import CUT_OFF, benchmark
 from ggp.system.text import printable
 
 
@@ -42,9 +41,7 @@ def bench(
     if (result.threads, result.policy) != (threads, policy):
         options.log.warning("the interpreter runs uniform playouts on one thread")
     if result.cut_off:
-        options.log.warning(
-            "some playouts had not ended after %d steps, and were cut off; see `ggp check`", MAX_TALLIED_STEPS
-        )
+        options.log.warning(CUT_OFF)
     if as_json:
         options.emit(result)
         return

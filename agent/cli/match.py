@@ -5,6 +5,7 @@ import click
 from agent.cli import options
 from agent.cli.interrupts import run_async
 from agent.cli.series import Series
+from agent.player import SPEC
 from ggp.errors import UsageError
 from ggp.hosting.assignment import Resources
 from ggp.match.entrants import MatchSettings, is_url
@@ -22,7 +23,8 @@ DEFAULT_PLAY_CLOCK = 2.0
     "players",
     multiple=True,
     metavar="ROLE=SPEC",
-    help="Who plays a role: auto (the agent, the default), random, human, http://HOST:PORT or module:Class.",
+    help="Who plays a role: auto (the agent, the default), random, human, http://HOST:PORT or module:Class. "
+    "Settings follow commas: auto,playouts=100.",
 )
 @click.option("--games", type=click.IntRange(1), default=1, help="Play this many matches, with seeds counting up.")
 @options.seed
@@ -62,7 +64,7 @@ def match(
     """Play a match; by default the agent plays Mastermind."""
     loaded = options.load_game(game)
     try:
-        specs = assign_players(loaded, players)
+        specs = assign_players(loaded, players, SPEC)
     except UsageError as error:
         raise click.BadParameter(str(error), param_hint="--player") from None
     resources = Resources(threads or threads_for(specs), memory or within_quota(users=thinkers(specs)), playouts)

@@ -7,7 +7,9 @@ from agent.cli import options
 from agent.cli.interrupts import run_async
 from agent.cli.running import show_times
 from agent.player import SPEC
-from ggp.hosting.assignment import BACKUP, Resources, check_player
+from ggp.errors import UsageError
+from ggp.hosting.assignment import Resources
+from ggp.hosting.specs import BACKUP, check_player, named_class
 from ggp.protocol import server
 from ggp.protocol.messages import Dialect
 
@@ -62,12 +64,15 @@ def serve(
     record: Path | None,
 ) -> None:
     """Run the player server, for a game manager to connect to."""
-    spec = {"auto": SPEC, "random": BACKUP}.get(player, player)
-    if ":" not in spec or "//" in spec:
+    spec = BACKUP if player == "random" else named_class(player, SPEC)
+    if not re.match(r"[^,]*:(?!//)", spec):
         raise click.BadParameter("a server plays as auto, random or module:Class", param_hint="--player")
     if not re.fullmatch(r"[^\s();?][^\s();]*", name) or not name.isprintable():
         raise click.BadParameter("it must be one word, with no brackets or semicolon", param_hint="--name")
-    check_player(spec)
+    try:
+        check_player(spec)
+    except UsageError as error:
+        raise click.BadParameter(str(error), param_hint="--player") from None
     show_times()
     forced = None if dialect == "auto" else Dialect(dialect)
     settings = server.ServerSettings(

@@ -1,12 +1,11 @@
 import contextlib
 import itertools
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
-from agent.api.solving import Solution
+from agent.api.solving import Solution, shelve
 from agent.api.solving import solve as solve_game
 from agent.api.strategy_file import FORMAT, all_choices, strategy_json
 from agent.api.strategy_text import best_line, strategy_lines
@@ -55,6 +54,7 @@ def solve(
             options.emit(_as_data(solution, lines, listing_seconds))
         else:
             _show(solution, SHOWN_LINES if lines is None else lines, max(1.0, seconds / 4))
+    shelve(solution)
 
 
 def _listed(items: Iterator[object], limit: int | None) -> tuple[list[object], bool]:
@@ -67,7 +67,7 @@ def _listed(items: Iterator[object], limit: int | None) -> tuple[list[object], b
 
 
 def _as_data(solution: Solution, limit: int | None, seconds: float) -> dict[str, object]:
-    game, budget = solution.game, Budget.until(time.monotonic() + seconds)
+    game, budget = solution.game, Budget.of(seconds)
     lines, has_all_lines = _listed(strategy_lines(game, solution, budget), limit)
     if game.sheet.is_gdl2:
         field, (items, has_all) = "choices", _listed(all_choices(solution, seconds), limit)
@@ -79,7 +79,7 @@ def _as_data(solution: Solution, limit: int | None, seconds: float) -> dict[str,
 
 
 def _show(solution: Solution, limit: int, seconds: float) -> None:
-    lines, is_whole = _listed(strategy_lines(solution.game, solution, Budget.until(time.monotonic() + seconds)), limit)
+    lines, is_whole = _listed(strategy_lines(solution.game, solution, Budget.of(seconds)), limit)
     click.echo(printable("Value: " + ", ".join(f"{role} {value:.2f}" for role, value in solution.values.items())))
     click.echo(f"Guarantee: {solution.guarantee.in_words(solution.error_bound)}")
     if solution.exploitability:

@@ -74,7 +74,8 @@ def tournament(
         options.log.info("results are not saved; with --results FILE a stopped run can resume")
     try:
         loaded, resources = list(map(options.load_game, games)), Resources(threads, memory or 0, playouts)
-        plan = Tournament(loaded, named_players(players), rounds, seed, (start_clock, play_clock), resources, SPEC)
+        named = named_players(players, SPEC, loaded)
+        plan = Tournament(loaded, named, rounds, seed, (start_clock, play_clock), resources, SPEC)
         with _progress() as progress:
             played = plan.run(results, record, jobs, cluster, progress)
     except UsageError as error:

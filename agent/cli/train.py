@@ -14,14 +14,23 @@ from ggp.system.text import printable
 
 @click.command()
 @click.argument("game")
-@click.option("--seconds", type=options.Seconds(), default=60, show_default=True, help="How long to learn.")
-@click.option("--threads", type=options.THREADS, help="All cores by default.")
+@click.option("--seconds", type=options.Seconds(), help="How long to learn.  [default: 60]")
+@click.option("--threads", type=options.THREADS, help="All cores by default, and one with --positions.")
 @click.option("--export", "target", type=click.Path(path_type=Path), help="Only copy what was learnt to this new file.")
 @click.option("--import", "source", type=click.Path(path_type=Path), help="Only take what this file has learnt.")
+@click.option("--positions", type=click.IntRange(1), help="Learn from so many, so that a seed repeats on one thread.")
+@options.seed
 @options.as_json
 @options.syntax
 def train(
-    game: str, seconds: float, threads: int | None, target: Path | None, source: Path | None, as_json: bool
+    game: str,
+    seconds: float | None,
+    threads: int | None,
+    target: Path | None,
+    source: Path | None,
+    positions: int | None,
+    seed: int | None,
+    as_json: bool,
 ) -> None:
     """Learn a game by self-play. Later matches use what was learnt, if it plays better."""
     if target and source:
@@ -34,17 +43,15 @@ def train(
         done = training.summary(learnt, output.write(store.packed(learnt, start)))
     elif source is not None:
         learnt = store.read(source, start := training.learning_start(loaded))
-        training.set_aside_if_unreadable(start)
-        if (own := store.recall(start)) is not None and own.all_seconds > learnt.all_seconds:
-            place = store.stored_path(start, is_trained=True)
+        own, place = store.recall(start), store.stored_path(start, is_trained=True)
+        if own is not None and own.outdoes(learnt):
             raise RecordError(
                 printable(f"a longer training is stored; first remove {place.name} under {place.parents[1]}")
             )
-        done = training.summary(learnt, store.keep(learnt, start, is_trained=True))
+        done = training.summary(store.keep(learnt, start, is_trained=True), place)
     else:
-        done = training.train(
-            loaded, seconds, threads or available_cores(), lambda so_far: options.log.info(_work(so_far))
-        )
+        threads = threads or (1 if positions else available_cores())
+        done = training.train(loaded, seconds, threads, lambda so_far: options.log.info(_work(so_far)), positions, seed)
     if as_json:
         options.emit(dataclasses.asdict(done) | {"path": str(done.path)})
         return
@@ -58,7 +65,7 @@ def train(
     else:
         click.echo(f"Against the untrained agent in quick matches: {done.gain:+.0f} +/- {done.margin:.0f} goal points.")
         click.echo(
-            "Matches will use it." if done.is_used else "That shows no gain, so matches will go on with playouts."
+            "Matches will use it." if done.is_used else "No network has shown a gain yet, so matches use playouts."
         )
 
 

@@ -6,23 +6,23 @@ acts on what it cannot know. What the others saw before the root is not modelled
 
 import contextlib
 import math
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from agent.hidden.sampling import SampledSearch
-from agent.moves import restricted
-from agent.search.method import Decision, Method, mixture
+from agent.search.method import Champion, Decision, Method, mixture
 from agent.search.threads import run_together
+from agent.settings import Settings
+from agent.worlds.keys import slot_of
 from agent.worlds.position import Position
-from ggp.batch import Batch
-from ggp.budget import Budget, OutOfBudgetError
+from agent.worlds.recall import blank_recall, set_keys, step
+from ggp.batch import Batch, View
+from ggp.budget import Budget, OutOfBudgetError, Stride
 from ggp.kernels.arrays import Array
-from ggp.kernels.bits import mix, uniform
+from ggp.kernels.bits import uniform
 from ggp.kernels.jit import helper, kernel
-from ggp.reasoner.batches import View
 
 EXPLORATION = 0.5
 MAX_DEPTH = 40
@@ -32,12 +32,11 @@ FOREST_BYTES_PER_SECOND = 100e6
 ENOUGH_COVERAGE = 0.25  # from here on, the search sees the tactics itself
 MAX_TACTICAL_STATES = 1_000  # with more, a few samples say too little about the position
 ROOT_SAMPLES = 1 << 15
-OUTSIDE = 0  # as a world's key for a role: it has left that role's tree
+BATCH_SECONDS = 0.02
 
 
 class Forest(NamedTuple):
-    keys: Array  # an open hash table of information sets
-    firsts: Array  # [slot]: its row in `stats`; a row for each legal move follows
+    slots: Array  # a hash table, from an information set to its row in `stats`; a row for each legal move follows
     stats: Array  # [row]: visits and total reward
     used: Array  # rows and slots
     seed: Array
@@ -46,62 +45,48 @@ class Forest(NamedTuple):
 @helper
 def _node(forest: Forest, key: int, count: int) -> int:
     """Its first row; negative if it is new, and 0 if there is no room."""
-    slot = key & len(forest.keys) - 1
-    while forest.firsts[slot] and forest.keys[slot] != key:
-        slot = slot + 1 & len(forest.keys) - 1
-    if forest.firsts[slot]:
-        return int(forest.firsts[slot])
-    if forest.used[0] + count >= len(forest.stats) or 2 * forest.used[1] > len(forest.keys):
-        return 0
-    forest.keys[slot], forest.firsts[slot] = key, forest.used[0]
+    slot = slot_of(forest.slots, key)
+    if forest.slots[slot, 1] or forest.used[0] + count >= len(forest.stats) or 2 * forest.used[1] > len(forest.slots):
+        return int(forest.slots[slot, 1])
+    forest.slots[slot, 0], forest.slots[slot, 1] = key, forest.used[0]
     forest.used[0] += count + 1
     forest.used[1] += 1
-    return -int(forest.firsts[slot])
+    return -int(forest.slots[slot, 1])
+
+
+@helper
+def _best_move(stats: Array, node: int, count: int, offset: int) -> int:
+    """By UCB. Untried moves come first, from the offset on."""
+    reach, chosen, best = EXPLORATION * math.sqrt(math.log(stats[node, 0])), offset, -np.inf
+    for turn in range(offset, offset + count):
+        move = turn - count if turn >= count else turn
+        if (visits := stats[node + 1 + move, 0]) == 0:
+            return move
+        if (score := (stats[node + 1 + move, 1] + reach * math.sqrt(visits)) / visits) > best:
+            chosen, best = move, score
+    return chosen
 
 
 @kernel
-def _choose(forest: Forest, view: View, rows: Array, chance: int, keys: Array, joint: Array, edges: Array) -> None:
-    """Picks a joint move in each world, whose state is a row of the view."""
+def _choose(
+    forest: Forest, view: View, rows: Array, recall: Array, keys: Array, is_inside: Array, joint: Array, edges: Array
+) -> None:
+    """Picks a joint move in each world, whose state is a row of the view. A role leaves its tree at a new set."""
     roles = joint.shape[1]
     for world in range(len(rows)):
         for role in range(roles):
             first = view.starts[rows[world] * roles + role]
             count = view.starts[rows[world] * roles + role + 1] - first
-            offset = 0
-            if count > 1:
-                offset = int(uniform(forest.seed) * count)
-            chosen = offset
-            if count > 1 and role != chance and keys[world, role] != OUTSIDE:
-                legal = 0
-                for place in range(first, first + count):
-                    legal = (legal * 31 + view.moves[place] + 1) & 0xFFFFFFFFFFFF
-                key = mix(keys[world, role], legal)
-                node = _node(forest, key, count)
-                keys[world, role] = key if node > 0 else OUTSIDE
-                node = abs(node)
+            chosen = int(uniform(forest.seed) * count) if count > 1 else 0
+            if count > 1 and is_inside[world, role]:
+                node = _node(forest, set_keys(recall, world, role, view.moves, first, count, keys)[0], count)
+                is_inside[world, role], node = node > 0, abs(node)
                 if node:
                     forest.stats[node, 0] += 1
-                    reach, best = EXPLORATION * math.sqrt(math.log(forest.stats[node, 0])), -np.inf
-                    for step in range(count):
-                        move = offset + step - (count if offset + step >= count else 0)
-                        visits = forest.stats[node + 1 + move, 0]
-                        if visits == 0:
-                            chosen = move
-                            break
-                        score = (forest.stats[node + 1 + move, 1] + reach * math.sqrt(visits)) / visits
-                        if score > best:
-                            chosen, best = move, score
+                    chosen = _best_move(forest.stats, node, count, chosen)
                     edges[world, role] = node + 1 + chosen
                     forest.stats[node + 1 + chosen, 0] += 1
             joint[world, role] = view.moves[first + chosen]
-
-
-@kernel
-def _observe(keys: Array, joint: Array, percepts: Array) -> None:
-    for world in range(len(keys)):
-        for role in range(keys.shape[1]):
-            if keys[world, role] != OUTSIDE:
-                keys[world, role] = mix(mix(keys[world, role], np.int64(joint[world, role])), percepts[world, role])
 
 
 @kernel
@@ -116,59 +101,52 @@ class _Simulator:
 
     def __init__(self, roots: Batch, role: int, moves: list[int], memory: int) -> None:
         self._roots, self._role, self._moves = roots, role, np.array(moves)
-        slots = 1 << (memory // 128).bit_length() - 1
-        seed = roots.rng.integers(1 << 62, size=1)
-        self._forest = Forest(
-            np.zeros(slots, np.int64),
-            np.zeros(slots, np.int32),
-            np.zeros((memory // 20, 2), np.float32),
-            np.array([1, 0]),
-            seed,
-        )
+        slots = np.zeros((1 << (memory // 128).bit_length() - 1, 2), np.int64)
+        stats, seed = np.zeros((memory // 20, 2), np.float32), roots.rng.integers(1 << 62, size=1)
+        self._forest, self._stride = Forest(slots, stats, np.array([1, 0]), seed), Stride(roots.width, BATCH_SECONDS)
         self.has_rivals = len(roots.sheet.players) > 1
         self.coverage = 0.0  # the share of the last batch that ended inside the trees
         self.visits, self.totals = np.zeros(len(moves)), np.zeros(len(moves))
 
     def run(self, budget: Budget) -> None:
-        roots, width = self._roots, self._roots.engine.width
-        size = max(1, width // 8)
+        roots, width = self._roots, self._roots.width
+        least = max(1, width // 8)
         with contextlib.suppress(OutOfBudgetError):
-            while not budget.is_spent:
-                started = time.monotonic()
+            for size in self._stride.sizes(
+                budget, lambda: int(np.clip(self.visits.sum() // 8, least, 2 * width)), least
+            ):
                 self._simulate(roots.take(roots.rng.integers(len(roots), size=size)), budget)
                 budget.charge(size)
-                if budget.counted or time.monotonic() - started < 0.01:
-                    size = int(np.clip(self.visits.sum() // 8, size, 2 * width))
 
     def _simulate(self, states: Batch, budget: Budget) -> None:
         forest, roles = self._forest, len(states.sheet.roles)
-        chance = -1 if states.sheet.chance is None else states.sheet.chance
-        goals = np.zeros((len(states), roles), np.float32)
-        worlds = np.arange(len(states))
-        keys = np.tile(np.where(np.arange(roles) == chance, OUTSIDE, 1 + np.arange(roles)), (len(states), 1))
+        goals, worlds = np.zeros((len(states), roles), np.float32), np.arange(len(states))
+        recall = blank_recall(len(states), roles)
+        is_inside = np.tile(np.arange(roles) != states.sheet.chance, (len(states), 1))
         trail: list[tuple[Array, Array, Array]] = []
         leaves = []
         for depth in range(MAX_DEPTH + 1):
             view = states.view(budget)
-            view = view if depth else restricted(view, {self._role: self._moves})
+            view = view if depth else view.restricted({self._role: self._moves})
             goals[worlds] = view.goals
             can_move = view.counts().all(axis=1)
-            in_tree = can_move & keys.any(axis=1)
+            in_tree = can_move & is_inside.any(axis=1)
             if depth == MAX_DEPTH or 16 * in_tree.sum() < len(goals):
                 in_tree &= depth == 0
             leaves.append((worlds[can_move & ~in_tree], states.rows[can_move & ~in_tree]))
             rows = np.flatnonzero(in_tree)
             if not len(rows):
                 break
-            worlds, keys = worlds[rows], keys[rows]
-            joint, edges = np.zeros((2, *keys.shape), np.int32)
-            _choose(forest, view, rows, chance, keys, joint, edges)
+            worlds, recall, is_inside = worlds[rows], recall[rows], is_inside[rows]
+            joint, edges = np.zeros((2, *is_inside.shape), np.int32)
+            _choose(forest, view, rows, recall, states.move_keys(), is_inside, joint, edges)
             trail.append((worlds, edges, joint))
-            states, percepts = states.successors(rows, joint, budget, percepts=True)
-            _observe(keys, joint, percepts)
+            states = step(states, rows, joint, recall, np.arange(len(rows)), budget)
         open_worlds, open_states = map(np.concatenate, zip(*leaves, strict=True))
         self.coverage = 1 - len(open_worlds) / len(goals)
-        goals[open_worlds] = states.with_rows(open_states).rollouts(min(2, states.engine.width), budget)[0]
+        goals[open_worlds] = states.with_rows(open_states).rollouts(
+            1 if budget.counted else min(2, states.width), budget
+        )[0]
         for worlds, edges, _ in trail:
             _reward(forest, worlds, edges, goals)
         for worlds, _, joint in trail[:1]:
@@ -178,21 +156,24 @@ class _Simulator:
 
 
 class InformationSetSearch(Method):
-    """`tactics` makes the search of sampled states, which is needed in few positions."""
+    gains_by_learning = True
 
-    def __init__(self, threads: int, memory: int, tactics: Callable[[], SampledSearch]) -> None:
-        self._threads, self._memory, self._tactics = threads, memory, tactics
+    def __init__(self, start: Batch, settings: Settings, champion: Champion) -> None:
+        super().__init__(start, settings, champion)
+        self._tactics = SampledSearch(start, settings, champion)
 
     def decide(self, position: Position, budget: Budget, incumbent: Decision | None) -> Iterator[Decision]:
         simulators = self._simulators(position, budget)
-        trial, doubt = _run(simulators, position.moves, budget.share(0.03 if incumbent else 0.2))
+        trial, doubt = _run(simulators, position.moves, budget.share(self.settings.glance_shares[bool(incumbent)]))
         # The incumbent's value can be had for sure, so sampling gets more time only if it promises more.
         if incumbent is not None and (trial is None or (trial.value or 0) - doubt <= (incumbent.value or 0)):
             return
         if trial is not None:
             yield trial
         needs_tactics = simulators[0].coverage < ENOUGH_COVERAGE and _is_tactical(position)
-        tactics = self._tactics().values(position, budget.share(0.9)) if needs_tactics else None
+        tactics = (
+            self._tactics.values(position, budget.share(self.settings.tactics_share))[0] if needs_tactics else None
+        )
         found, _ = _run(simulators, position.moves, budget)
         if found is not None and tactics is not None:
             # This search misses deep tactics, and the other misjudges information. Their mean does better than either.
@@ -204,15 +185,16 @@ class InformationSetSearch(Method):
 
     def _simulators(self, position: Position, budget: Budget) -> list[_Simulator]:
         roots = position.states.take(position.belief.sample(min(ROOT_SAMPLES, 64 * len(position.belief))))
-        threads = self._threads if roots.engine.is_parallel and not budget.counted else 1
-        size = int(min(self._memory, max(1 << 22, min(budget.seconds_left(), 1e3) * FOREST_BYTES_PER_SECOND)))
+        threads = self.settings.threads if roots.has_circuit and not budget.counted else 1
+        memory = self.settings.bytes_for(self.settings.hidden_memory)
+        size = int(min(memory, max(1 << 22, min(budget.left, 1e3) * FOREST_BYTES_PER_SECOND)))
         return [_Simulator(roots[:], position.role, position.moves, size // threads) for _ in range(threads)]
 
 
 def _is_tactical(position: Position) -> bool:
     """Whether it is a turn against an opponent, in a position that is nearly known, on an engine that is fast."""
     states = position.states
-    if len(states.sheet.players) < 2 or states.engine.width == 1 or len(states) > MAX_TACTICAL_STATES:
+    if len(states.sheet.players) < 2 or not states.has_circuit or len(states) > MAX_TACTICAL_STATES:
         return False
     return position.belief.is_exact and bool((states.take(slice(1)).view().counts() > 1).sum() == 1)
 

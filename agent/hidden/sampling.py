@@ -1,58 +1,50 @@
 """Searches sampled states as if each were known. It sees tactics sharply, but no value in information."""
 
-import contextlib
 import math
-from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
 
 from agent.search.mcts.search import TreeSearch
-from agent.search.method import Decision, Method, mixture
+from agent.search.method import Champion, Decision, Method, mixture
+from agent.settings import Settings
 from agent.worlds.position import Position
-from ggp.budget import Budget, OutOfBudgetError
+from ggp.batch import Batch
+from ggp.budget import Budget
 
-MIN_SAMPLES, SAMPLES, SAMPLES_PER_SECOND = 4, 16, 400
+MIN_SAMPLES, SAMPLES_PER_SECOND = 4, 400
 TEMPERATURE = 0.5  # goal points
 
 
 class SampledSearch(Method):
-    def __init__(self, tree: TreeSearch) -> None:
-        self._tree, self._has_values = tree, False
+    """It plays only with a learnt evaluator, and mixes the moves that are about as good; or as the baseline."""
+
+    gains_by_learning = True
+
+    def __init__(self, start: Batch, settings: Settings, champion: Champion) -> None:
+        super().__init__(start, settings, champion)
+        self._tree = TreeSearch(start, replace(settings, tree_memory=settings.hidden_memory), champion)
 
     def decide(self, position: Position, budget: Budget, incumbent: Decision | None) -> Iterator[Decision]:
-        values = self.values(position, budget)
-        yield Decision("search of sampled states", {max(values, key=values.__getitem__): 1.0})
+        name = f"search of sampled states{self.champion.evaluator.label}"
+        if self.settings.only_samples:
+            values, _ = self.values(position, budget)
+            yield Decision(name, {max(values, key=values.__getitem__): 1.0})
+        elif incumbent is None and self.champion.evaluator.is_learnt:
+            values, are_goals = self.values(position, budget)
+            best = max(values.values())
+            policy = mixture({move: math.exp((value - best) / TEMPERATURE) for move, value in values.items()})
+            mean = sum(odds * values[move] for move, odds in policy.items())
+            yield Decision(name, policy, mean, values) if are_goals else Decision(name, policy)
 
-    def values(self, position: Position, budget: Budget) -> dict[int, float]:
-        """Each move's mean value over the samples; at simultaneous moves, its share of the votes, out of 100."""
-        totals = dict.fromkeys(position.moves, 0.0)
-        count = SAMPLES if budget.counted else min(max(budget.affords(SAMPLES_PER_SECOND), MIN_SAMPLES), SAMPLES)
-        samples = Counter(position.belief.sample(count).tolist())
-        self._tree.patience, self._has_values = budget.seconds_left() / 50, True
-        searched = 0
-        for done, (place, copies) in enumerate(samples.items()):
-            with contextlib.suppress(OutOfBudgetError):
-                self._tree.move_to(position.states.take(slice(place, place + 1)), budget)
-                self._tree.search(budget.share(1 / (len(samples) - done)))
-                found = self._tree.decision(position.role)
-                self._has_values &= bool(found.values)
-                searched += copies
-                for move in totals:
-                    totals[move] += copies * found.values.get(move, 100 * found.policy.get(move, 0))
-        self._has_values &= searched > 0
-        return {move: total / max(searched, 1) for move, total in totals.items()}
-
-
-class LearntSampledSearch(SampledSearch):
-    """Its tree has a learnt evaluator. It mixes the moves that are about as good as the best."""
-
-    def decide(self, position: Position, budget: Budget, incumbent: Decision | None) -> Iterator[Decision]:
-        if incumbent is not None:
-            return
-        values = self.values(position, budget)
-        best = max(values.values())
-        policy = mixture({move: math.exp((value - best) / TEMPERATURE) for move, value in values.items()})
-        name = "search of sampled states with a learnt evaluator"
-        if self._has_values:
-            yield Decision(name, policy, sum(odds * values[move] for move, odds in policy.items()), values)
-        else:
-            yield Decision(name, policy)
+    def values(self, position: Position, budget: Budget) -> tuple[dict[int, float], bool]:
+        """Each move's mean value over the samples, and True; at simultaneous moves, its votes out of 100, and False."""
+        count = min(max(budget.affords(SAMPLES_PER_SECOND), MIN_SAMPLES), self.settings.samples)
+        places, copies = np.unique(position.belief.sample(count), return_counts=True)
+        self._tree.move_to(position.states.take(places), budget)
+        self._tree.search(budget)
+        found = [self._tree.decision(position.role, number) for number in range(len(places))]
+        values = [[each.values.get(move, 100 * each.policy.get(move, 0)) for each in found] for move in position.moves]
+        means = np.average(values, axis=1, weights=copies).tolist()
+        return dict(zip(position.moves, means, strict=True)), all(each.values for each in found)

@@ -37,8 +37,7 @@ class Optimiser(NamedTuple):
 
 def families_of(start: Batch) -> Families:
     """Features of one kind whose facts have one name, and those among them that agree in one or two arguments."""
-    groups, layout = defaultdict(list), start.engine.row_layout()
-    assert layout is not None
+    groups, layout = defaultdict(list), start.layout
     for bit, (kind, facts) in layout.features.items():
         parts = list(enumerate(arguments(facts[0]))) if len(facts) == 1 else []
         for size in range(0 if kind else 1, max(1, min(3, len(parts))) if len(parts) <= MAX_ARGUMENTS else 1):

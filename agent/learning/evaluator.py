@@ -3,42 +3,38 @@
 import numpy as np
 
 from agent.learning.network import Network, successor_values
-from agent.search.evaluator import Appraisal, Evaluator, Playouts, TreeSettings
+from agent.search.evaluator import Appraisal, Evaluator, Playouts
+from agent.settings import Settings
 from ggp.batch import Batch
 from ggp.budget import Budget
 from ggp.kernels.arrays import Array
 
 
-class LearntEvaluator(Evaluator):
-    """It values the leaves, and gives each of their moves its first value."""
+class LearntEvaluator(Playouts):
+    """It values the leaves, and gives each of their moves its first value.
 
-    search_name = "tree search with a learnt evaluator"
-    # Close to minimax, since a network's errors do not average out as those of playouts do.
-    settings = TreeSettings(exploration=0.03, spread=0.15, prior_visits=1.5, tolerance=0.03, doubt=0.04)
+    With a `mix`, all these are moved by that share towards the result of playouts from the leaf.
+    """
 
-    def __init__(self, network: Network) -> None:
-        self._network = network
+    is_learnt = True
+    tune = Evaluator.tune
+
+    def __init__(self, start: Batch, settings: Settings, network: Network, mix: float = 0.0) -> None:
+        super().__init__(start, settings)
+        self._network, self._mix = network, mix
+        self.label = " with a learnt evaluator" + " and playouts" * bool(mix)
+        self.trust, self.effort = (settings.mixed_tree, self.effort) if mix else (settings.learnt_tree, 1)
+
+    def fit(self, work: float) -> None:
+        super().fit(work if self._mix else 0)
 
     def appraise(self, leaves: Batch, parents: Array, successors: Batch, budget: Budget) -> Appraisal:
-        network, engine, roles = self._network, leaves.engine, len(leaves.sheet.roles)
-        rows = engine.with_features(np.concatenate([leaves.rows, successors.rows]), budget)
-        values = successor_values(network, rows, np.concatenate([np.arange(len(leaves)), parents]), rows, roles)
+        rows = leaves.with_rows(np.concatenate([leaves.rows, successors.rows])).with_features(budget)
+        owners = np.concatenate([np.arange(len(leaves)), parents])
+        values = successor_values(self._network, rows, owners, rows, len(leaves.sheet.roles))
+        if self._mix:
+            values += (
+                self._mix
+                * (super().appraise(leaves, parents, successors, budget).values - values[: len(leaves)])[owners]
+            )
         return Appraisal(values[: len(leaves)], values[len(leaves) :])
-
-
-class MixedEvaluator(LearntEvaluator):
-    """Moves the value of each leaf, and those of its moves with it, towards the result of playouts."""
-
-    search_name = "tree search with a learnt evaluator and playouts"
-    settings = TreeSettings(exploration=0.15, prior_visits=1.5, tolerance=0.2, doubt=0.1)
-
-    def __init__(self, network: Network, playouts: Playouts, share: float) -> None:
-        super().__init__(network)
-        self._share, self._is_decisive, self.effort = share, playouts.is_decisive, playouts.effort
-
-    def appraise(self, leaves: Batch, parents: Array, successors: Batch, budget: Budget) -> Appraisal:
-        values, guesses, _ = super().appraise(leaves, parents, successors, budget)
-        means, made = leaves.rollouts(self.effort, budget, decisive=self._is_decisive)
-        self.playouts += made
-        shifts = self._share * (means - values)
-        return Appraisal(values + shifts, guesses + shifts[parents])

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agent.learning.units import UNITS, all_at, get, total, where_positive, with_first
+from ggp.batch import Batch
 from ggp.kernels.arrays import Array
 from ggp.kernels.bits import lowest_bit
 from ggp.kernels.jit import helper, kernel
-from ggp.reasoner.batches import BatchEngine
 
 
 class Network(NamedTuple):
@@ -32,11 +32,10 @@ def aligned(values: Array) -> Array:
     return copy
 
 
-def new_network(engine: BatchEngine, rng: np.random.Generator) -> Network:
-    layout, goals = engine.row_layout(), engine.goal_analysis
-    assert layout is not None
+def new_network(start: Batch) -> Network:
+    layout, goals, rng = start.layout, start.goal_analysis, start.rng
     inputs = aligned(rng.normal(0, 0.05, (64 * layout.words + 1, UNITS)))
-    outputs = aligned(np.tile(rng.normal(0, 0.05, (len(engine.sheet.roles), UNITS)), (layout.phases, 1)))
+    outputs = aligned(np.tile(rng.normal(0, 0.05, (len(start.sheet.roles), UNITS)), (layout.phases, 1)))
     ceiling = max(float(goals.ceilings[0].max()), goals.floor + 1)
     return Network(inputs, outputs, (1 << layout.phase_bits) - 1, float(goals.floor), ceiling)
 
@@ -89,7 +88,3 @@ def successor_values(network: Network, before: Array, parents: Array, rows: Arra
     values = np.empty((len(rows), roles))
     _evaluate(network, before, parents, rows, values)
     return values
-
-
-def state_values(network: Network, rows: Array, roles: int) -> Array:
-    return successor_values(network, rows, np.arange(len(rows)), rows, roles)

@@ -1,7 +1,6 @@
 """Plays many matches at once, each role taking the move that the network likes best, and learns from them by TD(λ)."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -9,28 +8,33 @@ import numpy as np
 from agent.learning.descent import Families, descend, new_optimiser
 from agent.learning.network import Network, successor_values
 from agent.search.aids import ideals, settle
-from ggp.batch import Batch
-from ggp.budget import UNLIMITED, Budget
+from agent.settings import Settings
+from ggp.batch import Batch, View
+from ggp.budget import Budget
 from ggp.kernels.arrays import Array
 from ggp.kernels.bits import uniform
 from ggp.kernels.jit import helper, kernel
-from ggp.reasoner.batches import View
 
 MAX_TRIED_MOVES = 64  # in one state; of more, a random part is tried
 BYTES_PER_WORD = 2 << 20  # that one thread needs for each word of a state with its features
 MAX_LENGTH = 512  # a longer match is cut off, and valued by the network
 
 
-@dataclass(frozen=True)
-class LearningSettings:
-    worlds: int = 256
-    exploration: float = 0.08  # the share of random moves
-    temperature: float = 10.0  # goal points of noise on each move's value
-    trace_decay: float = 0.7  # λ
-    rate: float = 0.002
-    sharing: float = 0.7  # the rate of shared weights, as a part of that
-    examples: int = 1 << 15  # that are kept
-    step_size: int = 512  # examples; each is used once on average, since new ones teach more
+class Options(NamedTuple):
+    """The joint moves that are tried, by state and then by the role whose move varies."""
+
+    parents: Array
+    movers: Array
+    joint: Array
+
+
+class Picks(NamedTuple):
+    """For each state, as places among the options."""
+
+    made: Array  # -1 where some role has no move
+    best: Array
+    is_greedy: Array  # the move that is made is about as good as the best
+    joint: Array  # [state, role]: its choice, or -1
 
 
 class Trails(NamedTuple):
@@ -49,58 +53,53 @@ class Examples(NamedTuple):
 
 
 @kernel
-def _list_options(view: View, chance: int, seed: Array, movers: Array, parents: Array, joint: Array) -> int:
-    """Tries the moves of one player in each state, drawn from those with a choice. The others move at random."""
-    roles, listed = joint.shape[1], 0
-    for state in range(len(movers)):
-        mover, choosers, is_stuck = -1, 0, False
+def _list_options(view: View, chance: int, seed: Array, options: Options) -> int:
+    """Tries the moves of each player with a choice, against one random move of each other role."""
+    joint, listed = options.joint, 0
+    roles = joint.shape[1]
+    for state in range(len(view.ended)):
+        base, choosers, is_stuck = listed, 0, False
         for role in range(roles):
             first = view.starts[state * roles + role]
             count = view.starts[state * roles + role + 1] - first
-            is_stuck |= count == 0
-            joint[listed, role] = view.moves[first + int(uniform(seed) * count)] if count else 0
-            choosers += count > 1 and role != chance
-            mover = role if count > 1 and role != chance and uniform(seed) * choosers < 1 else mover
-        movers[state] = mover
-        first = view.starts[state * roles + max(mover, 0)]
-        count = 0 if is_stuck else 1 if mover < 0 else view.starts[state * roles + mover + 1] - first
-        tried, offset = min(count, MAX_TRIED_MOVES), uniform(seed)
-        for option in range(tried):
-            parents[listed + option] = state
-            for role in range(roles):
-                joint[listed + option, role] = joint[listed, role]
-            if mover >= 0:
-                joint[listed + option, mover] = view.moves[first + int((option + offset) * count / tried)]
-        listed += tried
+            is_stuck, choosers = is_stuck | (count == 0), choosers + (count > 1 and role != chance)
+            joint[-1, role] = view.moves[first + int(uniform(seed) * count)] if count else 0
+        for mover in range(0 if is_stuck else roles):
+            first = view.starts[state * roles + mover]
+            count = view.starts[state * roles + mover + 1] - first
+            tried = (
+                min(count, MAX_TRIED_MOVES) if count > 1 and mover != chance else int(not choosers and listed == base)
+            )
+            offset = uniform(seed)
+            for option in range(tried):
+                options.parents[listed], options.movers[listed] = state, mover
+                for role in range(roles):
+                    joint[listed, role] = joint[-1, role]
+                joint[listed, mover] = view.moves[first + int((option + offset) * count / tried)]
+                listed += 1
     return listed
 
 
 @kernel
-def _choose(
-    trails: Trails,
-    movers: Array,
-    parents: Array,
-    values: Array,
-    exploration: float,
-    temperature: float,
-    seed: Array,
-    chosen: Array,
-) -> None:
+def _choose(options: Options, values: Array, exploration: float, temperature: float, seed: Array, picks: Picks) -> None:
     first = 0
-    while first < len(parents):
-        world, last, best, made, highest = parents[first], first, first, first, -np.inf
-        mover = max(movers[world], 0)
-        while last < len(parents) and parents[last] == world:
+    while first < len(values):
+        world, mover, last, best, made, highest = (
+            options.parents[first],
+            options.movers[first],
+            first,
+            first,
+            first,
+            -np.inf,
+        )
+        while last < len(values) and options.parents[last] == world and options.movers[last] == mover:
             noisy = values[last, mover] + temperature * uniform(seed)
             best = last if values[last, mover] > values[best, mover] else best
             made, highest = last if noisy > highest else made, max(noisy, highest)
             last += 1
-        chosen[world] = first + int(uniform(seed) * (last - first)) if uniform(seed) < exploration else made
-        step = trails.lengths[world]
-        trails.is_greedy[world, step] = values[chosen[world], mover] >= values[best, mover] - temperature
-        for role in range(values.shape[1]):
-            trails.best[world, step, role] = values[best, role]
-        trails.lengths[world], first = step + 1, last
+        made = first + int(uniform(seed) * (last - first)) if uniform(seed) < exploration else made
+        picks.made[world], picks.best[world], picks.joint[world, mover] = made, best, options.joint[made, mover]
+        picks.is_greedy[world], first = values[made, mover] >= values[best, mover] - temperature, last
 
 
 @helper
@@ -119,24 +118,28 @@ def _finish(trails: Trails, world: int, decay: float, examples: Examples) -> Non
     trails.lengths[world] = 0
 
 
+class Prospects(NamedTuple):
+    """The states after the options."""
+
+    rows: Array  # with their features
+    values: Array
+    is_over: Array
+
+
 @kernel
 def _go_on(
-    trails: Trails,
-    rows: Array,
-    following: Array,
-    settled: Array,
-    chosen: Array,
-    first: Array,
-    decay: float,
-    examples: Examples,
+    trails: Trails, rows: Array, after: Prospects, picks: Picks, first: Array, decay: float, examples: Examples
 ) -> None:
     """Moves each match to its chosen successor. One that is over starts again."""
     for world in range(len(rows)):
-        is_over = chosen[world] < 0 or settled[chosen[world]] != 0 or trails.lengths[world] == MAX_LENGTH
+        made, step = picks.made[world], trails.lengths[world]
+        trails.is_greedy[world, step], trails.lengths[world] = picks.is_greedy[world], step + (made >= 0)
+        for role in range(trails.best.shape[2] if made >= 0 else 0):
+            trails.best[world, step, role] = after.values[picks.best[world], role]
+        is_over = made < 0 or after.is_over[made] or step + 1 == MAX_LENGTH
         for word in range(rows.shape[1]):
-            if chosen[world] >= 0:
-                trails.rows[world, trails.lengths[world] - 1, word] = rows[world, word]
-            rows[world, word] = first[0, word] if is_over else following[chosen[world], word]
+            trails.rows[world, step, word] = rows[world, word]
+            rows[world, word] = first[0, word] if is_over else after.rows[made, word]
         if is_over:
             _finish(trails, world, decay, examples)
 
@@ -144,10 +147,10 @@ def _go_on(
 class SelfPlay:
     """One thread's matches and examples."""
 
-    def __init__(self, start: Batch, network: Network, families: Families, settings: LearningSettings) -> None:
+    def __init__(self, start: Batch, network: Network, families: Families, settings: Settings) -> None:
         self._start, self._network, self._families, self._settings = start, network, families, settings
         worlds, words, roles = settings.worlds, len(network.inputs) // 64, len(start.sheet.roles)
-        self._first = start.engine.with_features(start.rows, UNLIMITED)
+        self._first = start.with_features()
         self._rows = self._first.repeat(worlds, axis=0)
         self._trails = Trails(
             np.zeros((worlds, MAX_LENGTH, words), np.int64),
@@ -174,31 +177,34 @@ class SelfPlay:
             while (self._steps + 1) * settings.step_size < self.positions and examples.added[0]:
                 self._steps += 1
                 rate = settings.rate * min(1.0, self._steps / 100, 0.03 + 1.5 * share_left())
-                data = *self.examples(), settings.step_size
+                data = examples.rows[: examples.added[0]], examples.targets[: examples.added[0]], settings.step_size
                 descend(self._network, self._families, self._optimiser, *data, rate, rate * settings.sharing)
                 budget.check()
 
-    def examples(self) -> tuple[Array, Array]:
-        """The rows and the targets that are kept."""
-        kept = slice(int(self._examples.added[0]))
-        return self._examples.rows[kept], self._examples.targets[kept]
+    def _prospects(self, states: Batch, parents: Array, joint: Array, budget: Budget) -> Prospects:
+        following, _ = states.successors(parents, joint, budget)
+        settled, goals = settle(following, ideals(following, are_proof=False), budget)
+        rows, over = following.with_features(budget), np.flatnonzero(settled)
+        values = successor_values(self._network, self._rows, parents, rows, joint.shape[1])
+        values[over] = goals.take(over, axis=0)
+        return Prospects(rows, values, settled != 0)
 
     def _play(self, budget: Budget) -> None:
         """One step of every match."""
-        states = self._start.with_rows(self._rows[:, : self._start.engine.words].copy())
-        rows, trails, settings, seed = self._rows, self._trails, self._settings, self._optimiser.seed
-        worlds, roles, chance = len(states), len(states.sheet.roles), states.sheet.chance
-        movers, parents = np.empty(worlds, np.int64), np.empty(worlds * MAX_TRIED_MOVES, np.int64)
-        joint = np.empty((len(parents) + 1, roles), np.int32)
-        listed = _list_options(states.view(budget), -1 if chance is None else chance, seed, movers, parents, joint)
-        parents = parents[:listed]
-        following, _ = states.successors(parents, joint[:listed], budget)
-        settled, goals = settle(following, ideals(following, are_proof=False), budget)
-        after = states.engine.with_features(following.rows, budget)
-        values = successor_values(self._network, rows, parents, after, roles)
-        over = np.flatnonzero(settled)
-        values[over] = goals.take(over, axis=0)
-        chosen = np.full(worlds, -1)
-        _choose(trails, movers, parents, values, settings.exploration, settings.temperature, seed, chosen)
-        _go_on(trails, rows, after, settled, chosen, self._first, settings.trace_decay, self._examples)
+        states = self._start.with_rows(self._rows[:, : self._start.words].copy())
+        view, settings, seed, chance = states.view(budget), self._settings, self._optimiser.seed, states.sheet.chance
+        (worlds, roles), room = view.goals.shape, len(view.moves) + 1
+        options = Options(np.empty(room, np.int64), np.empty(room, np.int64), np.empty((room, roles), np.int32))
+        listed = _list_options(view, -1 if chance is None else chance, seed, options)
+        after = self._prospects(states, options.parents[:listed], options.joint[:listed], budget)
+        picks = Picks(np.full(worlds, -1), np.full(worlds, -1), np.ones(worlds, np.bool_), np.full((worlds, roles), -1))
+        _choose(options, after.values, settings.exploration, settings.temperature, seed, picks)
+        # A move that was chosen against one draw of the others' must not be valued by that draw, as if it were known.
+        if len(mixed := np.flatnonzero(((view.counts() > 1).sum(axis=1) > 1) & (picks.made >= 0))):
+            joint = np.where(picks.joint[mixed] < 0, view.random_moves(mixed, states.rng), picks.joint[mixed])
+            made = self._prospects(states, mixed, joint.astype(np.int32), budget)
+            after = Prospects._make(map(np.concatenate, zip(after, made, strict=True)))
+            picks.made[mixed] = picks.best[mixed] = listed + np.arange(len(mixed))
+            picks.is_greedy[mixed] = True
+        _go_on(self._trails, self._rows, after, picks, self._first, settings.trace_decay, self._examples)
         self.positions += worlds

@@ -1,50 +1,40 @@
 """Keeps what was learnt of a game, as plain arrays in the user's data folder. See docs/records.md."""
 
+import contextlib
 import io
 import logging
 import os
+import time
 import zipfile
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from agent.hidden.blueprint.training import Blueprint
+from agent.hidden.blueprint.table import ROWS, pruned
+from agent.learning.arena import Trial
+from agent.learning.learnt import Contender, Learnt
 from agent.learning.network import Network, aligned, new_network
 from agent.learning.stored_blueprints import blueprint_arrays, read_blueprint
-from agent.learning.trial import Trial
 from ggp.batch import Batch
 from ggp.errors import RecordError
+from ggp.gdl.sheet import Sheet
 from ggp.gdl.terms import to_kif
+from ggp.kernels.arrays import Array
 from ggp.system.files import data_folder, replace_file, writing
+from ggp.system.locks import locked
 from ggp.system.text import excerpt, printable
 
 log = logging.getLogger("ggp")
-FORMAT, VERSION = "ggp-learnt", 1
+FORMAT, VERSION = "ggp-learnt", 2
 MAX_BYTES = 256 << 20
 MAX_ROWS = 4_000_000  # of a blueprint
 # A manager that scrambles its rules makes a new game of every match.
 MAX_FROM_MATCHES, MAX_BYTES_FROM_MATCHES = 500, 1 << 30
-OFF = "off", "0", "no", "false"  # as the value of a switch in the environment
-
-
-@dataclass
-class Learnt:
-    network: Network
-    trial: Trial  # of these weights, against the better kind of playouts
-    rave_trial: Trial  # against plain playouts
-    positions: int = 0  # of self-play
-    seconds: float = 0.0  # times the threads
-    playout_share: float = 0.0  # in the value of a leaf
-    blueprint: Blueprint | None = None  # only where information is hidden
-
-    @property
-    def all_seconds(self) -> float:
-        return self.seconds + (self.blueprint.seconds if self.blueprint else 0)
-
-
-def is_ignored() -> bool:
-    return os.environ.get("GGP_LEARNING", "").lower() in OFF
+LOCK_SECONDS = 60.0
+TRIALS = {"network": "gains", "rave": "rave_gains", "mix": "mix_gains"}  # by challenger, the name of its array
 
 
 def stored_path(start: Batch, *, is_trained: bool) -> Path:
@@ -54,89 +44,128 @@ def stored_path(start: Batch, *, is_trained: bool) -> Path:
 
 def _bit_names(start: Batch) -> dict[int, str]:
     """Weights are stored by these names, so that they outlast a change in the order of the bits."""
-    layout = start.engine.row_layout()
-    assert layout is not None
-    names = {bit: f"phase bit {bit}" for bit in range(layout.phase_bits)}
-    return names | {
-        bit: " ".join([kind, *map(to_kif, facts)]).strip() for bit, (kind, facts) in layout.features.items()
-    }
+    names, features = {bit: f"phase bit {bit}" for bit in range(start.layout.phase_bits)}, start.layout.features
+    return names | {bit: " ".join([kind, *map(to_kif, facts)]).strip() for bit, (kind, facts) in features.items()}
 
 
-def packed(learnt: Learnt, start: Batch, max_rows: int = MAX_ROWS) -> bytes:
-    network, names, file = learnt.network, _bit_names(start), io.BytesIO()
+def packed(learnt: Learnt, start: Batch) -> bytes:
+    champion, names, file = learnt.champion, _bit_names(start), io.BytesIO()
+    arrays: dict[str, Any] = {array: np.array(learnt.trials[name].gains, np.float64) for name, array in TRIALS.items()}
+    for prefix, network in (("", learnt.candidate), ("champion_", champion.network)):
+        if network is not None:
+            weights = {"inputs": network.inputs[list(names)], "bias": network.inputs[-1], "outputs": network.outputs}
+            weights["goal_range"] = np.array([network.floor, network.ceiling])
+            arrays |= {prefix + name: array for name, array in weights.items()}
     np.savez(
         file,
         format=FORMAT,
         version=VERSION,
         rules=start.sheet.digest,
         names=np.frombuffer("\n".join(names.values()).encode(errors="surrogatepass"), np.uint8),
-        inputs=network.inputs[list(names)],
-        bias=network.inputs[-1],
-        outputs=network.outputs,
-        goal_range=[network.floor, network.ceiling],
-        gains=np.array(learnt.trial.gains, np.float64),
-        rave_gains=np.array(learnt.rave_trial.gains, np.float64),
         positions=learnt.positions,
         seconds=learnt.seconds,
-        playout_share=learnt.playout_share,
-        **(blueprint_arrays(learnt.blueprint, start, max_rows) if learnt.blueprint else {}),
+        champion=[champion.positions, champion.wins, champion.uses_rave, champion.mix],
+        champion_gains=np.array(learnt.record.gains, np.float64),
+        **arrays | (blueprint_arrays(learnt.blueprint, start) if learnt.blueprint.matches else {}),
     )
     return file.getvalue()
 
 
-def read(path: Path, start: Batch, max_bytes: int = MAX_BYTES) -> Learnt:
-    """Raises RecordError."""
+@contextlib.contextmanager
+def opened(path: Path, sheet: Sheet, max_bytes: int = MAX_BYTES) -> Iterator[Mapping[str, Array]]:
+    """Raises RecordError, also for what goes wrong in reading its arrays."""
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > max_bytes:
                 raise ValueError(f"it is larger than the limit of {max_bytes >> 20} MB")
         with np.load(path, allow_pickle=False) as stored:
-            if (stored["format"].item(), stored["version"].item()) != (FORMAT, VERSION):
+            if stored["format"].item() != FORMAT or stored["version"].item() not in (1, VERSION):
                 raise ValueError("its format or version is unknown here; upgrade ggp-agent")
-            if stored["rules"].item() != start.sheet.digest:
+            if stored["rules"].item() != sheet.digest:
                 raise ValueError("it was learnt from other rules")
-            fresh, (floor, ceiling) = new_network(start.engine, start.rng), stored["goal_range"].tolist()
-            names = stored["names"].tobytes().decode(errors="surrogatepass").split("\n")
-            weights = dict(zip(names, stored["inputs"], strict=True))
-            for bit, name in _bit_names(start).items():
-                fresh.inputs[bit] = weights.get(name, 0)
-            fresh.inputs[-1], outputs = stored["bias"], aligned(stored["outputs"].reshape(fresh.outputs.shape))
-            if not 0 <= (share := float(stored.get("playout_share", 0))) <= 1:
-                raise ValueError("its share of playouts is not between 0 and 1")
-            if not (np.isfinite(fresh.inputs).all() and np.isfinite(outputs).all() and floor < ceiling):
-                raise ValueError("some of its numbers are not finite")
-            network = fresh._replace(outputs=outputs, floor=float(floor), ceiling=float(ceiling))
-            trial, rave_trial = (
-                Trial(list(map(float, gains))) for gains in (stored["gains"], stored.get("rave_gains", ()))
-            )
-            work = int(stored["positions"]), float(stored["seconds"])
-            blueprint = read_blueprint(stored, start) if "blueprint" in stored else None
-            return Learnt(network, trial, rave_trial, *work, share, blueprint)
+            yield stored
     except Exception as error:  # numpy and zipfile promise no list of errors for a damaged file
-        raise RecordError(printable(f"cannot use {path}: {excerpt(str(error) or type(error).__name__, 120)}")) from None
+        cause = "it is no file of `ggp train`, or it is damaged" if isinstance(error, zipfile.BadZipFile) else None
+        cause = cause or getattr(error, "strerror", None) or excerpt(str(error) or type(error).__name__, 120)
+        raise RecordError(printable(f"cannot use {path}: {cause}")) from None
+
+
+def _network(stored: Mapping[str, Array], prefix: str, start: Batch) -> Network:
+    fresh, (floor, ceiling) = new_network(start[:]), stored[prefix + "goal_range"].tolist()
+    names = stored["names"].tobytes().decode(errors="surrogatepass").split("\n")
+    weights = dict(zip(names, stored[prefix + "inputs"], strict=True))
+    for bit, name in _bit_names(start).items():
+        fresh.inputs[bit] = weights.get(name, 0)
+    fresh.inputs[-1], outputs = (
+        stored[prefix + "bias"],
+        aligned(stored[prefix + "outputs"].reshape(fresh.outputs.shape)),
+    )
+    if not (np.isfinite(fresh.inputs).all() and np.isfinite(outputs).all() and floor < ceiling):
+        raise ValueError("some of its numbers are not finite")
+    return fresh._replace(outputs=outputs, floor=float(floor), ceiling=float(ceiling))
+
+
+def read(path: Path, start: Batch, max_bytes: int = MAX_BYTES) -> Learnt:
+    """Raises RecordError."""
+    with opened(path, start.sheet, max_bytes) as stored:
+        learnt = Learnt(_network(stored, "", start), int(stored["positions"]), float(stored["seconds"]))
+        learnt.trials.update({name: Trial(list(map(float, stored.get(key, ())))) for name, key in TRIALS.items()})
+        if stored["version"] == 1:
+            _crown_as_version_1(learnt, _network(stored, "", start), float(stored.get("playout_share", 0)))
+        else:
+            positions, wins, uses_rave, mix = stored["champion"].tolist()
+            network = _network(stored, "champion_", start) if positions else None
+            learnt.champion = Contender(int(positions), int(wins), bool(uses_rave), float(mix), network)
+            learnt.record = Trial(list(map(float, stored["champion_gains"])))
+        if not 0 <= learnt.champion.mix <= 1:
+            raise ValueError("its share of playouts is not between 0 and 1")
+        return replace(learnt, blueprint=read_blueprint(stored, start)) if "blueprint" in stored else learnt
+
+
+def _crown_as_version_1(learnt: Learnt, network: Network, mix: float) -> None:
+    """That version had one network, and played what had gained by 1.3 standard errors. It still plays."""
+    trial, rave = learnt.trials["network"], learnt.trials["rave"]
+    if len(trial.gains) > 1 and trial.gain > 1.3 * trial.standard_error:
+        learnt.crown(Contender(max(learnt.positions, 1), 1, False, mix, network), trial)
+    elif len(rave.gains) > 1 and rave.gain > 1.3 * rave.standard_error and rave.gain >= 20:
+        learnt.champion, learnt.record = Contender(0, 1, uses_rave=True), rave
 
 
 def recall(start: Batch, max_bytes: int = MAX_BYTES) -> Learnt | None:
-    """The longest training that is stored for the game. A damaged file costs a warning."""
-    found = []
-    for path in (stored_path(start, is_trained=True), stored_path(start, is_trained=False)):
+    """The best of what is stored for the game. A damaged file costs a warning."""
+    found = None
+    for path in filter(os.path.exists, (stored_path(start, is_trained=True), stored_path(start, is_trained=False))):
         try:
-            found += [read(path, start, min(max_bytes, MAX_BYTES))] if os.path.exists(path) else []
+            learnt = read(path, start, min(max_bytes, MAX_BYTES))
+            found = found.merged(learnt) if found else learnt
         except RecordError as error:
             log.warning("%s; going on without it", error)
-    return max(found, key=lambda learnt: (learnt.all_seconds, len(learnt.trial.gains)), default=None)
+    return found
 
 
-def keep(learnt: Learnt, start: Batch, *, is_trained: bool, max_rows: int = MAX_ROWS) -> Path:
-    """Raises RecordError."""
+def keep(learnt: Learnt, start: Batch, *, is_trained: bool, max_rows: int = MAX_ROWS) -> Learnt:
+    """Merges it with what the file holds by now, and returns the result. Raises RecordError."""
     path = stored_path(start, is_trained=is_trained)
+    if learnt.blueprint.table.used[ROWS] > max_rows:
+        learnt = replace(learnt, blueprint=replace(learnt.blueprint, table=pruned(learnt.blueprint.table, max_rows)))
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        replace_file(path, packed(learnt, start, max_rows))
-        if not is_trained:
-            held = 0
-            for number, other in enumerate(sorted(path.parent.glob("*.npz"), key=os.path.getmtime, reverse=True)):
-                held += other.stat().st_size
-                if number >= MAX_FROM_MATCHES or held > MAX_BYTES_FROM_MATCHES:
-                    other.unlink(missing_ok=True)
-    return path
+        with locked(path, LOCK_SECONDS):
+            try:
+                learnt = read(path, start).merged(learnt) if path.exists() else learnt
+            except RecordError as error:
+                if is_trained:  # it may be hours of work in a later format, so it is not written over
+                    aside = path.rename(path.with_suffix(f".{time.time_ns()}.unread"))
+                    log.warning("%s; it is now %s", error, printable(aside.name))
+            replace_file(path, packed(learnt, start))
+    if not is_trained:
+        _drop_oldest(path.parent)
+    return learnt
+
+
+def _drop_oldest(folder: Path) -> None:
+    held = 0
+    with contextlib.suppress(OSError):  # another match may be doing the same
+        for number, path in enumerate(sorted(folder.glob("*.npz"), key=os.path.getmtime, reverse=True)):
+            if (held := held + path.stat().st_size) > MAX_BYTES_FROM_MATCHES or number >= MAX_FROM_MATCHES:
+                path.unlink()

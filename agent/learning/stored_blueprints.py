@@ -7,22 +7,21 @@ import numpy as np
 
 from agent.hidden.blueprint.table import AVERAGE, COUNT, ODDS, most_used, table_of
 from agent.hidden.blueprint.training import Blueprint
-from agent.worlds.recall import move_keys
+from agent.worlds.recall import SUMMAND
 from ggp.batch import Batch
 from ggp.kernels.arrays import Array
 
 FIGURES = "matches", "steps", "seconds", "coverage", "spread", "opposition"
 
 
-def blueprint_arrays(blueprint: Blueprint, start: Batch, max_rows: int) -> dict[str, Any]:
-    """Of a table with more rows, the sets that were used most."""
+def blueprint_arrays(blueprint: Blueprint, start: Batch) -> dict[str, Any]:
     table = blueprint.table
-    keys, rows = most_used(table, max_rows)
+    keys, rows = most_used(table, len(table.rows))
     return {
         "set_keys": keys,
         "set_rows": table.rows[rows].astype(np.float32),
         "set_moves": table.moves[rows],
-        "move_keys": move_keys(start),
+        "move_keys": start.move_keys() & SUMMAND,
         "blueprint": [getattr(blueprint, name) for name in FIGURES],
     }
 
@@ -40,7 +39,7 @@ def read_blueprint(stored: Mapping[str, Array], start: Batch) -> Blueprint:
     are_keys = keys.shape == firsts.shape and (keys & 1).all() and len(np.unique(keys)) == len(keys)
     if not (are_keys and not is_move[:1].any() and np.array_equal(counts, rows[firsts, COUNT])):
         raise ValueError("its information sets do not fit their rows")
-    own = {key: number for number, key in enumerate(move_keys(start).tolist())}
+    own = {key: number for number, key in enumerate((start.move_keys() & SUMMAND).tolist())}
     numbers = np.where(is_move, np.array([own.get(key, 0) for key in stored["move_keys"].tolist()])[moves], -1)
     order = np.argsort(np.cumsum(~is_move) << 32 | numbers + 1, kind="stable")  # as a view lists them, by rising number
     matches, steps, seconds, coverage, spread, opposition = figures.tolist()

@@ -13,7 +13,7 @@ TILT = 0.1
 
 def ceiling(batch: Batch, role: int, step: int) -> float:
     """No match that ends at or after the step gives the role more."""
-    ceilings = batch.engine.goal_analysis.ceilings
+    ceilings = batch.goal_analysis.ceilings
     return float(ceilings[min(step, len(ceilings) - 1), role])
 
 
@@ -22,7 +22,7 @@ def ideals(batch: Batch, *, are_proof: bool = True) -> Array:
 
     A mover's highest goal alone is no proof: between equals it picks what is worst for the others.
     """
-    goals, chance = batch.engine.goal_analysis, batch.sheet.chance
+    goals, chance = batch.goal_analysis, batch.sheet.chance
     found: Array = goals.rival_floors.copy() if are_proof else np.full_like(goals.rival_floors, np.inf)
     # A role that can only lose looks for the longest loss.
     np.fill_diagonal(found, np.where(goals.ceilings[0] > goals.floor, goals.ceilings[0], np.inf))
@@ -46,7 +46,7 @@ def settle(states: Batch, ideals: Array, budget: Budget) -> tuple[Array, Array]:
     Gives 1 for the former, 2 for the latter and 0 for all others, and the goals.
     """
     ended, goals, _, _ = states.view(budget, moves=False)
-    movers, reached = states.engine.try_wins(states.rows, states.rng)
+    movers, reached = states.try_wins()
     settled = ended.astype(np.int8)
     _take_wins(ideals, movers, reached, settled, goals)
     return settled, goals

@@ -11,10 +11,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from agent.moves import dead_ends, joint_counts, joint_moves
 from agent.search.aids import ceiling
 from agent.search.evaluator import Evaluator
-from agent.search.method import Decision, Method, Valuation
+from agent.search.method import Champion, Decision, Method, Valuation
+from agent.settings import Settings
 from agent.worlds.keys import Numbering, hashes
 from agent.worlds.position import Position
 from ggp.batch import Batch
@@ -27,7 +27,7 @@ NAME = "beam search"
 MAX_STEPS = 50_000
 RANKINGS = ("closeness", "playouts", "chance")
 PLAYOUT_COST = 16  # that ranking gets a beam this many times narrower
-BYTES_PER_STATE = 40  # in the trail and among the states that were seen
+BYTES_PER_STATE = 56  # in the trail and among the states that were seen
 WORDS_BETWEEN_CHECKS = 300_000
 BULK_WORDS_PER_SECOND = 4e7  # a cautious pace for the few passes over a whole layer, which cannot be stopped
 
@@ -40,20 +40,20 @@ class _Line:
 
 
 class BeamSearch(Method):
-    def __init__(self, start: Batch, memory: int) -> None:
-        self._memory, self._byte_scores = memory, _byte_scores(start)
-        self._state, self._step, self._line = start, 0, _Line()
-        self._beams, self._met_dead_end = 0, False
-        self._rankings: tuple[str | Evaluator, ...] = RANKINGS
+    def __init__(self, start: Batch, settings: Settings, champion: Champion) -> None:
+        super().__init__(start, settings, champion)
+        self._byte_scores, self._met_dead_end = _byte_scores(start), False
+        self._state, self._step, self._line, self._beams = start, 0, _Line(), 0
 
-    def also_rank_by(self, evaluator: Evaluator) -> None:
-        self._rankings = (evaluator, *RANKINGS)
+    @property
+    def _rankings(self) -> tuple[str | Evaluator, ...]:
+        return (self.champion.evaluator,) * self.champion.evaluator.is_learnt + RANKINGS
 
     def decide(self, position: Position, budget: Budget, incumbent: Decision | None) -> Iterator[Decision]:
         self._move_to(position)
         if self._line.moves:
             yield self._decision()
-        self._search(budget.share(1.0 if self._line.moves else 0.9))
+        self._search(budget.share(1.0 if self._line.moves else self.settings.beam_share))
         if self._line.moves:
             yield self._decision()
 
@@ -80,7 +80,7 @@ class BeamSearch(Method):
         for _ in range(min(len(position.history) - self._step, len(moves))):
             state, _ = state.successors(np.zeros(1, np.int64), np.array([[moves.popleft()]], np.int32))
             self._beams = max(0, self._beams - len(self._rankings))
-        if not np.array_equal(state.rows, position.states.rows):
+        if not np.array_equal(state.rows, position.states.rows) or len(position.history) < self._step:
             self._line, self._beams = _Line(), 0
         self._state, self._step = position.states, len(position.history)
 
@@ -88,14 +88,14 @@ class BeamSearch(Method):
         with contextlib.suppress(OutOfBudgetError):
             while not self._line.is_best:
                 widening, kind = divmod(self._beams, len(self._rankings))
-                width = max(1, self._state.engine.width // 8) << 2 * min(widening, 9)
+                width = max(1, self._state.width // 8) << 2 * min(widening, 9)
                 if self._rankings[kind] == "playouts":
                     width = max(1, width // PLAYOUT_COST)
                 self._beam(width, self._rankings[kind], budget)
                 self._beams += 1
 
     def _beam(self, width: int, ranking: str | Evaluator, budget: Budget) -> None:
-        states, engine, seen = self._state, self._state.engine, Numbering()
+        states, seen = self._state, Numbering()
         seen.add(hashes(states.rows))
         trail: list[tuple[Array, Array]] = []  # for each layer, each state's parent and move
         is_complete = True
@@ -105,12 +105,12 @@ class BeamSearch(Method):
             if goals.max() > self._line.goal:
                 self._line = _Line(_moves_to(int(goals.argmax()), trail), float(goals.max()))
             alive = np.flatnonzero(~view.ended)
-            room = (self._memory - BYTES_PER_STATE * len(seen)) // 2 // (8 * engine.words + 70)  # in states
-            branching = 1 + int(joint_counts(states.take(alive[:64]).view(budget)).max(initial=0))
+            room = (self.settings.memory - BYTES_PER_STATE * len(seen)) // 2 // (8 * states.words + 70)  # in states
+            branching = 1 + int(states.take(alive[:64]).view(budget).joint_counts().max(initial=0))
             if len(alive) > (kept := max(1, min(width, room // branching))):
                 is_complete, alive = False, self._best(states, alive, kept, ranking, budget)
             layer = [(states.rows[:0], alive[:0].astype(np.int32), alive[:0].astype(np.int32))]
-            for part in budget.slices(len(alive), 1 + WORDS_BETWEEN_CHECKS // (branching * (engine.words + 4))):
+            for part in budget.slices(len(alive), 1 + WORDS_BETWEEN_CHECKS // (branching * (states.words + 4))):
                 if room < 0 and part.start:
                     is_complete = False
                     break
@@ -124,7 +124,7 @@ class BeamSearch(Method):
         self._line.is_best = is_complete or self._line.goal >= ceiling(states, 0, self._step)
 
     def _best(self, states: Batch, places: Array, count: int, ranking: str | Evaluator, budget: Budget) -> Array:
-        parts = budget.slices(len(places), 1 + WORDS_BETWEEN_CHECKS // (8 * states.engine.words))
+        parts = budget.slices(len(places), 1 + WORDS_BETWEEN_CHECKS // (8 * states.words))
         ranks = [self._ranks(states.take(places[part]), ranking, budget) for part in parts]
         budget.check(4 * len(places) / BULK_WORDS_PER_SECOND)
         best: Array = places[np.argpartition(-np.concatenate(ranks), count)[:count]]
@@ -133,10 +133,10 @@ class BeamSearch(Method):
     def _successors(self, states: Batch, places: Array, seen: Numbering, budget: Budget) -> tuple[Array, Array, Array]:
         """The rows of the new states that follow these, and each one's parent and move."""
         view = (own := states.take(places)).view(budget)
-        self._met_dead_end |= bool(dead_ends(view).any())
-        sizes = joint_counts(view)
+        self._met_dead_end |= bool(view.dead_ends().any())
+        sizes = view.joint_counts()
         budget.spend(int(sizes.sum()) + 1)
-        parents, joint = joint_moves(view, sizes)
+        parents, joint = view.joint_moves(sizes)
         following, _ = own.successors(parents, joint, budget)
         _, firsts = seen.add(hashes(following.rows), budget)
         return following.rows[firsts], places[parents[firsts]].astype(np.int32), joint[firsts, 0]
@@ -146,7 +146,7 @@ class BeamSearch(Method):
         if isinstance(ranking, Evaluator):
             ranks += ranking.values(states, budget)[:, 0]
         elif ranking == "playouts":
-            ranks += states.rollouts(min(4, states.engine.width), budget)[0][:, 0]
+            ranks += states.rollouts(min(4, states.width), budget)[0][:, 0]
         elif ranking == "closeness":
             for place, scores in self._byte_scores:
                 ranks += scores[states.rows[:, place // 8] >> 8 * (place % 8) & 0xFF]
@@ -164,5 +164,5 @@ def _moves_to(place: int, trail: list[tuple[Array, Array]]) -> deque[int]:
 def _byte_scores(start: Batch) -> list[tuple[int, Array]]:
     """For each byte of a state that bears on the best goal, the credit that each of its values earns."""
     bits = np.arange(256)[:, None] >> np.arange(8) & 1
-    credit = start.engine.goal_analysis.credit.reshape(-1, 8)
+    credit = start.goal_analysis.credit.reshape(-1, 8)
     return [(place, bits @ row) for place, row in enumerate(credit) if row.any()]

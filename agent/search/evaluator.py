@@ -1,31 +1,16 @@
 """What tree search asks of a way to value its leaves, and the ways that need no knowledge: playouts."""
 
+import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from agent.memo import memo
-from ggp.batch import Batch
+from agent.settings import Settings, TreeSettings
+from ggp.batch import GROUP, NO_TRACES, Batch, Traces
 from ggp.budget import Budget
 from ggp.kernels.arrays import Array
-from ggp.reasoner.batches import GROUP, NO_TRACES, Traces
-
-MIN_DECISIVE_PRECISION = 0.2
-PLAYOUT_SHARE = 0.55  # of the search's time; the number of playouts for a leaf follows from it
-
-
-@dataclass(frozen=True)
-class TreeSettings:
-    """How far the search trusts an evaluator. Values run from 0 to 1."""
-
-    exploration: float = 0.3
-    spread: float = 0.0  # in the long run, a move this much worse than another gets about a third as many visits
-    prior_visits: float = 2.0  # the weight of the guess at a move's value
-    tolerance: float = 0.4  # a move this much worse than the best does not count in its node's value
-    doubt: float = 0.25  # taken off a move's value after one visit, in finding the best; less with more visits
-    learning_rate: float = 0.002  # of the guesses, where the evaluator makes none
 
 
 class Appraisal(NamedTuple):
@@ -37,8 +22,9 @@ class Appraisal(NamedTuple):
 class Evaluator(ABC):
     """Each thread of a search works with a shallow copy."""
 
-    search_name = "tree search"
-    settings = TreeSettings()
+    label = ""  # follows the name of the method that uses it
+    is_learnt = False
+    trust = TreeSettings()
     effort = 1  # the units of work that one leaf costs
     playouts = 0  # made so far
 
@@ -50,44 +36,48 @@ class Evaluator(ABC):
         return self.appraise(states, np.zeros(0, np.int64), states.take(slice(0)), budget).values
 
     def tune(self, share: float) -> None:  # noqa: B027
-        """Is told what share of the search's time it has lately taken."""
+        """By the clock, it is told what share of the search's time it has lately taken."""
 
-
-def _likes_decisive(start: Batch) -> bool:
-    """Decisive playouts take a win and avoid a loss. They pay where moves that look like wins tend to end the match."""
-    if "win precision" not in (known := memo(start)):
-        known["win precision"] = start.engine.win_precision()
-    return bool(known["win precision"] >= MIN_DECISIVE_PRECISION)
+    def fit(self, work: float) -> None:  # noqa: B027
+        """By count, it is told the work that one move has."""
 
 
 class Playouts(Evaluator):
-    def __init__(self, start: Batch) -> None:
-        self.is_decisive, self._width = _likes_decisive(start), start.engine.width
-        self.effort = max(1, self._width // 32)
+    def __init__(self, start: Batch, settings: Settings) -> None:
+        self._settings, self._width, self.trust = settings, start.width, settings.playout_tree
+        self.effort = max(1, start.width // 32)
         if self.effort == 1:
-            self.settings = replace(self.settings, exploration=2 * self.settings.exploration)
+            self.trust = replace(self.trust, exploration=2 * self.trust.exploration)
+
+    def is_decisive(self, states: Batch) -> bool:
+        """Such playouts take a win and avoid a loss. They pay where moves that look like wins tend to end the match."""
+        return states.win_precision() >= self._settings.decisive_precision
 
     def appraise(self, leaves: Batch, parents: Array, successors: Batch, budget: Budget) -> Appraisal:
-        means, made = leaves.rollouts(self.effort, budget, decisive=self.is_decisive)
+        means, made = leaves.rollouts(self.effort, budget, decisive=self.is_decisive(leaves))
         self.playouts += made
         return Appraisal(means)
 
     def tune(self, share: float) -> None:
-        excess = share / max(1 - share, 1e-9) * (1 - PLAYOUT_SHARE) / PLAYOUT_SHARE
+        excess = share / max(1 - share, 1e-9) * (1 / self._settings.playout_share - 1)
         self.effort = min(max(round(self.effort / np.clip(excess, 0.5, 2) ** 0.5), 2), -(-self._width // 2))
 
+    def fit(self, work: float) -> None:
+        """A small count must still buy a leaf for each move."""
+        self.effort = max(1, min(math.isqrt(int(max(work, 0))) // 3, self._width // 32))
 
-class TracedPlayouts(Evaluator):
-    """Playouts that also tell which moves they made, for RAVE. They need a circuit."""
 
-    search_name = "tree search with RAVE"
-    settings = TreeSettings(exploration=0.15, prior_visits=10.0)
-    effort = GROUP
+class TracedPlayouts(Playouts):
+    """Playouts that also tell which moves they made, for RAVE. They need a circuit, and come in groups of one size."""
 
-    def __init__(self, start: Batch) -> None:
-        self._is_decisive = _likes_decisive(start)
+    label = " with RAVE"
+    tune, fit = Evaluator.tune, Evaluator.fit
+
+    def __init__(self, start: Batch, settings: Settings) -> None:
+        super().__init__(start, settings)
+        self.trust, self.effort = settings.rave_tree, GROUP
 
     def appraise(self, leaves: Batch, parents: Array, successors: Batch, budget: Budget) -> Appraisal:
-        means, traces = leaves.engine.traced_rollouts(leaves.rows, leaves.rng, budget, self._is_decisive)
+        means, traces = leaves.traced_rollouts(budget, decisive=self.is_decisive(leaves))
         self.playouts += GROUP * len(traces.surprises)
         return Appraisal(means, traces=traces)

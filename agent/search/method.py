@@ -1,12 +1,15 @@
 """What a method of search is asked, and what it answers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from agent.search.evaluator import Evaluator
+from agent.settings import Settings
 from agent.worlds.position import Position
+from ggp.batch import Batch
 from ggp.budget import Budget
 from ggp.errors import TooLargeError
 from ggp.guarantee import UNBOUNDED
@@ -49,15 +52,35 @@ class Valuation:
     exploitability: float | None = None
 
 
+@dataclass
+class Champion:
+    """What plays. The trainer may change it between two calls of a method."""
+
+    evaluator: Evaluator
+    policy: object = None  # for a hidden game; only its own method can read it
+
+
 class Method(ABC):
     """One way to think. It keeps what it has worked out from move to move, and takes its own share of a budget.
 
-    Where it is of no use it raises TooLargeError or OutOfBudgetError, and the next method is tried.
+    Where it is of no use it yields nothing, or raises TooLargeError or OutOfBudgetError, and the next method is tried.
     """
+
+    gains_by_learning = False  # whether the time between its moves is well spent on training
+
+    def __init__(self, start: Batch, settings: Settings, champion: Champion) -> None:
+        self.start, self.settings, self.champion = start, settings, champion
 
     @abstractmethod
     def decide(self, position: Position, budget: Budget, incumbent: Decision | None) -> Iterator[Decision]:
         """Yields ever better decisions. `incumbent` is a provisional one from an earlier method."""
+
+    def abreast(self, positions: Sequence[Position], leaves: int, budget: Budget) -> list[Decision]:
+        """For the arena: a quick decision in each of several matches. The budget only stops it."""
+        work = leaves * self.settings.hidden_work
+        found = [list(self.decide(position, Budget(budget.seconds_left, work), None)) for position in positions]
+        budget.check()
+        return [decisions[-1] for decisions in found]
 
     def solve(self, position: Position, budget: Budget) -> Valuation:
         """May also raise EndlessError or DeadEndError. What it has found is still used by `decide`."""
@@ -65,3 +88,9 @@ class Method(ABC):
 
     def ponder(self, position: Position, budget: Budget) -> None:  # noqa: B027
         """Thinks on while the other roles move."""
+
+    def renew(self) -> None:  # noqa: B027
+        """The next position is from another match."""
+
+    def shrink(self) -> None:  # noqa: B027
+        """Before it is kept for a later run, drops what its proof can do without."""

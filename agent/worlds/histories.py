@@ -1,7 +1,8 @@
 """Takes a caller's account of a match, checks it, and gives the position that it leads to."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
+from agent.settings import Settings
 from agent.worlds.position import Observer, Position, known_position
 from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError
@@ -9,7 +10,7 @@ from ggp.errors import MoveError
 from ggp.game import Game
 from ggp.gdl.syntax.kif import parse_term
 from ggp.history import Step
-from ggp.state import State, facts_of
+from ggp.state import State
 from ggp.system.text import excerpt, printable
 
 History = tuple[Step, ...]
@@ -20,6 +21,15 @@ def told(game: Game, state: State, moves: tuple[str, ...], role: int) -> Step:
     if game.sheet.is_gdl2:
         return Step(moves[role], None, game.sees(state, moves, game.roles[role]))
     return Step(moves[role], moves)
+
+
+Node = tuple[State, dict[int, History]]  # a point of a match, with what some roles have been told
+
+
+def after(game: Game, node: Node, moves: tuple[str, ...]) -> Node:
+    """The step that every walk over histories takes."""
+    state, histories = node
+    return game.next(state, moves), {role: (*own, told(game, state, moves, role)) for role, own in histories.items()}
 
 
 def player_number(game: Game, role: str) -> int:
@@ -68,15 +78,15 @@ def _with_forced(game: Game, state: State, role: int, move: str | None) -> tuple
 
 
 def position_after(
-    game: Game, start: Batch, role: int, history: Sequence[Step], state: State | None, memory: int, budget: Budget
+    game: Game, start: Batch, role: int, history: History, state: State | None, settings: Settings, budget: Budget
 ) -> Position:
     """The state is looked at only where the rules show every move. Raises MoveError or OutOfBudgetError."""
     if state is not None and game.is_terminal(state):
         raise MoveError("the match is over, so there is no move to make")
     if state is not None and not game.sheet.is_gdl2:
-        position: Position | None = known_position(start, role, facts_of(state), history)
+        position: Position | None = known_position(start, role, state, history)
     else:
-        position = Observer(start, role, memory, is_trusting=True).position(history, budget)
+        position = Observer(start, role, settings, is_trusting=True).position(history, budget)
     if position is None:
         raise OutOfBudgetError
     if not position.moves:

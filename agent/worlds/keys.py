@@ -1,10 +1,13 @@
-"""Tells equal rows from different ones by 64-bit keys."""
+"""Tells equal rows from different ones by 64-bit keys, and finds keys in the hash table that all methods use.
+
+A table is an array of slots, whose length is a power of two. A slot holds a key and a value, which is 0 if it is free.
+"""
 
 import numpy as np
 
 from ggp.budget import UNLIMITED, Budget
 from ggp.kernels.arrays import Array
-from ggp.kernels.bits import mix
+from ggp.kernels.bits import mix, shift_down
 from ggp.kernels.jit import helper, kernel
 
 KEYS_BETWEEN_CHECKS = 50_000
@@ -28,29 +31,44 @@ def hashes(*columns: Array) -> Array:
 
 
 @helper
-def _slot(table: Array, known: Array, key: int) -> int:
-    """Where the key's number is in the table, or where it would go."""
-    slot = mix(key, 0) & len(table) - 1
-    while table[slot] and known[table[slot] - 1] != key:
-        slot = slot + 1 & len(table) - 1
-    return slot
+def slot_of(slots: Array, key: int) -> int:
+    """Where the key is, or where it would go."""
+    slot = shift_down(key, 1) & len(slots) - 1
+    while slots[slot, 1] and slots[slot, 0] != key:
+        slot = slot + 1 & len(slots) - 1
+    return int(slot)
 
 
 @kernel
-def _look_up(table: Array, known: Array, key: int) -> int:
-    return int(table[_slot(table, known, key)]) - 1
+def _enter(entries: Array, slots: Array) -> None:
+    for entry in range(len(entries)):
+        if entries[entry, 1]:
+            slot = slot_of(slots, entries[entry, 0])
+            slots[slot, 0], slots[slot, 1] = entries[entry, 0], entries[entry, 1]
+
+
+def rehashed(entries: Array, size: int, budget: Budget = UNLIMITED) -> Array:
+    """A table of that size, with the entries of another."""
+    slots = np.zeros((size, 2), np.int64)
+    for part in budget.slices(len(entries), KEYS_BETWEEN_CHECKS):
+        _enter(entries[part], slots)
+    return slots
 
 
 @kernel
-def _number(keys: Array, table: Array, known: Array, count: int, numbers: Array, firsts: Array) -> int:
+def _look_up(slots: Array, key: int) -> int:
+    return int(slots[slot_of(slots, key), 1])
+
+
+@kernel
+def _number(keys: Array, slots: Array, count: int, numbers: Array, firsts: Array) -> int:
     found = 0
     for item in range(len(keys)):
-        slot = _slot(table, known, keys[item])
-        if not table[slot]:
-            known[count + found], firsts[found] = keys[item], item
-            found += 1
-            table[slot] = count + found
-        numbers[item] = table[slot] - 1
+        slot = slot_of(slots, keys[item])
+        if not slots[slot, 1]:
+            firsts[found], found = item, found + 1
+            slots[slot, 0], slots[slot, 1] = keys[item], count + found
+        numbers[item] = slots[slot, 1] - 1
     return found
 
 
@@ -58,36 +76,27 @@ class Numbering:
     """Numbers distinct keys in order of appearance."""
 
     def __init__(self) -> None:
-        self._count = 0
-        self._known = np.empty(0, np.int64)
-        self._table = np.zeros(1, np.int32)
+        self._count, self._slots = 0, np.zeros((1, 2), np.int64)
 
     def __len__(self) -> int:
         return self._count
 
     def find(self, key: int) -> int:
         """The key's number, or -1."""
-        return _look_up(self._table, self._known, key)
+        return _look_up(self._slots, key) - 1
 
     def add(self, keys: Array, budget: Budget = UNLIMITED) -> tuple[Array, Array]:
         """Each item's number, and the items that brought a new one. If time runs out, only some were added."""
-        if self._count + len(keys) > len(self._known):
-            self._grow(2 * self._count + len(keys), budget)
+        if (needed := (self._count + len(keys)) * 4 // 3) >= len(self._slots):
+            self._slots = rehashed(self._slots, 1 << needed.bit_length(), budget)
         keys, before = np.ascontiguousarray(keys), self._count
         numbers, firsts = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64)
         for part in budget.slices(len(keys), KEYS_BETWEEN_CHECKS):
             new = firsts[self._count - before :]
-            found = _number(keys[part], self._table, self._known, self._count, numbers[part], new)
+            found = _number(keys[part], self._slots, self._count, numbers[part], new)
             new[:found] += part.start
             self._count += found
         return numbers, firsts[: self._count - before].copy()
-
-    def _grow(self, size: int, budget: Budget) -> None:
-        larger = Numbering()
-        larger._known, larger._table = np.empty(size, np.int64), np.zeros(1 << (size * 3 // 2).bit_length(), np.int32)
-        if self._count:
-            larger.add(self._known[: self._count], budget)
-        self._known, self._table = larger._known, larger._table
 
 
 def distinct(keys: Array) -> tuple[Array, Array]:

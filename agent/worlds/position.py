@@ -6,12 +6,13 @@ from enum import Enum, auto
 
 import numpy as np
 
+from agent.settings import Settings
 from agent.worlds.belief import Belief, BeliefTracker
-from agent.worlds.transparency import check_step, seems_transparent
+from agent.worlds.transparency import check_step, hides
 from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError
 from ggp.history import Step
-from ggp.reasoner.engine import Facts
+from ggp.state import State
 
 
 class Information(Enum):
@@ -34,18 +35,18 @@ class Position:
         return self.belief.states
 
 
-def known_position(start: Batch, role: int, facts: Facts, history: Sequence[Step] = ()) -> Position:
-    state = start.with_rows(start.engine.pack(facts))
-    moves = sorted(state.view().legal(0, role).tolist())
-    return Position(role, Belief(state, np.ones(1)), history, moves, Information.PERFECT)
+def known_position(start: Batch, role: int, state: State, history: Sequence[Step] = ()) -> Position:
+    states = start.at(state)
+    moves = sorted(states.view().legal(0, role).tolist())
+    return Position(role, Belief(states, np.ones(1)), history, moves, Information.PERFECT)
 
 
 class Observer:
     """Follows a match by one role's percepts. `start` may be any state that all roles know."""
 
-    def __init__(self, start: Batch, role: int, memory: int, *, is_trusting: bool = False) -> None:
-        self._role, self._tracker = role, BeliefTracker(start, role, memory, is_trusting=is_trusting)
-        self._is_transparent = seems_transparent(start)
+    def __init__(self, start: Batch, role: int, settings: Settings, *, is_trusting: bool = False) -> None:
+        self._role, self._tracker = role, BeliefTracker(start, role, settings, is_trusting=is_trusting)
+        self._is_transparent = not hides(start, settings)
         self._is_checked = True  # every joint move of each step so far was tried
 
     def position(self, history: Sequence[Step], budget: Budget) -> Position | None:
@@ -72,7 +73,7 @@ class Observer:
         """A move that hides the state may be too rare for random matches to meet, so each real step is checked."""
         state, share = self._tracker.belief.states, budget.share(0.3)
         try:
-            limit = min(max(share.affords(state.engine.measured_pace / 4), 16), 1000 * state.engine.width)
+            limit = min(max(share.affords(state.measured_pace / 4), 16), 1000 * state.width)
             self._is_transparent, tried_all, _ = check_step(state, limit, share)
             self._is_checked &= tried_all
         except OutOfBudgetError:

@@ -8,28 +8,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from agent.memo import memo
 from agent.worlds.keys import hashes
-from ggp.batch import Batch
+from ggp.batch import Batch, key_of
 from ggp.budget import Budget
-from ggp.gdl.syntax.kif import parse_term
 from ggp.history import Step
 from ggp.kernels.arrays import Array
 from ggp.kernels.bits import mix
 from ggp.kernels.jit import helper, kernel
-from ggp.reasoner.engine import percept_key
 
 ORDERED, UNORDERED = range(2)  # keys of a role's steps in their order, and in any order
 SUMMAND = (1 << 60) - 1  # keys are cut to this before they are added, so that no sum overflows
-
-
-def move_keys(start: Batch) -> Array:
-    """[move]: a key made from its text. The engine must number its moves in advance."""
-    if "move keys" not in (known := memo(start)):
-        terms = map(start.engine.move, range(start.engine.move_count))
-        known["move keys"] = np.array([percept_key([term]) & SUMMAND for term in terms], np.int64)
-    keys: Array = known["move keys"]
-    return keys
 
 
 def blank_recall(worlds: int, roles: int) -> Array:
@@ -42,7 +30,7 @@ def remember(recall: Array, worlds: Array, keys: Array, joint: Array, percepts: 
     """Adds the step `joint[i]` to the recall of world `worlds[i]`. `keys` are those of the moves."""
     for place in range(len(worlds)):
         for role in range(joint.shape[1]):
-            world, news = worlds[place], mix(keys[joint[place, role]], percepts[place, role])
+            world, news = worlds[place], mix(keys[joint[place, role]] & SUMMAND, percepts[place, role])
             recall[world, role, ORDERED] = mix(recall[world, role, ORDERED], news)
             recall[world, role, UNORDERED] = recall[world, role, UNORDERED] + (news & SUMMAND) & SUMMAND
 
@@ -52,19 +40,17 @@ def step(states: Batch, parents: Array, joint: Array, recall: Array, worlds: Arr
     following, percepts = states.successors(parents, joint, budget, percepts=states.sheet.is_gdl2)
     if not states.sheet.is_gdl2:
         percepts = hashes(joint)[:, None].repeat(joint.shape[1], axis=1)
-    remember(recall, worlds, move_keys(states), joint, percepts)
+    remember(recall, worlds, states.move_keys(), joint, percepts)
     return following
 
 
-def own_recall(start: Batch, role: int, history: Sequence[Step]) -> Array:
-    """[key]: the role's recall after what it was told."""
-    recall = blank_recall(1, len(start.sheet.roles))[:, role : role + 1].copy()
+def own_recall(role: int, history: Sequence[Step]) -> Array:
+    """[1, 1, key]: the role's recall after what it was told."""
+    recall = blank_recall(1, role + 1)[:, role:].copy()
     for told in history:
-        move = percept_key([parse_term(told.move)] if told.move else []) & SUMMAND
-        seen = np.array([[percept_key(map(parse_term, told.percepts or ()))]])
-        remember(recall, np.zeros(1, np.int64), np.array([move]), np.zeros((1, 1), np.int32), seen)
-    own: Array = recall[0, 0]
-    return own
+        move, seen = np.array([key_of([told.move] if told.move else [])]), np.array([[key_of(told.percepts or ())]])
+        remember(recall, np.zeros(1, np.int64), move, np.zeros((1, 1), np.int32), seen)
+    return recall
 
 
 @helper
@@ -74,6 +60,6 @@ def set_keys(
     """The exact and the merged key, never 0. They cover the legal moves, so a set always has the same ones."""
     legal = 0
     for listed in range(first, first + count):
-        legal = legal + keys[moves[listed]] & SUMMAND
+        legal = legal + (keys[moves[listed]] & SUMMAND) & SUMMAND
     merged = mix(recall[world, role, UNORDERED], legal)
     return recall[world, role, ORDERED] ^ legal | 1, merged | 1

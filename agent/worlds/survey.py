@@ -1,23 +1,37 @@
-"""Estimates the number of a game's histories from a few random matches (Knuth, 1975)."""
+"""Sizes a game up from a few random matches."""
+
+from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
-from agent.moves import joint_counts, random_joint_moves
-from ggp.batch import Batch
+from ggp.batch import Batch, View
 from ggp.budget import UNLIMITED, Budget
 
 MIN_PROBES = 30
-MAX_STEPS = 1_000
+MAX_STEPS, FIRST_STEPS = 1_000, 20
+
+
+def _random_matches(start: Batch, budget: Budget) -> Iterator[View]:
+    """For each step, those that the last one left going on."""
+    states, rng = start.take(np.zeros(max(MIN_PROBES, start.width), np.int64)), np.random.default_rng(0)
+    while len(states):
+        yield (view := states.view(budget))
+        going = np.flatnonzero(view.joint_counts())
+        states = states.successors(going, view.random_moves(going, rng), budget)[0]
 
 
 def seems_larger(start: Batch, histories: float, budget: Budget = UNLIMITED) -> bool:
-    """Where long matches are rare, the estimate tends to be too small. Raises OutOfBudgetError."""
-    probes, rng = max(MIN_PROBES, start.engine.width), np.random.default_rng(0)
-    states, widths = start.take(np.zeros(probes, np.int64)), np.full(probes, 1 / probes)
-    for _ in range(MAX_STEPS):
-        view = states.view(budget)
-        widths = widths * joint_counts(view)
-        if (histories := histories - widths.sum()) < 0 or not len(going := np.flatnonzero(widths)):
-            return bool(histories < 0)
-        states, widths = states.successors(going, random_joint_moves(view, going, rng), budget)[0], widths[going]
-    return True
+    """By Knuth's estimate (1975), which tends to be too small where long matches are rare. Raises OutOfBudgetError."""
+    widths = np.full(1, 1 / max(MIN_PROBES, start.width))
+    for step, view in enumerate(_random_matches(start, budget)):
+        widths = widths[widths > 0] * view.joint_counts()
+        if (histories := histories - widths.sum()) < 0 or step == MAX_STEPS:
+            return True
+    return False
+
+
+def branching(start: Batch) -> float:
+    """The moves that the role with the most has, as a mean over the first steps."""
+    views = islice(_random_matches(start, UNLIMITED), FIRST_STEPS)
+    return float(np.concatenate([view.counts().max(axis=1) for view in views]).mean())

@@ -1,13 +1,12 @@
 """Finds out whether a game in GDL-II hides anything. If it does not, the methods for known states apply."""
 
 import contextlib
-import time
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from agent.memo import memo
-from agent.moves import joint_counts, joint_moves, random_joint_moves
+from agent.settings import Settings
 from agent.worlds.keys import distinct, hashes
 from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError
@@ -46,39 +45,35 @@ def reveals(parents: Array, joint: Array, following: Batch, percepts: Array, bud
 def check_step(state: Batch, limit: int, budget: Budget) -> StepCheck:
     """Tries every joint move in one state, or `limit` random ones if there are more."""
     view = state.view()
-    sizes = joint_counts(view)
+    sizes = view.joint_counts()
     if tried_all := bool(sizes[0] <= limit):
-        parents, joint = joint_moves(view, sizes)
+        parents, joint = view.joint_moves(sizes)
     else:
         parents = np.zeros(limit, np.int64)
-        joint = random_joint_moves(view, parents, state.rng)
+        joint = view.random_moves(parents, state.rng)
     following, percepts = state.successors(parents, joint, budget, percepts=True)
     return StepCheck(reveals(parents, joint, following, percepts, budget), tried_all, following)
 
 
-def seems_transparent(start: Batch) -> bool:
-    """A first guess, from a few random matches. False is the safe answer, so it is also that of a guess cut short."""
-    known, key = memo(start), ("transparent", start.rows.tobytes())
+def hides(start: Batch, settings: Settings) -> bool:
+    """A first guess, from a few random matches. True is the safe answer, so it is also that of a guess cut short."""
+    known, key = start.memo(), ("hides", start.rows.tobytes())
     if key not in known:
+        walk = known.setdefault((*key, "walk"), [start.rows])
+        seconds = math.inf if settings.is_counted else MAX_SECONDS if len(walk) == 1 else LATER_SECONDS
         with contextlib.suppress(OutOfBudgetError):
-            known[key] = _is_sample_transparent(start, known.setdefault((*key, "walk"), [start.rows]))
-    return bool(known.get(key))
+            known[key] = _sample_hides(start, walk, seconds)
+    return bool(known.get(key, True))
 
 
-def _is_sample_transparent(start: Batch, walk: list[Array]) -> bool:
+def _sample_hides(start: Batch, walk: list[Array], seconds: float) -> bool:
     """`walk` has the states so far, and so the next call goes on where the time ran out."""
-    budget, seconds = None, MAX_SECONDS if len(walk) == 1 else LATER_SECONDS
+    budget = None
     while len(walk) <= SAMPLED_STEPS:
-        state = Batch(start.engine, walk[-1], np.random.default_rng(len(walk)))
-        is_revealing, _, following = check_step(
-            state, 16 + start.engine.width, budget or Budget.until(time.monotonic() + MAX_SECONDS)
-        )
+        state = start.with_rows(walk[-1], np.random.default_rng(len(walk)))
+        is_revealing, _, following = check_step(state, 16 + start.width, budget or Budget.of(max(seconds, MAX_SECONDS)))
         if not is_revealing:
-            return False
+            return True
         walk.append(following[state.rng.integers(len(following))].rows if len(following) else start.rows)
-        (budget := budget or Budget.until(time.monotonic() + seconds)).check()  # the first step may compile kernels
-    return True
-
-
-def hides(start: Batch) -> bool:
-    return start.sheet.is_gdl2 and not seems_transparent(start)
+        (budget := budget or Budget.of(seconds)).check()  # the first step may compile kernels
+    return False

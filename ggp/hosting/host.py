@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ggp.errors import RulesError
 from ggp.history import Step
-from ggp.hosting.assignment import BACKUP, Assignment
+from ggp.hosting.assignment import Assignment
 from ggp.hosting.exchange import (
     AskLegal,
     AskMove,
@@ -27,6 +27,7 @@ from ggp.hosting.exchange import (
     WorkerReply,
 )
 from ggp.hosting.pool import MAX_WARM_UP_SECONDS, Handle, Pool
+from ggp.hosting.specs import BACKUP
 from ggp.player import PLACEHOLDER
 from ggp.records.entries import Goals, MoveReport
 from ggp.system.text import excerpt, printable

@@ -22,7 +22,7 @@ from ggp.gdl.syntax.kif import parse_term
 from ggp.gdl.terms import allow_deep_recursion, is_variable, signature
 from ggp.gdl.unscramble import scrambled_chance, scrambled_sees, with_sees_restored
 from ggp.history import Step
-from ggp.hosting.assignment import Assignment, player_class
+from ggp.hosting.assignment import Assignment
 from ggp.hosting.exchange import (
     AskLegal,
     AskMove,
@@ -41,6 +41,7 @@ from ggp.hosting.exchange import (
     WorkerReply,
     WorkerRequest,
 )
+from ggp.hosting.specs import new_player, player_class
 from ggp.player import Player, Seat, Turn, take_seat
 from ggp.records.entries import Goals, MoveReport
 from ggp.system.children import Parent
@@ -100,7 +101,7 @@ def _describe(error: BaseException) -> tuple[str, tuple[str, ...]]:
 class Worker:
     def __init__(self, parent: Parent[WorkerRequest, WorkerReply]) -> None:
         self._parent = parent
-        self._match: tuple[type[Player], Seat, Tracker] | None = None
+        self._match: tuple[str, Seat, Tracker] | None = None
         self._player: Player | None = None
         self._is_over = threading.Event()
         self._history: list[Step] = []
@@ -157,7 +158,7 @@ class Worker:
             deadline=request.deadline,
             _is_wanted=self._parent.is_quiet,
         )
-        self._match = player_class(request.spec), seat, Tracker(game, role, random.Random(assignment.seed))
+        self._match = request.spec, seat, Tracker(game, role, random.Random(assignment.seed))
         player = self._started_player()
         self._parent.send(Ready())
         self._ponder(player)
@@ -165,7 +166,7 @@ class Worker:
     def _started_player(self) -> Player:
         assert self._match is not None
         if self._player is None:
-            player = self._match[0]()
+            player = new_player(self._match[0])
             take_seat(player, self._match[1], self._is_over)
             self._player = player
         return self._player

@@ -11,6 +11,7 @@ from ggp.game import Game
 from ggp.reasoner.tally import MAX_TALLIED_STEPS, Tally
 
 MAX_NATIVE_WAIT = 30.0
+CUT_OFF = f"some playouts had not ended after {MAX_TALLIED_STEPS} steps, and were cut off; see `ggp check`"
 
 
 class Benchmark(Struct):

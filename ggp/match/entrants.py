@@ -14,14 +14,15 @@ from urllib.parse import urlsplit
 
 from ggp.errors import GGPError, ProtocolError, UsageError
 from ggp.game import Game
+from ggp.gdl.sheet import Sheet
 from ggp.history import Step
-from ggp.hosting.assignment import Assignment, Resources, check_player
+from ggp.hosting.assignment import Assignment, Resources
 from ggp.hosting.host import Host
 from ggp.hosting.pool import Pool
+from ggp.hosting.specs import check_player, named_class
 from ggp.player import chance_source, player_seed
 from ggp.protocol import messages
 from ggp.protocol.messages import Dialect
-from ggp.reasoner.interpreter.counters import tabulated
 from ggp.records.entries import MoveReport
 from ggp.system.text import excerpt
 
@@ -121,7 +122,7 @@ class RemoteEntrant(Entrant):
         self._settings, self._role, self._url = settings, role, url
         self._dialect = settings.dialect or (Dialect.GDL1 if settings.shows_moves else Dialect.LONG)
         self._match = f"match.{uuid.uuid4().hex[:12]}"
-        self._rules = tabulated(settings.game.sheet).kif()
+        self._rules = settings.game.plain_sheet().kif()
         self._has_moved = False  # in answer to percepts
 
     def clock(self, seconds: float) -> float:
@@ -172,8 +173,9 @@ def is_url(spec: str) -> bool:
     return spec.lower().startswith(("http://", "https://"))
 
 
-def check_spec(spec: str) -> None:
-    """Raises GGPError unless the spec names chance, a URL or a player class."""
+def check_spec(spec: str, agent: str, sheets: Sequence[Sheet]) -> None:
+    """Raises GGPError unless the spec names chance, a URL or a player class with settings that suit these games."""
+    name = named_class(spec, agent).partition(",")[0]
     if is_url(spec):
         try:
             address = urlsplit(spec)
@@ -182,11 +184,13 @@ def check_spec(spec: str) -> None:
             is_sound = False
         if not is_sound:
             raise UsageError(f"'{excerpt(spec)}' is not an address like http://127.0.0.1:9147")
-    elif spec.rpartition(":")[2].isdecimal() and ":" in spec:
+    elif name.rpartition(":")[2].isdecimal() and ":" in name:
         raise UsageError(f"an address needs its scheme: http://{excerpt(spec)}")
-    elif ":" in spec:
-        check_player(spec)
-    elif spec not in ("auto", "random"):
+    elif ":" in name:
+        check_player(named_class(spec, agent), sheets)
+    elif name in ("random", "human") and name != spec:
+        raise UsageError(f"the player {name} takes no settings")
+    elif spec != "random":
         raise UsageError(f"unknown player '{excerpt(spec)}'; use auto, random, human, http://HOST:PORT or module:Class")
 
 
@@ -196,4 +200,5 @@ def make_entrant(spec: str, settings: MatchSettings, role: int, pool: Pool, agen
         return RandomEntrant(settings, role)
     if is_url(spec):
         return RemoteEntrant(settings, role, spec)
-    return HostedEntrant(settings, role, agent if spec == "auto" else spec, pool, backup=spec == "auto")
+    named = named_class(spec, agent)
+    return HostedEntrant(settings, role, named, pool, backup=named != spec)

@@ -19,8 +19,8 @@ def _split_assignment(game: Game, text: str) -> tuple[str, str, str]:
     return text.partition("=")
 
 
-def assign_players(game: Game, assignments: Iterable[str]) -> list[str]:
-    """A spec for each role, from texts of the form ROLE=SPEC."""
+def assign_players(game: Game, assignments: Iterable[str], agent: str) -> list[str]:
+    """A spec for each role, from texts of the form ROLE=SPEC. `agent` is the class that `auto` stands for."""
     given: dict[int, str] = {}
     for text in assignments:
         role, equals, spec = _split_assignment(game, text)
@@ -33,7 +33,7 @@ def assign_players(game: Game, assignments: Iterable[str]) -> list[str]:
         if number in given:
             raise UsageError(f"the role {excerpt(role)} is given twice")
         if spec != HUMAN:
-            check_spec(spec)
+            check_spec(spec, agent, [game.sheet])
         given[number] = spec
     return [given.get(role, "random" if role == game.sheet.chance else "auto") for role in range(len(game.roles))]
 

@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import itertools
 import logging
+import re
 import secrets
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -31,14 +32,17 @@ MAX_MATCHES = 1_000_000
 MATCH_BYTES = 768 << 20  # the least that is worth giving to an agent, with its helpers
 
 
-def named_players(texts: Sequence[str]) -> dict[str, str]:
+def named_players(texts: Sequence[str], agent: str, games: Sequence[Game]) -> dict[str, str]:
     """Names to specs, from texts of the form [NAME=]SPEC."""
     players: dict[str, str] = {}
     for text in texts:
-        name, _, spec = (text, "", text) if is_url(text) or "=" not in text else text.rpartition("=")
+        if with_settings := re.fullmatch(r"(?:(.*?)=)??((?:auto|random|[^=,]*:[^=,]*),.*)", text):
+            name, spec = text if with_settings[1] is None else with_settings[1], with_settings[2]
+        else:
+            name, _, spec = (text, "", text) if is_url(text) or "=" not in text else text.rpartition("=")
         if spec == "human":
             raise UsageError("a person cannot play in a tournament")
-        check_spec(spec)
+        check_spec(spec, agent, [game.sheet for game in games])
         if name in players or not name:
             raise UsageError(f"each player needs a name of its own, such as one={excerpt(spec)}")
         players[name] = spec

@@ -15,9 +15,10 @@ from pathlib import Path
 from aiohttp import web
 
 from ggp.errors import GGPError, ProtocolError
-from ggp.hosting.assignment import BACKUP, Assignment, Resources
+from ggp.hosting.assignment import Assignment, Resources
 from ggp.hosting.host import Host
 from ggp.hosting.pool import Pool
+from ggp.hosting.specs import BACKUP
 from ggp.protocol import framing
 from ggp.protocol.messages import BASE_SENDER, CODEC, Abort, Dialect, Probe, Start, Update, parse_message
 from ggp.protocol.session import MatchSession

@@ -4,7 +4,7 @@ A state is a row of int64 words, and a move is a number that is unique across th
 """
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from ggp.errors import RulesError
 from ggp.gdl.sheet import Sheet
 from ggp.gdl.terms import Term
 from ggp.kernels.arrays import Array
-from ggp.reasoner.engine import MAX_MATCH_STEPS, Facts
+from ggp.reasoner.engine import MAX_MATCH_STEPS, Facts, percept_key
 
 MAX_ROLLOUT_STEPS = 400  # a longer rollout is scored where it stands
 GROUP = 16  # traced rollouts from one state
@@ -34,6 +34,55 @@ class View(NamedTuple):
     def legal(self, state: int, role: int) -> Array:
         place = state * self.goals.shape[1] + role
         return self.moves[self.starts[place] : self.starts[place + 1]]
+
+    def owners(self) -> Array:
+        """For each listed move, `state * roles + role`."""
+        return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+
+    def joint_counts(self) -> Array:
+        """[state]: the number of joint moves, as a float, since it can be astronomic."""
+        counts = self.counts()
+        sizes: Array = counts[:, 0].astype(np.float64)
+        for role in range(1, counts.shape[1]):
+            sizes *= counts[:, role]
+        return sizes
+
+    def joint_moves(self, sizes: Array | None = None) -> tuple[Array, Array]:
+        """The states and the joint moves: all, or the first `sizes[state]`. The last role's move changes fastest."""
+        from ggp.kernels.joint_moves import fill_joint  # it loads numba
+
+        sizes = (self.joint_counts() if sizes is None else sizes).astype(np.int64)
+        parents = np.empty(int(sizes.sum()), np.int64)
+        joint = np.empty((len(parents), self.goals.shape[1]), np.int32)
+        fill_joint(self.starts, self.moves, sizes, parents, joint)
+        return parents, joint
+
+    def random_moves(self, parents: Array, rng: np.random.Generator) -> Array:
+        """A joint move for each parent, all of whose roles must have a move."""
+        return self.moves_at(parents, rng.random((len(parents), self.goals.shape[1])))
+
+    def moves_at(self, parents: Array, points: Array) -> Array:
+        """Likewise, where `points[parent, role]`, from 0 to 1, picks among the role's moves."""
+        firsts = self.starts[:-1].reshape(self.goals.shape)[parents]
+        joint: Array = self.moves[firsts + (points * self.counts()[parents]).astype(np.int64)]
+        return joint
+
+    def restricted(self, allowed: dict[int, Array], where: Array | None = None) -> "View":
+        """The view in which some roles keep only the given moves; in all states, or in those of a mask."""
+        if not allowed:
+            return self
+        states, roles = np.divmod(self.owners(), self.goals.shape[1])
+        kept = np.ones(len(roles), np.bool_)
+        for role, numbers in allowed.items():
+            kept &= (roles != role) | np.isin(self.moves, numbers)
+        if where is not None:
+            kept |= ~where[states]
+        return View(self.ended, self.goals, np.append(0, kept.cumsum())[self.starts], self.moves[kept])
+
+    def dead_ends(self) -> Array:
+        """[state]: the match goes on, but some role has no legal move. GDL forbids that, but rules have slips."""
+        stuck: Array = ~self.ended & (self.joint_counts() == 0)
+        return stuck
 
 
 class Traces(NamedTuple):
@@ -76,15 +125,21 @@ class BatchEngine(ABC):
     """Slow calls check their budget, and so may raise OutOfBudgetError."""
 
     words: int  # in a row
-    move_count = 0  # if all moves are numbered in advance
     width: int  # so many states take no longer than one
-    is_parallel: bool  # several threads may call it at once, and gain by it
     goal_analysis: GoalAnalysis
 
     def __init__(self, sheet: Sheet, rated_pace: float) -> None:
         self.sheet = sheet
         # Steps a second: as guessed from the game's size, which is the same in every run, and as timed here.
         self.rated_pace = self.measured_pace = rated_pace
+        self.memo: dict[Any, Any] = {}  # what search has worked out
+        self._move_keys = np.zeros(0, np.int64)
+
+    def move_keys(self) -> Array:
+        if len(known := self._move_keys) < self.move_count:
+            keys = [percept_key([self.move(number)]) for number in range(len(known), self.move_count)]
+            known = self._move_keys = np.append(known, np.array(keys, np.int64))
+        return known
 
     def time_steps(self, steps: int, seconds: float) -> None:
         """Moves the measured pace by a bounded factor, since a single timing may include a pause."""
@@ -97,6 +152,11 @@ class BatchEngine(ABC):
 
     @abstractmethod
     def unpack(self, row: Array) -> Facts: ...
+
+    @property
+    @abstractmethod
+    def move_count(self) -> int:
+        """Of those that have a number so far."""
 
     @abstractmethod
     def move_id(self, role: int, move: Term) -> int:
@@ -120,7 +180,7 @@ class BatchEngine(ABC):
     def rollouts(
         self, rows: Array, count: int, rng: np.random.Generator, budget: Budget, decisive: bool
     ) -> tuple[Array, int]:
-        """Like `playouts`, but cut short, and in a number that wastes no lane. Also gives how many were made."""
+        """Like `playouts`, but cut short. Also gives how many were made: by the clock, so many that no lane idles."""
 
     def traced_rollouts(
         self, rows: Array, rng: np.random.Generator, budget: Budget, decisive: bool

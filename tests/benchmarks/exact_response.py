@@ -24,10 +24,9 @@ from agent.hidden.blueprint.policies import listed_odds
 from agent.hidden.blueprint.responses import listed_keys
 from agent.hidden.blueprint.table import AVERAGE, VISITS, new_table, with_room
 from agent.learning import store
-from agent.moves import joint_counts, joint_moves, owners
 from agent.worlds.histories import told
 from agent.worlds.keys import distinct, hashes
-from agent.worlds.recall import ORDERED, blank_recall, move_keys, own_recall, remember
+from agent.worlds.recall import ORDERED, blank_recall, own_recall, remember
 from ggp.budget import UNLIMITED
 from ggp.gdl.syntax.kif import parse_term
 from ggp.reasoner.batches import View
@@ -55,7 +54,7 @@ def thought_table(game, move_seconds, seconds):
     for (role, history), (legal, policy) in policies.items():
         moves = np.array(sorted(start.engine.move_id(role, parse_term(move)) for move in legal), np.int32)
         table = with_room(table, 1 << 32, UNLIMITED)
-        node = own_set(table, new_table(1), own_recall(start, role, history)[None, None], 0, moves, move_keys(start))
+        node = own_set(table, new_table(1), own_recall(start, role, history)[None, None], 0, moves, start.move_keys())
         table.rows[node, VISITS] = 1e15
         table.rows[node + 1 : node + 1 + len(moves), AVERAGE] = [policy.get(start.move_text(move), 0) for move in moves]
     return table, len(policies)
@@ -63,21 +62,21 @@ def thought_table(game, move_seconds, seconds):
 
 def graph(start, table, role):
     """A node is a state with all that the other's strategy depends on. Edges are sorted by the role's move."""
-    keys, roles = move_keys(start), len(start.sheet.roles)
+    keys, roles = start.move_keys(), len(start.sheet.roles)
     [other] = set(start.sheet.players) - {role}
     states, recall, count, nodes, edges = start, blank_recall(1, roles), 0, [], []
     while True:
         view = states.view()
-        odds, is_own = listed_odds(table, recall, view, keys)[0], owners(view) % roles == role
+        odds, is_own = listed_odds(table, recall, view, keys)[0], view.owners() % roles == role
         if start.sheet.chance is not None:
-            odds = np.where(owners(view) % roles == start.sheet.chance, 1 / view.counts().ravel()[owners(view)], odds)
+            odds = np.where(view.owners() % roles == start.sheet.chance, 1 / view.counts().ravel()[view.owners()], odds)
         # Once a history has no exact set, no longer one has, so its order can be forgotten.
         is_exact = np.isin(listed_keys(recall, view, keys)[:, other, 0], table.slots[:, 0])
         recall[(view.counts()[:, other] > 1) & ~is_exact, other, ORDERED] = 0
         kept = is_own | (odds > 0)
         odds, moves = np.where(is_own, 1, odds)[kept], view.moves[kept]
         view = View(view.ended, view.goals, np.append(0, kept.cumsum())[view.starts], np.arange(len(moves), dtype="i4"))
-        parents, places = joint_moves(view, sizes := joint_counts(view))
+        parents, places = view.joint_moves(sizes := view.joint_counts())
         nodes.append((view.goals[:, role], sizes.astype(np.int64)))
         if not len(parents):
             break

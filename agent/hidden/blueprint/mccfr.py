@@ -13,13 +13,12 @@ from typing import NamedTuple
 import numpy as np
 
 from agent.hidden.blueprint.table import AVERAGE, COUNT, ODDS, REGRET, UPDATES, VALUE, VISITS, RegretTable, add, find
-from agent.worlds.recall import move_keys, set_keys, step
-from ggp.batch import Batch
+from agent.worlds.recall import blank_recall, set_keys, step
+from ggp.batch import Batch, View
 from ggp.budget import Budget
 from ggp.kernels.arrays import Array
 from ggp.kernels.bits import uniform
 from ggp.kernels.jit import helper, kernel
-from ggp.reasoner.batches import View
 
 MAX_DEPTH = 60  # steps; a playout finishes a longer match
 EXPLORATION = 0.45
@@ -232,6 +231,11 @@ class Roots(NamedTuple):
     learners: Array  # [match]: the role that learns in it
 
 
+def first_roots(start: Batch, learners: Array) -> Roots:
+    states = start.take(np.zeros(len(learners), np.int64))
+    return Roots(states, states.view(), blank_recall(len(learners), len(start.sheet.roles)), learners)
+
+
 def sample(table: RegretTable, prior: RegretTable, roots: Roots, schedule: Schedule, budget: Budget) -> Outcome:
     """Plays the matches, and learns from them. A set that the table lacks is copied from `prior`, if it is there.
 
@@ -251,7 +255,7 @@ def sample(table: RegretTable, prior: RegretTable, roots: Roots, schedule: Sched
         np.zeros((size, roles)),
         np.zeros(size, np.bool_),
         np.empty_like(states.rows),
-        move_keys(states),
+        states.move_keys(),
         -1 if sheet.chance is None else sheet.chance,
         len(sheet.players) == 1,
         states.rng.integers(1 << 62, size=1),

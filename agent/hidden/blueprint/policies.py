@@ -5,9 +5,9 @@ import numpy as np
 from agent.hidden.blueprint.table import AVERAGE, VISITS, RegretTable, find
 from agent.search.method import NOISE
 from agent.worlds.recall import set_keys
+from ggp.batch import View
 from ggp.kernels.arrays import Array
 from ggp.kernels.jit import helper, kernel
-from ggp.reasoner.batches import View
 
 TRUSTED_VISITS = 2_000.0  # an exact set with so many counts as much as its merged set
 

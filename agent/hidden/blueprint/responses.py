@@ -4,9 +4,9 @@ import numpy as np
 
 from agent.hidden.blueprint.table import ANSWERS, COUNT, ODDS, REGRET, UPDATES, RegretTable, add, find
 from agent.worlds.recall import set_keys
+from ggp.batch import View
 from ggp.kernels.arrays import Array
 from ggp.kernels.jit import kernel
-from ggp.reasoner.batches import View
 
 
 @kernel

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from agent.worlds.keys import rehashed, slot_of
 from ggp.budget import Budget
 from ggp.kernels.arrays import Array
-from ggp.kernels.bits import acquire, publish, shift_down, try_lock, unlock
-from ggp.kernels.jit import helper, kernel
+from ggp.kernels.bits import acquire, publish, try_lock, unlock
+from ggp.kernels.jit import helper
 
 # A set's first row says how often it has added to its average, how many moves it has, how often it has learnt, and how
 # many answers of a given policy were copied into it.
@@ -22,7 +23,7 @@ COPIED_SLOTS_PER_SECOND = 2e6  # a cautious pace
 
 
 class RegretTable(NamedTuple):
-    slots: Array  # [slot]: a key and its set's first row, or zeros
+    slots: Array  # a hash table, from a set's key to its first row
     rows: Array  # row 0 is unused, so that 0 can mean "no set"
     moves: Array  # [row]: its move, or -1 in a set's first row
     used: Array
@@ -42,22 +43,12 @@ def new_table(slots: int = MIN_SLOTS) -> RegretTable:
 
 
 @helper
-def _slot(table: RegretTable, key: int) -> int:
-    """Where the key is, or where it would go."""
-    slot = shift_down(key, 1) & len(table.slots) - 1
-    while table.slots[slot, 0] and table.slots[slot, 0] != key:
-        slot = slot + 1 & len(table.slots) - 1
-    return int(slot)
-
-
-@helper
 def find(table: RegretTable, key: int) -> int:
     """The set's first row, or 0."""
-    slot = _slot(table, key)
-    if table.slots[slot, 0] != key:
-        return 0
+    slot = slot_of(table.slots, key)
+    node = int(table.slots[slot, 1])
     acquire()
-    return int(table.slots[slot, 1])
+    return node if table.slots[slot, 0] == key else 0  # another thread may just have taken a free slot
 
 
 @helper
@@ -65,34 +56,26 @@ def add(table: RegretTable, key: int, moves: Array, first: int, count: int) -> i
     """Adds a blank set with `count` of the moves. Gives 0 if there is no room, or if another thread is adding one."""
     if not try_lock(table.guard[0]):
         return 0
-    slot, node = _slot(table, key), int(table.used[ROWS])
-    if table.slots[slot, 0] or node + count >= len(table.rows) or 2 * table.used[SETS] > len(table.slots):
+    slot, node = slot_of(table.slots, key), int(table.used[ROWS])
+    if table.slots[slot, 1] or node + count >= len(table.rows) or 2 * table.used[SETS] > len(table.slots):
         node = 0
     else:
-        table.rows[node, COUNT], table.moves[node], table.slots[slot, 1] = count, -1, node
+        table.rows[node, COUNT], table.moves[node], table.slots[slot, 0] = count, -1, key
         for move in range(count):
             table.moves[node + 1 + move], table.rows[node + 1 + move, ODDS] = moves[first + move], 1 / count
         table.used[ROWS] += count + 1
         table.used[SETS] += 1
         publish()
-        table.slots[slot, 0] = key
+        table.slots[slot, 1] = node
     unlock(table.guard[0])
     return node
-
-
-@kernel
-def _enter(table: RegretTable, sets: Array) -> None:
-    for number in range(len(sets)):
-        slot = _slot(table, sets[number, 0])
-        table.slots[slot, 0], table.slots[slot, 1] = sets[number, 0], sets[number, 1]
 
 
 def _filled(sets: Array, rows: Array, moves: Array, slots: int) -> RegretTable:
     """With at least so many slots."""
     table = new_table(max(slots, 1 << (len(rows) // ROWS_PER_SLOT).bit_length(), 1 << (2 * len(sets)).bit_length()))
     table.rows[: len(rows)], table.moves[: len(rows)], table.used[:] = rows, moves, (len(rows), len(sets))
-    _enter(table, sets)
-    return table
+    return table._replace(slots=rehashed(sets, len(table.slots)))
 
 
 def most_used(table: RegretTable, max_rows: int) -> tuple[Array, Array]:

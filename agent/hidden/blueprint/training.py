@@ -9,16 +9,17 @@ from functools import partial
 
 import numpy as np
 
-from agent.hidden.blueprint.mccfr import Roots, Schedule, sample
+from agent.hidden.blueprint.mccfr import Schedule, first_roots, sample
 from agent.hidden.blueprint.table import RegretTable, new_table, with_room
 from agent.search.threads import run_together
-from agent.worlds.recall import blank_recall
+from agent.settings import Settings
 from ggp.batch import Batch
-from ggp.budget import Budget, OutOfBudgetError
+from ggp.budget import Budget, OutOfBudgetError, Stride
+from ggp.kernels.arrays import Array
 
 MIN_BATCH, MAX_BATCH = 64, 4_096  # matches
 BATCH_SECONDS = 0.05
-ROUND_SECONDS = 0.1  # between rounds the threads are joined, so that the table can grow
+MIN_ROUND, MAX_ROUND = 0.002, 0.1  # seconds; between rounds the threads are joined, so that the table can grow
 # Temperatures are shares of the spread of the goals. The first holds after so many matches, and falls slowly.
 TEMPERATURE, TEMPERATURE_MATCHES, COOLING = 0.045, 2e6, 0.25
 DOUBT = 0.65
@@ -32,7 +33,7 @@ class Blueprint:
     table: RegretTable = field(default_factory=new_table)
     matches: int = 0
     steps: int = 0
-    seconds: float = 0.0  # times the threads
+    seconds: float = 0.0  # of processor time
     coverage: float = 0.0  # the share of the latest matches that met nothing new
     spread: float = 50.0  # the standard deviation of the goals in them
     opposition: float = 0.0  # the share of them in which two players' goals had the usual sum
@@ -49,50 +50,35 @@ class Blueprint:
         return Schedule(float(matches) ** 2, TEMPERATURE * spread * min(cooled, 1.5), DOUBT * spread)
 
     def train(
-        self, start: Batch, threads: int, memory: int, budget: Budget, report: Callable[[], None] = lambda: None
+        self, start: Batch, settings: Settings, budget: Budget, report: Callable[[], None] = lambda: None
     ) -> None:
-        """Until the budget is spent. `report` is called often, on this thread, while no other is at work."""
-        lock = threading.Lock()
-        samplers = [_Sampler(self, start[:], lock) for _ in range(1 if budget.counted else threads)]
+        """A unit of work is a step. `report` is called often, on this thread, while no other is at work."""
+        lock, no_prior = threading.Lock(), new_table(1)
+
+        def run(start: Batch, stride: Stride, budget: Budget) -> None:
+            part = budget.at_most(min(max(budget.size_of(self.steps, self.seconds) / 8, MIN_ROUND), MAX_ROUND))
+            # The matches of one batch cannot learn from each other, so a young table gets small batches.
+            with contextlib.suppress(OutOfBudgetError):
+                for size in stride.sizes(part, lambda: min(MAX_BATCH, MIN_BATCH + self.matches // 32), start.width):
+                    roots = first_roots(start, start.rng.choice(start.sheet.players, size))
+                    steps, coverage, goals = sample(self.table, no_prior, roots, self.schedule(), budget)
+                    part.charge(max(steps, 1))
+                    with lock:
+                        self._count(steps, coverage, goals[:, start.sheet.players])
+
+        jobs = [partial(run, start[:], Stride(start.width, BATCH_SECONDS)) for _ in range(settings.threads)]
         while not budget.is_spent:
-            started = time.monotonic()
-            self.table = with_room(self.table, memory, budget)
-            end = started if budget.counted else started + min(ROUND_SECONDS, self.seconds / 8)
-            run_together([partial(sampler.run, end) for sampler in samplers], budget)
-            self.seconds += len(samplers) * (time.monotonic() - started)
+            started = time.process_time()
+            self.table = with_room(self.table, settings.bytes_for(settings.hidden_memory), budget)
+            run_together(jobs, budget)
+            self.seconds += time.process_time() - started
             report()
 
-
-class _Sampler:
-    """One thread's part of the training."""
-
-    def __init__(self, blueprint: Blueprint, start: Batch, lock: threading.Lock) -> None:
-        self._blueprint, self._start, self._lock = blueprint, start, lock
-        self._limit, self._no_prior = MIN_BATCH, new_table(1)
-
-    def run(self, end: float, budget: Budget) -> None:
-        """One batch at least."""
-        with contextlib.suppress(OutOfBudgetError):
-            self._sample(budget)
-            while time.monotonic() < end:
-                self._sample(budget)
-
-    def _sample(self, budget: Budget) -> None:
-        blueprint, start, started = self._blueprint, self._start, time.monotonic()
-        # The matches of one batch cannot learn from each other, so a young table gets small batches.
-        size = min(self._limit, MIN_BATCH + blueprint.matches // 32)
-        states, recall = start.take(np.zeros(size, np.int64)), blank_recall(size, len(start.sheet.roles))
-        roots = Roots(states, states.view(budget), recall, start.rng.choice(start.sheet.players, size))
-        steps, coverage, goals = sample(blueprint.table, self._no_prior, roots, blueprint.schedule(), budget)
-        budget.charge(size)
-        if budget.counted or size < start.engine.width or time.monotonic() - started < BATCH_SECONDS:
-            self._limit = min(2 * size, MAX_BATCH)
-        goals = goals[:, start.sheet.players]
+    def _count(self, steps: int, coverage: float, goals: Array) -> None:
         sums = goals.sum(axis=1)
         opposition = float(np.isclose(sums, np.median(sums)).mean()) if goals.shape[1] == 2 else 0.0
-        with self._lock:
-            blueprint.matches, blueprint.steps = blueprint.matches + size, blueprint.steps + steps
-            rate = size / min(blueprint.matches, 4 * MAX_BATCH)
-            blueprint.coverage += rate * (coverage - blueprint.coverage)
-            blueprint.spread += rate * (float(goals.std(axis=0).max()) - blueprint.spread)
-            blueprint.opposition += rate * (opposition - blueprint.opposition)
+        self.matches, self.steps = self.matches + len(goals), self.steps + steps
+        rate = len(goals) / min(self.matches, 4 * MAX_BATCH)
+        self.coverage += rate * (coverage - self.coverage)
+        self.spread += rate * (float(goals.std(axis=0).max()) - self.spread)
+        self.opposition += rate * (opposition - self.opposition)

@@ -1,20 +1,15 @@
 """A whole game as information sets and sequences (von Stengel), built a step at a time on batches."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from agent.moves import dead_ends, joint_counts, joint_moves, owners
 from agent.worlds.keys import distinct, hashes
-from ggp.batch import Batch
+from agent.worlds.recall import ORDERED, blank_recall, remember
+from ggp.batch import Batch, View
 from ggp.budget import Budget
 from ggp.errors import TooLargeError
-from ggp.gdl.syntax.kif import parse_term
-from ggp.history import Step
 from ggp.kernels.arrays import Array
-from ggp.reasoner.batches import View
-from ggp.reasoner.engine import percept_key
 
 MAX_STEPS = 1_000
 
@@ -30,27 +25,11 @@ class SequenceForm(NamedTuple):
 
 
 class Labels(NamedTuple):
-    set_keys: Array  # [set]: as from `history_key`
+    set_keys: Array  # [set]: its role's ordered recall
     moves: Array  # [sequence]: its last move
     is_constant_sum: bool
     odds: Array  # [end]: the probability that chance allows it
     has_dead_end: bool
-
-
-def history_key(role: int, history: Sequence[Step]) -> int:
-    """Names an information set, the same on every engine and in every process."""
-    key = np.array([role])
-    for step in history:
-        move = percept_key([parse_term(step.move)] if step.move else [])
-        key = hashes(key, np.array([move]), np.array([percept_key(map(parse_term, step.percepts or ()))]))
-    return int(key[0])
-
-
-def _move_keys(batch: Batch, moves: Array) -> Array:
-    used, places = np.unique(moves, return_inverse=True)
-    return np.array([percept_key([batch.engine.move(move)]) for move in used.tolist()], np.int64)[places].reshape(
-        moves.shape
-    )
 
 
 class _Builder:
@@ -64,7 +43,7 @@ class _Builder:
     def first_sequences(self, view: View, role: int, keys: Array, last: Array) -> Array:
         """For each history, the first sequence of its information set, or 0 where the role has no choice."""
         counts = view.counts()[:, role]
-        owner = owners(view)
+        owner = view.owners()
         own = owner % len(self.sheet.roles) == role
         state, moves = owner[own] // len(self.sheet.roles), view.moves[own]
         legal = np.bincount(state, hashes(moves) & 0xFFFFFFFF, len(keys))
@@ -86,17 +65,17 @@ def build(start: Batch, budget: Budget, max_moves: float) -> tuple[SequenceForm,
     """Raises TooLargeError or OutOfBudgetError. Histories that no role and no rule can tell apart are merged."""
     builder, states, roles = _Builder(start), start, len(start.sheet.roles)
     odds: Array = np.ones(1)
-    keys, last = np.arange(roles)[None], np.zeros((1, roles), np.int64)
+    recall, last = blank_recall(1, roles), np.zeros((1, roles), np.int64)
     ends, payoffs, sums = [], [], set()
     for _ in range(MAX_STEPS):
         if (
             len(states) > 1_000
-            and len(states) * joint_counts(states[:: len(states) // 200].view(budget)).mean() > 1.5 * max_moves
+            and len(states) * states[:: len(states) // 200].view(budget).joint_counts().mean() > 1.5 * max_moves
         ):
             break
         view = states.view(budget)
-        builder.has_dead_end |= bool(dead_ends(view).any())
-        sizes = joint_counts(view)
+        builder.has_dead_end |= bool(view.dead_ends().any())
+        sizes = view.joint_counts()
         over = sizes == 0
         ends.append(last[over])
         payoffs.append(np.column_stack([view.goals[over] * odds[over, None], odds[over]]))
@@ -106,29 +85,21 @@ def build(start: Batch, budget: Budget, max_moves: float) -> tuple[SequenceForm,
         if (max_moves := max_moves - sizes.sum()) < 0:
             break
         budget.spend(int(sizes.sum()))
-        parents, joint = joint_moves(view, sizes)
+        parents, joint = view.joint_moves(sizes)
         states, percepts = states.successors(parents, joint, budget, percepts=True)
-        counts, number = (
-            view.counts(),
-            np.arange(len(parents)) - (sizes.cumsum() - sizes).astype(np.int64)[parents],
-        )
-        new_keys, new_last, odds = keys[parents], last[parents], odds[parents]
+        counts, number = view.counts(), np.arange(len(parents)) - (sizes.cumsum() - sizes).astype(np.int64)[parents]
+        new_last, odds = last[parents], odds[parents]
         for role in reversed(range(roles)):
             budget.check()
             number, choice = np.divmod(number, counts[parents, role])
             if role == start.sheet.chance:
                 odds = odds / counts[parents, role]
                 continue
-            first = builder.first_sequences(view, role, keys[:, role], last[:, role])[parents]
+            first = builder.first_sequences(view, role, recall[:, role, ORDERED], last[:, role])[parents]
             new_last[:, role] = np.where(first > 0, first + choice, new_last[:, role])
-            new_keys[:, role] = hashes(new_keys[:, role], _move_keys(start, joint[:, role]), percepts[:, role])
-        histories, firsts = distinct(hashes(states.rows, new_keys))
-        states, keys, last, odds = (
-            states.take(firsts),
-            new_keys[firsts],
-            new_last[firsts],
-            np.bincount(histories, odds),
-        )
+        remember(recall := recall[parents], np.arange(len(parents)), states.move_keys(), joint, percepts)
+        histories, firsts = distinct(hashes(states.rows, recall[:, builder.players, ORDERED]))
+        states, recall, last, odds = states.take(firsts), recall[firsts], new_last[firsts], np.bincount(histories, odds)
     raise TooLargeError("the game's tree is too large")
 
 

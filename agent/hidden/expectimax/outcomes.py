@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from agent.guesser import Guesser
-from agent.moves import joint_counts, joint_moves, owners, restricted
-from agent.worlds.belief import Belief, merged
+from agent.worlds.belief import Belief
 from agent.worlds.keys import distinct, hashes
 from ggp.batch import Batch
 from ggp.budget import Budget
@@ -37,7 +36,7 @@ class Outcomes:
     def belief(self, place: int, part: int) -> Belief:
         left = self.guesser.told(place, part - self.part_starts[place])
         assert left.weights is not None
-        return merged(self.following.take(place * len(self.guesser) + left.hypotheses), left.weights)
+        return Belief(self.following.take(place * len(self.guesser) + left.hypotheses), left.weights).merged().scaled()
 
 
 def _fingerprints(states: Batch, weights: Array, parts: Array, count: int) -> Array:
@@ -60,17 +59,17 @@ def list_outcomes(belief: Belief, role: int, room: int, budget: Budget) -> Outco
     view = states.view(budget)
     if not view.counts().all():
         raise DeadEndError
-    counts = np.bincount(view.moves[owners(view) % len(states.sheet.roles) == role])
+    counts = np.bincount(view.moves[view.owners() % len(states.sheet.roles) == role])
     moves = np.flatnonzero(counts == len(belief)).astype(np.int32)
     if not len(moves):
         raise TooLargeError("the percepts do not always tell a move that is legal")
-    view = restricted(view, {role: moves[:1]})
-    sizes = joint_counts(view)
+    view = view.restricted({role: moves[:1]})
+    sizes = view.joint_counts()
     if sizes.sum() * len(moves) > room:
         raise TooLargeError("a belief has too many outcomes")
     # The engine watches the clock while it steps. This pace is for sorting the results, which cannot be stopped.
-    budget.spend(int(sizes.sum()) * len(moves) + BELIEF_COST, 2.4e7 / max(4, states.engine.words))
-    parents, joint = joint_moves(view, sizes)
+    budget.spend(int(sizes.sum()) * len(moves) + BELIEF_COST, 2.4e7 / max(4, states.words))
+    parents, joint = view.joint_moves(sizes)
     weights, shape = (belief.weights / sizes)[parents], (len(moves), len(parents))
     probes = np.repeat(np.arange(len(moves)), len(parents))
     joint = np.tile(joint, (len(moves), 1))

@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from agent.hidden.expectimax.outcomes import Outcomes, belief_key, list_outcomes
-from agent.memo import memo
 from agent.search.aids import ceiling
-from agent.search.method import Decision, Method, Valuation
+from agent.search.method import Champion, Decision, Method, Valuation
+from agent.settings import Settings
 from agent.worlds.belief import Belief
 from agent.worlds.position import Position
 from ggp.batch import Batch
@@ -44,17 +44,17 @@ class _RepeatError(Exception):
 
 
 class Expectimax(Method):
-    def __init__(self, start: Batch, memory: int, budget: Budget) -> None:
-        [self._role] = start.sheet.players
-        self._memo = memo(start, budget)
-        self._known: dict[int, _Verdict] = self._memo.setdefault("verdicts", {})
+    def __init__(self, start: Batch, settings: Settings, champion: Champion) -> None:
+        super().__init__(start, settings, champion)
+        [self._role], memory = start.sheet.players, settings.bytes_for(settings.expectimax_memory)
+        self._known: dict[int, _Verdict] = {} if settings.is_counted else start.memo().setdefault("verdicts", {})
         self._max_known = memory // 2 // NODE_BYTES
-        self._max_pairs = min(MAX_PAIRS, memory // (16 * start.engine.words + 8 * len(start.sheet.roles) + 150))
+        self._max_pairs = min(MAX_PAIRS, memory // (16 * start.words + 8 * len(start.sheet.roles) + 150))
         self._path: dict[int, int] = {}  # the pairs held for each belief on the way
-        self._share = 0.8
+        self._share, self._least_share = settings.expectimax_shares
 
     def decide(self, position: Position, budget: Budget, incumbent: Decision | None) -> Iterator[Decision]:
-        share, self._share = self._share, max(0.1, self._share / 2)  # it stays lower if this search fails
+        share, self._share = self._share, max(self._least_share, self._share / 2)  # it stays lower if this search fails
         found = self._search(position, budget.share(share), persist=False)
         self._share = share
         error = 0.0 if found.is_exact and not found.is_endless else UNBOUNDED
@@ -70,14 +70,14 @@ class Expectimax(Method):
         )
 
     def solve(self, position: Position, budget: Budget) -> Valuation:
-        seconds, key = budget.seconds_left(), ("expectimax failed", belief_key(position.belief))
-        failed_on, reason = self._memo.get(key, (0.0, ""))
+        seconds, key, memo = budget.left, ("expectimax failed", belief_key(position.belief)), self.start.memo(budget)
+        failed_on, reason = memo.get(key, (0.0, ""))
         if failed_on > seconds / 2:  # a series of matches would spend each start clock on it again
             raise TooLargeError(reason)
         try:
             found = self._search(position, budget, persist=True)
         except (TooLargeError, OutOfBudgetError) as error:
-            self._memo[key], self._share = (seconds, str(error)), self._share / 2
+            memo[key], self._share = (seconds, str(error)), self._share / 2
             raise
         if found.is_endless:
             raise EndlessError
@@ -87,7 +87,7 @@ class Expectimax(Method):
 
     def _search(self, position: Position, budget: Budget, *, persist: bool) -> _Verdict:
         """Widens until it is exact or the budget ends; without `persist`, also once widening stops paying."""
-        key, seconds = belief_key(position.belief), budget.seconds_left()
+        key, seconds = belief_key(position.belief), budget.left
         if len(self._known) > self._max_known:
             self._known.clear()
         best = self._known.get(key)
@@ -96,11 +96,11 @@ class Expectimax(Method):
         fruitless = 0
         try:
             while best is None or not best.is_exact:
-                width, before = 1 if best is None else best.width * (2 if best.width < 8 else 4), budget.seconds_left()
+                width, before = 1 if best is None else best.width * (2 if best.width < 8 else 4), budget.left
                 latest = self._root_value(position, key, width, budget)
                 fruitless = fruitless + 1 if best is not None and latest.value <= best.value + TOLERANCE else 0
-                best, taken = latest, before - budget.seconds_left()
-                is_poor = 3 * taken > budget.seconds_left() or (fruitless > 1 and taken > 0.05)
+                best, taken = latest, before - budget.left
+                is_poor = 3 * taken > budget.left or (fruitless > 1 and taken > 0.05)
                 if is_poor and not (persist or budget.counted):
                     break
         except (OutOfBudgetError, TooLargeError, DeadEndError) as error:

@@ -5,15 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agent.moves import dead_ends, joint_counts, joint_moves
 from agent.worlds.keys import Numbering, hashes
 from agent.worlds.transparency import HiddenMoveError, reveals
-from ggp.batch import Batch
+from ggp.batch import Batch, View
 from ggp.budget import Budget
 from ggp.checker.trials import line_in_words
 from ggp.errors import DeadEndError, TooLargeError
 from ggp.kernels.arrays import Array
-from ggp.reasoner.batches import View
 from ggp.system.text import printable
 
 PASSES_AT_ONCE = 1_000  # times the engine's width
@@ -44,17 +42,17 @@ class Exploration:
 
     def run(self, budget: Budget, max_edges: float, memory: int, *, until_dead_end: bool = False) -> None:
         """Raises TooLargeError, HiddenMoveError or OutOfBudgetError."""
-        words, roles = self._root.engine.words, len(self._root.sheet.roles)
-        at_once = PASSES_AT_ONCE * self._root.engine.width
+        words, roles = self._root.words, len(self._root.sheet.roles)
+        at_once = PASSES_AT_ONCE * self._root.width
         frontier = deque([self._root.rows])
         while frontier:
             states = self._root.with_rows(frontier.popleft())
             view = states.view(budget)
-            if self.dead_end is None and (stuck := dead_ends(view)).any():
+            if self.dead_end is None and (stuck := view.dead_ends()).any():
                 self.dead_end = self._expanded + int(stuck.argmax())
                 if until_dead_end:
                     return
-            edges = joint_counts(view).sum()
+            edges = view.joint_counts().sum()
             if edges > at_once and len(states) > 1:
                 frontier.extendleft(reversed(np.array_split(states.rows, min(len(states), int(2 * edges / at_once)))))
                 continue
@@ -68,7 +66,7 @@ class Exploration:
 
     def _expand(self, states: Batch, view: View, budget: Budget) -> Array:
         """Returns the rows of the states that were not yet known."""
-        parents, joint = joint_moves(view, joint_counts(view))
+        parents, joint = view.joint_moves()
         following, percepts = states.successors(parents, joint, budget, percepts=self._checks_percepts)
         if self._checks_percepts and not reveals(parents, joint, following, percepts, budget):
             raise HiddenMoveError
@@ -98,8 +96,8 @@ class Exploration:
             turns.append(edge - starts[number])
         state, line = self._root, []
         for turn in reversed(turns):
-            parents, joint = joint_moves(state.view(), np.array([turn + 1]))
-            line.append(tuple(map(state.engine.move, joint[-1].tolist())))
+            parents, joint = state.view().joint_moves(np.array([turn + 1]))
+            line.append(tuple(map(state.move, joint[-1].tolist())))
             state, _ = state.successors(parents[-1:], joint[-1:])
         sheet = state.sheet
         role = sheet.role_name(int(state.view().counts()[0].argmin()))

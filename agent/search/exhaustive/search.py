@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agent.memo import memo
-from agent.moves import joint_counts, joint_moves
 from agent.search.exhaustive.graph import Exploration
 from agent.search.exhaustive.values import GraphValues
 from agent.search.method import Decision, Method, Valuation
@@ -19,8 +17,6 @@ from ggp.errors import DeadEndError, EndlessError
 from ggp.guarantee import UNBOUNDED
 from ggp.kernels.arrays import Array
 
-SHARES = (0.5, 0.2)  # of the first budgets; later tries are brief, since tree search proves most endings
-LATER_SHARE = 0.01
 MAX_REMEMBERED_STATES = 300_000
 TIE_BREAK_PASSES = 8  # times the engine's width: the playouts for choosing among equal moves
 
@@ -32,31 +28,29 @@ class _Solved(NamedTuple):
 
 
 class ExhaustiveSearch(Method):
-    def __init__(self, memory: int) -> None:
-        self._memory, self._shares = memory, iter(SHARES)
-        self._solved: _Solved | None = None
+    _solved: _Solved | None = None
+    _failures = 0
 
     def renew(self) -> None:
-        self._shares = iter(SHARES)
-
-    def be_brief(self) -> None:
-        self._shares = iter(())
+        self._failures = 0
 
     def _find(self, position: Position, budget: Budget) -> tuple[_Solved, int]:
         """A solved graph that holds the position, and the position's number in it."""
         state, key = position.states, ("graph", position.information)
-        for solved in (self._solved, memo(state, budget).get(key)):
+        for solved in (self._solved, state.memo(budget).get(key)):
             if solved is not None and (number := solved.numbering.find(hashes(state.rows)[0])) >= 0:
                 return solved, number
-        self._solved, share = None, budget.share(fraction := next(self._shares, LATER_SHARE))
-        memory = self._memory if fraction == SHARES[0] else self._memory // 8  # by now a tree holds the rest
+        settings, tries = self.settings, min(self._failures, len(self.settings.graph_shares) - 1)
+        self._solved, self._failures = None, tries + 1
+        share = budget.share(fraction := settings.graph_shares[tries])
+        memory = settings.bytes_for(settings.late_graph_memory if tries else 1)
         exploration = Exploration(state, checks_percepts=position.information is Information.TRANSPARENT)
-        exploration.run(share, share.affords(max(state.engine.measured_pace, state.engine.rated_pace / 10)), memory)
+        exploration.run(share, share.affords(max(state.measured_pace, state.rated_pace / 10)), memory)
         numbering, has_dead_end, graph = exploration.numbering, exploration.dead_end is not None, exploration.graph()
         del exploration
         self._solved = _Solved(numbering, GraphValues(graph, budget.share(min(0.8, 4 * fraction))), has_dead_end)
         if not position.history and len(numbering) < MAX_REMEMBERED_STATES:
-            memo(state, budget)[key] = self._solved
+            state.memo(budget)[key] = self._solved
         return self._solved, 0
 
     def solve(self, position: Position, budget: Budget) -> Valuation:
@@ -70,13 +64,16 @@ class ExhaustiveSearch(Method):
         return Valuation(method, values, error, error / 2 if error < UNBOUNDED else None)
 
     def decide(self, position: Position, budget: Budget, incumbent: Decision | None) -> Iterator[Decision]:
+        if self.champion.evaluator.is_learnt:  # a network wins its trial only in a large game
+            self._failures = len(self.settings.graph_shares)
         (_, found, has_dead_end), number = self._find(position, budget)
         moves = position.states.view().legal(0, position.role).tolist()
         odds, worth = found.strategy(number, position.role)
         policy = {move: float(share) for move, share in zip(moves, odds, strict=True) if share > 0}
         if len(equals := found.equal_moves(number, position.role)) > 1:
             with contextlib.suppress(OutOfBudgetError):
-                policy = {_trickiest(position.states, position.role, np.sort(np.array(moves)[equals]), budget): 1.0}
+                share = budget.share(self.settings.tie_break_share)
+                policy = {_trickiest(position.states, position.role, np.sort(np.array(moves)[equals]), share): 1.0}
         value, values = float(found.values(number)[position.role]), dict(zip(moves, worth.tolist(), strict=True))
         decision = Decision("exhaustive search", policy, value, values)
         if not has_dead_end:
@@ -87,9 +84,10 @@ class ExhaustiveSearch(Method):
 
 def _trickiest(state: Batch, role: int, moves: Array, budget: Budget) -> int:
     """Of some sorted moves, the one after which an imperfect opponent has the most ways to go wrong."""
-    view = state.view()
-    parents, joint = joint_moves(view, joint_counts(view))
+    parents, joint = state.view().joint_moves()
     kept = np.isin(joint[:, role], moves)
     following, _ = state.successors(parents[kept], joint[kept], budget)
-    means, _ = following.rollouts(1 + TIE_BREAK_PASSES * state.engine.width // len(following), budget.share(0.3))
+    count = int(min(TIE_BREAK_PASSES * state.width + len(following), budget.work_left)) // len(following)
+    budget.spend(max(count, 1) * len(following))
+    means, _ = following.rollouts(count, budget)
     return int(moves[np.bincount(np.searchsorted(moves, joint[kept, role]), means[:, role]).argmax()])

@@ -16,10 +16,10 @@ from agent.search.mcts.tree import (
     state_key,
 )
 from agent.search.mcts.walks import Paths, SearchParameters, link_key
+from ggp.batch import Traces, View
 from ggp.kernels.arrays import Array
 from ggp.kernels.bits import lowest_bit
 from ggp.kernels.jit import helper, kernel
-from ggp.reasoner.batches import Traces, View
 
 
 class Leaves(NamedTuple):

@@ -4,9 +4,9 @@ A move that did well anywhere in the playouts below a node is guessed to be good
 """
 
 from agent.search.mcts.tree import SIMULTANEOUS, Tree
+from ggp.batch import Traces
 from ggp.kernels.bits import lowest_bit
 from ggp.kernels.jit import helper
-from ggp.reasoner.batches import Traces
 
 FIRST_GUESS_SAMPLES = 16.0  # an edge's first guess counts as so many playouts
 

@@ -1,8 +1,8 @@
 """Monte Carlo tree search as a method: keeps the tree between moves, runs the threads, and reads off the move."""
 
 import copy
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple, replace
 from functools import partial
 
 import numpy as np
@@ -24,8 +24,9 @@ from agent.search.mcts.tree import (
 )
 from agent.search.mcts.walker import FULL, Walker
 from agent.search.mcts.walks import SearchParameters
-from agent.search.method import Decision, Method, Valuation
+from agent.search.method import Champion, Decision, Method, Valuation
 from agent.search.threads import run_together
+from agent.settings import Settings
 from agent.worlds.position import Information, Position
 from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError
@@ -36,57 +37,65 @@ from ggp.kernels.arrays import Array
 FINAL_DOUBT = 4.0  # the move that is played is chosen with so many times the usual doubt
 MAX_EXACT_GOAL = 800  # up to here, the tree's seven digits hold four decimals
 PRUNED_NODES_PER_SECOND = 2e6  # a cautious pace of copying
+PICKLED_NODES = 300_000
 
 
 class TreeSearch(Method):
-    def __init__(self, start: Batch, evaluator: Evaluator, threads: int, memory: int) -> None:
-        settings, engine, chance = evaluator.settings, start.engine, start.sheet.chance
-        self._words, self._roles = engine.words, len(start.sheet.roles)
-        self._size = int(memory / 1.5)  # pruning copies at most half of the tree into a second one
-        self._branching = 12.0
-        self.tree, self._root = self._new_tree(), NONE
-        self._met_dead_end, self.name = False, evaluator.search_name
-        self._players = start.sheet.players
-        self.patience = 1.0  # seconds that one pruning may take
-        self._parameters = SearchParameters(
-            settings.exploration,
-            settings.spread,
-            settings.prior_visits,
-            settings.learning_rate,
-            settings.tolerance,
-            settings.doubt,
-            -1 if chance is None else chance,
-            engine.goal_analysis.floor / 100,
-            (engine.goal_analysis.ceilings[0] / 100).astype(np.float32),
-            (ideals(start) / 100).astype(np.float32),
-            np.zeros(1 << 16, np.float32),
-            np.zeros((self._roles, 2 * len(engine.goal_analysis.credit)), np.float32),
+    """It can search several states at once, in one tree."""
+
+    gains_by_learning = True
+
+    def __init__(self, start: Batch, settings: Settings, champion: Champion) -> None:
+        super().__init__(start, settings, champion)
+        self._evaluator: Evaluator | None = None  # the tree is made at its first use, and anew for each champion
+        self._walkers: list[Walker] = []
+        self._roots, self._branching, self._met_dead_end = np.zeros(1, np.int64), 12.0, False
+        self._patience = 1.0  # seconds that one pruning may take
+
+    def _begin(self, evaluator: Evaluator) -> None:
+        start, goals, chance = self.start, self.start.goal_analysis, self.start.sheet.chance
+        self._evaluator, self.name = evaluator, f"tree search{evaluator.label}"
+        self.tree, self._roots = self._new_tree(), np.zeros(1, np.int64)
+        self._parameters = SearchParameters._make(
+            [
+                *astuple(evaluator.trust),
+                -1 if chance is None else chance,
+                goals.floor / 100,
+                (goals.ceilings[0] / 100).astype(np.float32),
+                (ideals(start) / 100).astype(np.float32),
+                np.zeros(1 << 16, np.float32),
+                np.zeros((len(start.sheet.roles), 2 * len(goals.credit)), np.float32),
+            ]
         )
-        threads = threads if engine.is_parallel else 1
+        threads = self.settings.threads if start.has_circuit else 1
         self._walkers = [Walker(start[:], self._parameters, copy.copy(evaluator)) for _ in range(threads)]
 
     def decide(self, position: Position, budget: Budget, incumbent: Decision | None) -> Iterator[Decision]:
-        before = self.playouts
-        self.patience = max(0.005, budget.seconds_left() / 10)
+        for walker in self._walkers:
+            walker.evaluator.playouts = 0
         self.move_to(position.states, budget)
         for share in (1.0,) if budget.counted else (0.5, 1.0):
             self.search(budget.share(share))
             found, error = self.decision(position.role), self._proof_error(position)
-            bounds, playouts = dict.fromkeys(found.error_bounds, error), self.playouts - before
-            yield replace(
-                found, error_bound=error if self.is_solved else UNBOUNDED, error_bounds=bounds, playouts=playouts
-            )
+            bounds, error = dict.fromkeys(found.error_bounds, error), error if self.is_solved else UNBOUNDED
+            yield replace(found, error_bound=error, error_bounds=bounds, playouts=self.playouts)
+
+    def abreast(self, positions: Sequence[Position], leaves: int, budget: Budget) -> list[Decision]:
+        states = self.start.with_rows(np.concatenate([position.states.rows for position in positions]))
+        self.move_to(states, Budget(budget.seconds_left, leaves * leaves * len(states)))
+        self.search(Budget(budget.seconds_left, (leaves - 1) * len(states) * self._walkers[0].evaluator.effort))
+        return [self.decision(position.role, number) for number, position in enumerate(positions)]
 
     def solve(self, position: Position, budget: Budget) -> Valuation:
-        self.patience = max(0.005, budget.seconds_left() / 10)
-        self.move_to(position.states, budget)
-        self.search(budget)
+        self.ponder(position, budget)
         if self._met_dead_end:
             raise DeadEndError
         if not self.is_solved:
             raise OutOfBudgetError
         error, values = self._proof_error(position), self.values().tolist()
-        return Valuation(self.name, {role: values[role] for role in self._players}, error, None if error else 0.0)
+        return Valuation(
+            self.name, {role: values[role] for role in self.start.sheet.players}, error, None if error else 0.0
+        )
 
     def ponder(self, position: Position, budget: Budget) -> None:
         self.move_to(position.states, budget)
@@ -95,7 +104,7 @@ class TreeSearch(Method):
     def _proof_error(self, position: Position) -> float:
         """The tree takes every state to be known, and does not check that the percepts tell them."""
         is_proof = not self._met_dead_end and position.information is Information.PERFECT
-        first, count = self.tree.nodes[self._root][["first", "count"]].tolist()
+        first, count = self.tree.nodes[self._roots[0]][["first", "count"]].tolist()
         largest = 100 * float(np.abs(self.tree.outcomes[first : first + count]).max(initial=0))
         return UNBOUNDED if not is_proof else 0.0 if largest <= MAX_EXACT_GOAL else largest * 1e-6
 
@@ -105,53 +114,65 @@ class TreeSearch(Method):
 
     @property
     def is_solved(self) -> bool:
-        return bool(self.tree.nodes[self._root]["solved"])
+        return bool(self.tree.nodes["solved"][self._roots].all())
 
     def values(self) -> Array:
-        return _goals(self.tree.values[self._root])
+        return _goals(self.tree.values[self._roots[0]])
 
-    def move_to(self, state: Batch, budget: Budget) -> None:
-        """Makes a state the root, keeping what is known below it."""
-        before, self._root = self._root, self._find(state)
-        length, rest = (self.tree.nodes[node]["solved"] for node in (before, self._root))
-        if length and self._root != before and not 0 < rest < length:
+    def move_to(self, states: Batch, budget: Budget) -> None:
+        """Makes the states the roots, keeping what is known below them."""
+        if self._evaluator is not self.champion.evaluator:
+            self._begin(self.champion.evaluator)
+        if budget.counted:
+            self._walkers[0].evaluator.fit(budget.work_left / len(states))
+        self._patience = max(0.005, budget.seconds_left() / 10)
+        before, self._roots = self._roots[0], self._find(states)
+        length, rest = self.tree.nodes["solved"][[before, self._roots[0]]]
+        if len(states) == 1 and length and self._roots[0] != before and not 0 < rest < length:
             # A new proof could lead back through the old one, and the match would go round for ever.
-            self.tree, self._root = self._new_tree(), NONE
+            self.tree, self._roots = self._new_tree(), np.zeros(1, np.int64)
         if fullness(self.tree) > 0.6:
             self.prune(budget)
-        if self._root == NONE:
-            self._walkers[0].plant(self.tree, state, budget)
-            self._root = self._find(state)
+        if NONE in self._roots:
+            self._walkers[0].plant(self.tree, states.take(self._roots == NONE), budget)
+            self._roots = self._find(states)
 
     def _new_tree(self) -> Tree:
-        return new_tree(self._size, self._words, self._roles, self._branching)
+        size = self.settings.bytes_for(self.settings.tree_memory / 1.5)  # pruning copies at most half into a second one
+        return new_tree(size, self.start.words, len(self.start.sheet.roles), self._branching)
 
-    def _find(self, state: Batch) -> int:
-        found = np.zeros(1, np.int64)
-        look_up(self.tree, state.rows, found)
-        return int(found[0])
+    def _find(self, states: Batch) -> Array:
+        look_up(self.tree, states.rows, found := np.zeros(len(states), np.int64))
+        return found
 
     def prune(self, budget: Budget) -> None:
-        old = self.tree
+        old, moved = self.tree, np.zeros(len(self.tree.nodes), np.int32)
         self._branching = max(1.0, 1.1 * float(old.used[EDGES_USED] / old.used[NODES_USED]))
         self.tree = self._new_tree()
-        if self._root != NONE:
-            affordable = len(old.nodes) if budget.counted else int(self.patience * PRUNED_NODES_PER_SECOND)
-            limit = max(2, min(len(self.tree.nodes) // 3, affordable))
-            # About one node in n has n visits.
-            min_visits = 1.0 + max(2.0, min(float(old.nodes[self._root]["visits"]), len(old.nodes)) / limit)
-            moved = np.zeros(len(old.nodes), np.int32)
-            self._root = copy_subtree(old, self.tree, moved, self._root, min_visits, limit)
+        affordable = len(old.nodes) if budget.counted else int(self._patience * PRUNED_NODES_PER_SECOND)
+        limit = max(2, min(len(self.tree.nodes) // 3, affordable))
+        # About one node in n has n visits.
+        min_visits = 1.0 + max(2.0, min(float(old.nodes["visits"][self._roots].sum()), len(old.nodes)) / limit)
+        copy_subtree(old, self.tree, moved, self._roots[self._roots != NONE], min_visits, limit)
+        self._roots = moved[self._roots].astype(np.int64)
+
+    def shrink(self) -> None:
+        """The roots' most visited lines stay, proofs and all."""
+        row = sum(part.nbytes for part in self.tree) // len(self.tree.nodes)
+        nodes = min(PICKLED_NODES, 3 * int(self.tree.used[NODES_USED]) + 1_000)
+        settings, self.settings = self.settings, replace(self.settings, memory=2 * row * nodes)
+        self.prune(Budget.of(work=0))
+        self.settings = settings
 
     def search(self, budget: Budget) -> None:
-        """Until the budget is spent or the root is solved."""
+        """Until the budget is spent or the roots are solved."""
         while not budget.is_spent and not self.is_solved:
             if fullness(self.tree) >= FULL:
-                if budget.seconds_left() < self.patience:
+                if budget.seconds_left() < self._patience:
                     return
                 self.prune(budget)
             walkers = self._walkers[: 1 if budget.counted else None]
-            run_together([partial(walker.run, self.tree, self._root) for walker in walkers], budget)
+            run_together([partial(walker.run, self.tree, self._roots) for walker in walkers], budget)
             self._met_dead_end |= bool(self.tree.used[DEAD_ENDS])
 
     def rehearse(self, state: Batch, budget: Budget) -> None:
@@ -160,11 +181,12 @@ class TreeSearch(Method):
         self.search(budget)
         self._walkers[0].abandon(self.tree, 0)
         self.prune(budget)
-        best_proven(self.tree, self._parameters.chance, self._root)
+        best_proven(self.tree, self._parameters.chance, self._roots[0])
 
-    def decision(self, role: int) -> Decision:
-        tree, root = self.tree, self._root
-        node, value = tree.nodes[root], float(self.values()[role])
+    def decision(self, role: int, number: int = 0) -> Decision:
+        """At the root with that number."""
+        tree, root = self.tree, self._roots[number]
+        node, value = tree.nodes[root], float(_goals(tree.values[root])[role])
         if tree.forced[root, role] >= 0:
             return Decision(self.name, {int(tree.forced[root, role]): 1.0}, value)
         first = node["first"] - np.minimum(tree.forced[root, :role], 0).sum()
@@ -176,7 +198,8 @@ class TreeSearch(Method):
             policy = dict(zip(moves, (weights / weights.sum()).tolist(), strict=True))
             return Decision(self.name, {move: odds for move, odds in policy.items() if odds}, value)
         outcomes = tree.outcomes[first : first + len(edges)]
-        best = self._best_move(edges, outcomes[:, role], best_proven(tree, self._parameters.chance, root) - first)
+        assured = best_proven(tree, self._parameters.chance, root) - first
+        best = assured if node["solved"] else self._best_move(edges, outcomes[:, role], assured)
         values = _goals(outcomes[:, role]).tolist()
         proven = dict.fromkeys(edges["move"][edges["proven"] != 0].tolist(), 0.0)
         return Decision(
@@ -186,7 +209,7 @@ class TreeSearch(Method):
     def _best_move(self, edges: Array, means: Array, assured: int) -> int:
         """`assured` is the place of the best proven move, or negative."""
         is_open, visits = edges["proven"] == 0, edges["visits"].astype(np.float64)
-        if self.is_solved or not is_open.any():
+        if not is_open.any():
             return assured
         # An open move counts at its value less a margin of doubt. A proven loss is worse than any of them.
         is_trusted = is_open & (visits >= 0.1 * visits[is_open].max())

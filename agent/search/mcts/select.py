@@ -12,6 +12,7 @@ import numpy as np
 from agent.search.mcts.backup import back_up
 from agent.search.mcts.tree import NONE, SIMULTANEOUS, Tree, find
 from agent.search.mcts.walks import MAX_DEPTH, MIXING, Paths, SearchParameters, link_key, regret_share
+from ggp.kernels.arrays import Array
 from ggp.kernels.bits import uniform
 from ggp.kernels.jit import helper, kernel
 
@@ -57,14 +58,14 @@ def _sampled_edge(tree: Tree, paths: Paths, first: int, count: int, mixing: floa
 
 
 @kernel
-def select(tree: Tree, parameters: SearchParameters, paths: Paths, root: int, attempts: int) -> int:
-    """Makes walks that end just outside the tree, and returns how many. The others are backed up at once.
+def select(tree: Tree, parameters: SearchParameters, paths: Paths, roots: Array) -> int:
+    """Walks from each root. Returns how many walks end just outside the tree; the others are backed up at once.
 
     Until a walk is back it counts as a loss, which steers the next ones elsewhere.
     """
     roles = paths.joint.shape[1]
     walk = 0
-    for _ in range(attempts):
+    for root in roots:
         node, depth, is_proven = root, 0, False
         while node != NONE and not tree.nodes[node].solved and depth < MAX_DEPTH:
             record = tree.nodes[node]

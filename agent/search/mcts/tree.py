@@ -166,10 +166,11 @@ def _copy(old: Tree, new: Tree, moved: Array, source: int) -> int:
 
 
 @kernel
-def copy_subtree(old: Tree, new: Tree, moved: Array, root: int, min_visits: float, max_nodes: int) -> int:
-    """Copies what lies under the root and was visited enough, nearest first. Returns the new root."""
-    new_root = _copy(old, new, moved, root)
-    node = new_root
+def copy_subtree(old: Tree, new: Tree, moved: Array, roots: Array, min_visits: float, max_nodes: int) -> None:
+    """Copies what lies under the roots and was visited enough, nearest first. `moved` gets each node's new number."""
+    for root in roots:
+        _copy(old, new, moved, root)
+    node = 1
     while node < min(new.used[NODES_USED], len(new.nodes)):
         has_room = new.used[NODES_USED] < max_nodes and 2 * new.used[EDGES_USED] < len(new.edges)
         record = new.nodes[node]
@@ -187,4 +188,3 @@ def copy_subtree(old: Tree, new: Tree, moved: Array, root: int, min_visits: floa
                     new.nodes[copy].sibling, record.offspring = record.offspring, copy
             child = old.nodes[child].sibling
         node += 1
-    return new_root

@@ -12,7 +12,7 @@ MIXING = 0.1  # the share of uniform choices at a simultaneous node
 
 
 class SearchParameters(NamedTuple):
-    """The first six are explained in `TreeSettings`."""
+    """The first six are those of `TreeSettings`."""
 
     exploration: float
     spread: float

@@ -33,7 +33,6 @@ class _Listing(dict[Item, int], Generic[Item]):
 
 class InterpreterBatches(BatchEngine):
     words = width = 1
-    is_parallel = False
 
     def __init__(self, sheet: Sheet, interpreter: Interpreter) -> None:
         super().__init__(sheet, RATED_PACE)
@@ -62,6 +61,10 @@ class InterpreterBatches(BatchEngine):
 
     def unpack(self, row: Array) -> Facts:
         return self._unpack(int(row[0]))
+
+    @property
+    def move_count(self) -> int:
+        return len(self._moves)
 
     def move_id(self, role: int, move: Term) -> int:
         return self._moves[role, move]

@@ -31,12 +31,11 @@ class LaneBatches(BatchEngine):
     """Its rows leave out the facts that cannot affect play, so that states which differ only in those are equal."""
 
     width = LANES
-    is_parallel = True
 
     def __init__(self, sheet: Sheet, machine: Machine, initial: Facts) -> None:
         circuit = machine.circuit
         self._machine, self._initial, self._roles = machine, initial, len(sheet.roles)
-        self._bits, self.move_count = self._row_bits(), len(circuit.moves)
+        self._bits = self._row_bits()
         self.words = -(-self._bits // 64)
         self._featured_words = self.words + -(-len(circuit.features) // 64)
         super().__init__(sheet, RATED_WORDS_PER_SECOND / max(4, self.words))
@@ -79,6 +78,10 @@ class LaneBatches(BatchEngine):
         for part in budget.slices(len(rows), LANES * self._passes):
             kernels.notice(*self._machine.workspace()[:2], len(self._machine.circuit.features), rows, places[part], out)
         return out
+
+    @property
+    def move_count(self) -> int:
+        return len(self._machine.circuit.moves)
 
     def move_id(self, role: int, move: Term) -> int:
         return self._machine.move_ids.get((role, move), -1)
@@ -144,14 +147,16 @@ class LaneBatches(BatchEngine):
         blocks = -(-len(rows) // min(LANES, max(1, at_once // count)))
         for part in budget.slices(len(rows), -(-len(rows) // blocks) if blocks else 1):
             own = totals[part]
-            owner = np.arange(LANES) % len(own)
-            quota = min(max(1, round(count * len(own) / LANES)), MAX_QUOTA)
-            quotas = np.full(LANES, quota)
+            copy, owner = np.divmod(np.arange(LANES), len(own))
+            quotas = np.full(LANES, max(1, round(count * len(own) / LANES)))
+            if budget.counted:
+                quotas = (count + copy) // np.bincount(owner)[owner]
+            quotas = np.minimum(quotas, MAX_QUOTA)
             play_out(
                 arrays, memory, rows[part], owner, quotas, draw_seed(rng), decisive, MAX_ROLLOUT_STEPS, own, _UNTRACED
             )
-            own /= quota * np.bincount(owner)[:, None]
-            made += quota * LANES
+            own /= np.bincount(owner, quotas)[:, None]
+            made += int(quotas.sum())
         return totals, made
 
     def traced_rollouts(
@@ -167,6 +172,8 @@ class LaneBatches(BatchEngine):
             play_out(
                 arrays, memory, starts, lanes, once, draw_seed(rng), decisive, MAX_ROLLOUT_STEPS, totals, made[block]
             )
+        if budget.counted:  # the spare lanes do not count
+            owners, goals = owners[: len(rows)], goals[: len(rows)]
         means = np.zeros((len(rows), self._roles))
         np.add.at(means, owners, goals.mean(axis=1))
         means /= np.bincount(owners)[:, None]

@@ -1,0 +1,165 @@
+"""Compares two players by pairs of quick matches, and a test that may be stopped at any time.
+
+The matches of a pair have the same random opening and the same luck, and the two players swap seats. Many pairs are
+played abreast, so that they share each pass of the circuit.
+"""
+
+import contextlib
+import time
+from dataclasses import dataclass, field, replace
+from itertools import product
+
+import numpy as np
+
+from agent.hidden.ismcts import InformationSetSearch
+from agent.hidden.sampling import SampledSearch
+from agent.search.evaluator import Evaluator
+from agent.search.mcts.search import TreeSearch
+from agent.search.method import Champion, Method
+from agent.settings import Settings
+from agent.worlds.belief import Belief, BeliefTracker, joined
+from agent.worlds.position import Information, Position
+from agent.worlds.transparency import hides
+from ggp.batch import MAX_ROLLOUT_STEPS, Batch, View
+from ggp.budget import Budget, OutOfBudgetError
+from ggp.kernels.arrays import Array
+
+STAKES = np.array([[0.4], [0.7], [0.98]])  # parts of a bettor's wealth
+OPENINGS = 2, 5  # the range of their steps
+MEMORY = 32 << 20  # for each side
+PARTICLES = 1_000
+
+
+@dataclass
+class Trial:
+    """Each pair is a bet on the challenger (Ramdas and others, "Game-theoretic statistics", 2023).
+
+    Between equals the bets are fair, so the wealth reaches k times its start in at most one trial of k.
+    """
+
+    gains: list[float] = field(default_factory=list)  # [pair]: goal points over the champion
+
+    @property
+    def gain(self) -> float:
+        return float(np.mean(self.gains or [0]))
+
+    @property
+    def standard_error(self) -> float:
+        """One pair more counts as far off, since a few often agree by luck."""
+        return float(np.hypot(30, np.linalg.norm(np.subtract(self.gains, self.gain))) / max(1, len(self.gains)))
+
+    def wealth(self) -> Array:
+        """After each number of pairs. Gains count as parts of the largest so far, so no scale is assumed."""
+        gains = np.array([0.0, *self.gains])
+        wealth: Array = (1 + STAKES * gains / np.maximum.accumulate(np.abs(gains) + 1e-9)).cumprod(axis=1).mean(axis=0)
+        return wealth
+
+    def verdict(self, settings: Settings) -> bool | None:
+        """Whether the challenger is accepted. None while the question is open."""
+        wealth, (low, high) = self.wealth()[: settings.most_pairs + 1], settings.odds
+        ends = wealth[(wealth <= low) | (wealth >= high)]
+        return bool(ends[0] >= high) if len(ends) else False if len(self.gains) >= settings.most_pairs else None
+
+
+def has_common_goals(start: Batch, budget: Budget) -> bool:
+    """Whether, in random play, the players' goals rise and fall together more than they differ."""
+    goals = start.take(np.zeros(start.width, np.int64)).rollouts(1, budget)[0][:, start.sheet.players]
+    means = goals.mean(axis=1, keepdims=True)
+    return bool(goals.shape[1] == 1 or not goals.any() or means.var() > (goals - means).var(axis=0).mean())
+
+
+def line_up(players: list[int], roles: int, pair: int, *, as_team: bool) -> Array:
+    """[match, role]: the challenger's seats. It has one and then all the others; or, as a team, all and then none."""
+    seats = np.isin(np.arange(roles), players if as_team else players[pair % len(players)])
+    return np.array([seats, np.isin(np.arange(roles), players) & ~seats])
+
+
+def pair_gain(goals: Array, seats: Array) -> float:
+    """Both are [match, role]. Each player has had each role once; what one rival gains, the other loses."""
+    difference = (goals[seats].sum() - goals[seats[::-1]].sum()) / seats.sum()
+    return float(difference / seats.any(axis=1).sum())
+
+
+def pass_seconds(start: Batch, budget: Budget) -> float:
+    """Of one playout in each lane. By count it is taken to be no time."""
+    started = time.monotonic()
+    start.rollouts(1, budget)
+    return budget.size_of(0, time.monotonic() - started)
+
+
+class Arena:
+    """It can be interrupted at any moment, and taken up again."""
+
+    def __init__(self, start: Batch, settings: Settings, challenger: Evaluator, champion: Evaluator) -> None:
+        self._start, self._hides = start, hides(start, settings)
+        self._settings = replace(settings, threads=1, memory=MEMORY, only_samples=False)
+        self._sides = self._side(challenger), self._side(champion)
+        self._wave: _Wave | None = None
+
+    def _side(self, evaluator: Evaluator) -> Method:
+        """A network learns with all cards on the table, so only play with hidden cards shows whether it helps there."""
+        kind = TreeSearch if not self._hides else SampledSearch if evaluator.is_learnt else InformationSetSearch
+        return kind(self._start, self._settings, Champion(evaluator))
+
+    def run(self, trial: Trial, budget: Budget) -> None:
+        """Adds one wave, if the time suffices. A count is not charged, since a trial has its own limit in pairs."""
+        with contextlib.suppress(OutOfBudgetError):
+            self._wave = self._wave or _Wave(self._start, self._settings, len(trial.gains), budget)
+            while self._wave.step(self._sides, budget):
+                pass
+            trial.gains, self._wave = trial.gains + self._wave.gains(), None
+
+
+class _Wave:
+    """Pairs that are played abreast. They count only when all have ended, so that no kind of match is favoured."""
+
+    def __init__(self, start: Batch, settings: Settings, first_pair: int, budget: Budget) -> None:
+        players, roles, is_hidden = start.sheet.players, len(start.sheet.roles), hides(start, settings)
+        pairs, as_team = settings.pairs[is_hidden], has_common_goals(start, budget)
+        self._leaves = int(np.clip(settings.pass_seconds / (pass_seconds(start, budget) + 1e-9), *settings.leaves))
+        self._seats = np.concatenate([line_up(players, roles, first_pair + n, as_team=as_team) for n in range(pairs)])
+        self._others = self._seats.reshape(pairs, 2, roles)[:, ::-1].reshape(-1, roles)
+        self._states, self._steps = start.take(np.zeros(2 * pairs, np.int64)), np.zeros(2 * pairs, np.int64)
+        self._openings = start.rng.integers(*OPENINGS, pairs).repeat(2)
+        self._luck = start.rng.random((MAX_ROLLOUT_STEPS, pairs, roles))
+        self._trackers = {role: BeliefTracker(start, role, settings) for role in players if is_hidden}
+        self._beliefs = [dict.fromkeys(self._trackers, Belief(start, np.ones(1))) for _ in self._steps]
+
+    def step(self, sides: tuple[Method, Method], budget: Budget) -> bool:
+        """False once all have ended. If it raises OutOfBudgetError, no move was made."""
+        view = self._states.view()
+        is_live = view.counts().all(axis=1) & (self._steps < MAX_ROLLOUT_STEPS)
+        chooses = (view.counts() > 1) & (is_live & (self._steps >= self._openings))[:, None]
+        is_behind = is_live & ~(chooses & self._others).any(axis=1)  # these go first, so the champion has all at once
+        matches = np.flatnonzero(is_behind if is_behind.any() else is_live)
+        joint = view.moves_at(matches, self._luck[self._steps[matches], matches // 2])
+        for method, seats in zip(sides, (self._seats, self._others), strict=True):
+            if asked := np.argwhere((chooses & seats)[matches]).tolist():
+                positions = [self._position(view, matches[place], role) for place, role in asked]
+                for (place, role), found in zip(asked, method.abreast(positions, self._leaves, budget), strict=True):
+                    joint[place, role] = found.draw(self._states.rng)
+        budget.check()
+        following, seen = self._states.successors(matches, joint, percepts=bool(self._trackers))
+        for (place, match), (role, tracker) in product(enumerate(matches), self._trackers.items()):
+            own, truth = {role: joint[place, role : role + 1]}, Belief(following[place], np.ones(1))
+            belief = tracker.advance(self._beliefs[match][role], own, seen[place, role], PARTICLES, ())
+            self._beliefs[match][role] = joined(belief, truth.scaled(1e-9)).merged().scaled()  # so it is never empty
+        self._states.rows[matches] = following.rows
+        self._steps[matches] += 1
+        return bool(len(matches))
+
+    def _position(self, view: View, match: int, role: int) -> Position:
+        """Beliefs are small samples, and to keep them quick, players are told their legal moves."""
+        moves, belief = sorted(view.legal(match, role).tolist()), self._beliefs[match].get(role)
+        if belief is None:
+            return Position(
+                role, Belief(self._states.take(slice(match, match + 1)), np.ones(1)), (), moves, Information.PERFECT
+            )
+        fits = belief.states.view().restricted({role: np.array(moves)}).counts()[:, role] == len(moves)
+        return Position(role, belief.take(fits).scaled(), (), moves, Information.HIDDEN)
+
+    def gains(self) -> list[float]:
+        goals = self._states.view().goals
+        return [
+            pair_gain(goals[first : first + 2], self._seats[first : first + 2]) for first in range(0, len(goals), 2)
+        ]

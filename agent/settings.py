@@ -1,0 +1,146 @@
+"""All that steers the agent, in one value. docs/search.md gives the reasons; the numbers are here."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ggp.batch import whole_number
+from ggp.errors import UsageError
+from ggp.player import DEFAULT_MEMORY
+from ggp.system.text import excerpt
+
+SWITCHES = {"learning": "GGP_LEARNING", "whole_tree": "GGP_WHOLE_TREE"}  # the environment can turn these off
+
+
+@dataclass(frozen=True)
+class TreeSettings:
+    """How far tree search trusts an evaluator. Values run from 0 to 1."""
+
+    exploration: float = 0.3
+    spread: float = 0.0  # in the long run, a move this much worse than another gets about a third as many visits
+    prior_visits: float = 2.0  # the weight of the guess at a move's value
+    learning_rate: float = 0.002  # of the guesses, where the evaluator makes none
+    tolerance: float = 0.4  # a move this much worse than the best does not count in its node's value
+    doubt: float = 0.25  # taken off a move's value after one visit, in finding the best; less with more visits
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A share is a part of what is left of a budget. Where work is counted, a second stands for a million units."""
+
+    playouts: int | None = None  # think by this count
+    positions: int | None = None  # train by this count
+    learnt: Path | None = None  # play by this file, and not by the store
+    learning: bool = True
+    whole_tree: bool = True  # solve small hidden games
+    only_samples: bool = False  # play hidden games as the baseline does
+    threads: int = 1
+    memory: int = DEFAULT_MEMORY
+
+    # Parts of the memory.
+    tree_memory: float = 7 / 8
+    late_graph_memory: float = 1 / 8  # for exhaustive search, once a tree holds the rest
+    hidden_memory: float = 1 / 3  # for each of the belief, a table or a forest, and a tree
+    expectimax_memory: float = 1 / 2
+    learning_memory: float = 1 / 2  # half of this beside a tree
+    engine_memory: float = 1 / 4  # past this, the interpreter's tables are dropped
+
+    # The player and the planner.
+    start_moves: int = 4  # by count, the start clock gets the work of so many moves
+    circuit_shares: tuple[float, float] = 0.85, 0.3  # to wait for it: of the start clock, and of the first move
+    following_share: float = 0.6  # for the belief
+    following_work: int = 2_000_000  # its steps, by count
+    update_share: float = 0.4  # of one step's part of that
+    replay_share: float = 0.6  # of the rest, for each try to refill a sample
+    solving_share: float = 0.1  # of a start clock that also has time for learning
+    least_solving: float = 1.8
+    vast_histories: float = 1e9  # so large a tree fits only if most of its histories can be merged
+    vast_share: float = 0.02
+    puzzle_learning_share: float = 0.3  # the rest is for finding a line
+
+    # The methods.
+    graph_shares: tuple[float, ...] = 0.5, 0.2, 0.01  # later tries are brief, since tree search proves most endings
+    tie_break_share: float = 0.3
+    beam_share: float = 0.9  # while there is no line; the rest is for tree search
+    expectimax_shares: tuple[float, float] = 0.8, 0.1  # it halves with each failure, down to the second
+    whole_tree_share: float = 0.5  # of a move
+    range_share: float = 0.35
+    loyalty: float = 20.0  # a visit of a blueprint counts as much as so many of the search, which sees only a part
+    training_visits: int = 20_000  # with so many, search would change little, and training pays better
+    training_share: float = 0.8
+    glance_shares: tuple[float, float] = 0.2, 0.03  # for a first tree search: with no move in hand, and with one
+    tactics_share: float = 0.9
+    samples: int = 16
+    playout_share: float = 0.55  # of tree search's time; the number of playouts for a leaf follows from it
+    decisive_precision: float = 0.2
+    playout_tree: TreeSettings = TreeSettings()
+    rave_tree: TreeSettings = TreeSettings(exploration=0.15, prior_visits=10.0)
+    # Close to minimax, since a network's errors do not average out as those of playouts do.
+    learnt_tree: TreeSettings = TreeSettings(0.03, spread=0.15, prior_visits=1.5, tolerance=0.03, doubt=0.04)
+    mixed_tree: TreeSettings = TreeSettings(exploration=0.15, prior_visits=1.5, tolerance=0.2, doubt=0.1)
+
+    # Self-play.
+    worlds: int = 256
+    exploration: float = 0.08  # the share of random moves
+    temperature: float = 10.0  # goal points of noise on each move's value
+    trace_decay: float = 0.7  # λ
+    rate: float = 0.002
+    sharing: float = 0.7  # the rate of shared weights, as a part of that
+    examples: int = 1 << 15  # that are kept
+    step_size: int = 512  # examples; each is used once on average, since new ones teach more
+
+    # The trainer. Its seconds are those of all threads together.
+    least_start: float = 3.0  # with a shorter start clock, the network is left for between the moves
+    least_growth: float = 0.5  # a start clock trains the network only if it adds this part
+    least_practice: float = 5.0  # made up for between moves, as are the next two
+    least_probe: float = 3.0
+    least_blueprint: float = 15.0
+    make_up_share: float = 0.5  # of a move, while a blueprint is younger than those
+    probe_share: float = 0.25  # a blueprint must cover the game by then
+    most_probe: float = 60.0
+    hopeless_coverage: float = 0.001  # below this, the probe is cut to the next part
+    hopeless_share: float = 0.35
+    rave_share: float = 0.35
+    rave_gain: float = 20.0  # goal points; a smaller gain fades in longer searches
+    mix_moves: int = 12  # with fewer in a state, search goes deep enough to mend the network's errors
+    mix: float = 0.5  # the part of playouts in a leaf's value
+    trial_shares: tuple[float, float] = 0.25, 0.5  # the second is for slow playouts
+    most_trial: float = 60.0
+    saving_share: float = 0.04
+
+    # The arena.
+    pairs: tuple[int, int] = 12, 2  # that are played abreast: where the state is known, and where it is hidden
+    leaves: tuple[int, int] = 9, 64  # for a move: where playouts are slow, and at most
+    pass_seconds: float = 0.06  # the leaves are this over the time that a pass of playouts takes
+    hidden_work: int = 6  # times the leaves
+    odds: tuple[float, float] = 0.1, 30.0  # evidence that rejects, and that accepts: an equal gets there once in 30
+    most_pairs: int = 144
+    pairs_between_moves: int = 36  # after so many, search pays better
+
+    @classmethod
+    def of(cls, **chosen: Any) -> "Settings":
+        """From a user's choices and the environment. Raises GGPError."""
+        for name in ("playouts", "positions", "threads"):
+            if chosen.get(name) is not None:
+                chosen[name] = whole_number(chosen[name], name, 1)
+        for name, kind, words in (("learning", bool, "on or off"), ("learnt", str | os.PathLike | None, "a path")):
+            if name in chosen and not isinstance(chosen[name], kind):
+                raise UsageError(f"{name} must be {words}, not {excerpt(repr(chosen[name]), 40)}")
+        if chosen.get("learnt") is not None:
+            chosen["learnt"] = Path(chosen["learnt"])
+        off = [name for name, key in SWITCHES.items() if os.getenv(key, "").lower() in ("off", "0", "no", "false")]
+        chosen |= dict.fromkeys(off, False)
+        return cls(**chosen)
+
+    @property
+    def is_counted(self) -> bool:
+        return self.playouts is not None or self.positions is not None
+
+    @property
+    def uses_store(self) -> bool:
+        """It changes from match to match, so play by count does without."""
+        return self.learning and self.learnt is None and self.playouts is None
+
+    def bytes_for(self, part: float) -> int:
+        return int(self.memory * part)
