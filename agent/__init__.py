@@ -4,28 +4,18 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from agent.api.analysis import Analysis, analyse
-    from agent.api.best_response import exploitability
-    from agent.api.solving import Solution, solve
-    from agent.api.strategy_file import load_strategy
-    from agent.api.trained_response import LowerBound
-    from agent.api.training import Training, train
-    from agent.player import Agent
-    from ggp.guarantee import Guarantee
+    from agent.api.analysis import Analysis as Analysis
+    from agent.api.analysis import analyse as analyse
+    from agent.api.best_response import exploitability as exploitability
+    from agent.api.solving import Solution as Solution
+    from agent.api.solving import solve as solve
+    from agent.api.strategy_file import load_strategy as load_strategy
+    from agent.api.trained_response import LowerBound as LowerBound
+    from agent.api.training import Training as Training
+    from agent.api.training import train as train
+    from agent.player import Agent as Agent
+    from ggp.guarantee import Guarantee as Guarantee
 
-__all__ = [
-    "Agent",
-    "Analysis",
-    "Guarantee",
-    "LowerBound",
-    "Solution",
-    "Training",
-    "analyse",
-    "exploitability",
-    "load_strategy",
-    "solve",
-    "train",
-]
 _HOMES = {
     "Agent": "agent.player",
     "Analysis": "agent.api.analysis",
@@ -39,6 +29,7 @@ _HOMES = {
     "solve": "agent.api.solving",
     "train": "agent.api.training",
 }
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

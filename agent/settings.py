@@ -110,9 +110,10 @@ class Settings:
     saving_share: float = 0.04
 
     # The arena.
-    pairs: tuple[int, int] = 12, 2  # that are played abreast: where the state is known, and where it is hidden
-    leaves: tuple[int, int] = 9, 64  # for a move: where playouts are slow, and at most
-    pass_seconds: float = 0.06  # the leaves are this over the time that a pass of playouts takes
+    pairs: tuple[int, int] = 8, 2  # that are played abreast: where the state is known, and where it is hidden
+    leaves: tuple[int, int, int] = 9, 64, 500  # for a move: at least, by count, and at most
+    least_turns: float = 0.03  # by the clock, a turn of each side in all those matches takes about so long
+    turns_in_trial: int = 400  # or longer, if the time suffices for so many
     hidden_work: int = 6  # times the leaves
     odds: tuple[float, float] = 0.1, 30.0  # evidence that rejects, and that accepts: an equal gets there once in 30
     most_pairs: int = 144

@@ -12,7 +12,9 @@ from agent.learning.network import new_network
 from agent.learning.selfplay import SelfPlay
 from agent.search.evaluator import Playouts
 from agent.search.exhaustive.search import ExhaustiveSearch
+from agent.search.mcts.prove import best_proven
 from agent.search.mcts.search import TreeSearch
+from agent.search.mcts.select import abandon
 from agent.search.method import Champion
 from agent.settings import Settings
 from agent.worlds.position import Observer, known_position
@@ -58,7 +60,10 @@ def warm_up(game: Game | None) -> None:
             list(BlueprintSearch(*means).decide(position, budget(), None))
     if "known" in needs:
         list(ExhaustiveSearch(*means).decide(position, budget(), None))
-        TreeSearch(*means).rehearse(start, budget())
+        list((search := TreeSearch(*means)).decide(position, budget(), None))
+        search.prune(budget())
+        abandon(search.tree, search.walkers[0].paths, 0)
+        best_proven(search.tree, -1, 1)
         if start.has_circuit:
             SelfPlay(start, new_network(start), families_of(start), settings).run(budget(), lambda: 1.0)
     _done.update(needs)

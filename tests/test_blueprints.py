@@ -20,7 +20,7 @@ from agent.hidden.blueprint.table import pruned
 from agent.hidden.blueprint.training import Blueprint
 from agent.learning import hidden_learner, store
 from agent.search.evaluator import Playouts
-from agent.worlds.histories import position_after
+from agent.worlds.position import position_after
 from agent.worlds.survey import seems_larger
 from ggp.errors import RecordError
 

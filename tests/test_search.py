@@ -12,9 +12,9 @@ from agent.search.evaluator import Appraisal, Evaluator, Playouts
 from agent.search.exhaustive.search import ExhaustiveSearch
 from agent.search.mcts.search import TreeSearch
 from agent.search.mcts.tree import NODES_USED, fullness
-from agent.worlds import keys
 from agent.worlds.position import known_position
 from ggp.budget import Budget
+from ggp.kernels import keys
 from ggp.state import facts_of
 
 pytestmark = pytest.mark.usefixtures("kernels")

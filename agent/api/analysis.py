@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from agent.api.calls import borrowed_planner, budget_of, start_compiling
 from agent.search.method import Decision
 from agent.settings import Settings
-from agent.worlds.histories import checked_history, player_number, position_after
+from agent.worlds.position import position_after
 from ggp.budget import Budget, OutOfBudgetError
 from ggp.errors import TooLargeError
 from ggp.game import Game, checked_game, generator
 from ggp.guarantee import UNBOUNDED, Guarantee
 from ggp.history import Step
+from ggp.match.histories import checked_history, player_number
 from ggp.player import PLACEHOLDER
 from ggp.state import State
 

@@ -6,11 +6,11 @@ import statistics
 
 from agent.api.policy_answers import Policy, ask
 from agent.api.trained_response import lower_bound, rehearse
-from agent.worlds.histories import History, Node, after
 from agent.worlds.survey import seems_larger
 from ggp.budget import Budget, checked_seconds
 from ggp.errors import CircuitError, DeadEndError, TooLargeError, UsageError
 from ggp.game import Game, checked_game
+from ggp.match.histories import History, Node, after
 from ggp.system.text import excerpt, printable
 
 MAX_HISTORIES = 20_000_000

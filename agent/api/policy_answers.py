@@ -5,10 +5,10 @@ import numbers
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
-from agent.worlds.histories import History
 from ggp.errors import MoveError
 from ggp.game import Game
 from ggp.gdl.syntax.kif import parse_term
+from ggp.match.histories import History
 from ggp.system.text import excerpt, printable
 
 Policy = Callable[[str, History], Mapping[str, float]]

@@ -11,13 +11,14 @@ from agent.search.exhaustive.components import components
 from agent.search.exhaustive.graph import Exploration
 from agent.search.method import Valuation
 from agent.settings import Settings
-from agent.worlds.histories import History, checked_history, player_number, position_after
+from agent.worlds.position import position_after
 from ggp.batch import Batch
 from ggp.budget import UNLIMITED, Budget, OutOfBudgetError, checked_seconds
 from ggp.errors import DeadEndError, EndlessError, MoveError, TooLargeError
 from ggp.game import Game, checked_game
 from ggp.guarantee import Guarantee
 from ggp.history import Step
+from ggp.match.histories import History, checked_history, player_number
 from ggp.player import DEFAULT_MEMORY
 from ggp.state import State
 

@@ -13,11 +13,11 @@ from msgspec import Struct
 
 from agent.api.solving import Solution
 from agent.hidden.cfr.whole_game import NAME as CFR
-from agent.worlds.histories import History, after, checked_history, player_number
 from ggp.errors import MoveError, RecordError, TooLargeError
 from ggp.game import Game, loads
 from ggp.guarantee import Guarantee
 from ggp.history import Step
+from ggp.match.histories import History, after, checked_history, player_number
 from ggp.records.lines import json_lines, read_stored
 from ggp.state import State
 

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from agent.api.solving import Solution
-from agent.worlds.histories import Node, after
 from ggp.budget import Budget
 from ggp.game import Game
 from ggp.history import Step
+from ggp.match.histories import Node, after
 
 Mix = dict[str, float]  # a move's text to its probability
 SHOWN_PROBABILITY = 5e-4

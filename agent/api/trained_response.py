@@ -6,23 +6,22 @@ the policy has given so far, and then plays fresh matches against the policy its
 
 import contextlib
 import math
-import time
 from collections.abc import Callable
 
 import numpy as np
 
 from agent.api.policy_answers import Policy, ask
 from agent.hidden.blueprint.mccfr import Schedule, first_roots, sample
-from agent.hidden.blueprint.responses import best_moves, copy_answer, listed_keys
+from agent.hidden.blueprint.policies import best_moves, copy_answer, listed_keys
 from agent.hidden.blueprint.table import new_table, with_room
 from agent.hidden.blueprint.training import DOUBT, MAX_BATCH
-from agent.worlds.histories import Node, after
 from agent.worlds.recall import ORDERED, blank_recall, step
 from ggp.batch import MAX_ROLLOUT_STEPS, Batch
-from ggp.budget import UNLIMITED, Budget, OutOfBudgetError
+from ggp.budget import UNLIMITED, Budget, OutOfBudgetError, Stride
 from ggp.errors import DeadEndError, TooLargeError
 from ggp.game import Game
 from ggp.kernels.arrays import Array
+from ggp.match.histories import Node, after
 from ggp.player import DEFAULT_MEMORY
 from ggp.system.text import printable
 
@@ -30,7 +29,7 @@ TRAINING_SHARE, ROUNDS = 0.7, 12
 ASKING_SHARE = 0.6  # of a round
 CURIOSITY = 0.15  # the share of a response's moves that are random while it looks for what to ask
 TEMPERATURE = 0.01  # as a share of the spread of the goals
-MIN_MATCHES, BATCH_SECONDS = 32, 0.1
+MIN_MATCHES, BATCH_SECONDS = 32, 0.2
 MAX_ANSWERS = 2_000_000
 
 
@@ -86,13 +85,12 @@ class Response:
 
     def matches(self, budget: Budget, curiosity: float = 0.0) -> Array:
         """[match, role]: the goals. A batch that has begun is finished, so that no kind of match is favoured."""
-        goals, size = list[Array](), 8
-        while not budget.is_spent or sum(map(len, goals)) < (1 if curiosity else MIN_MATCHES):
-            started = time.monotonic()
+        goals, stride = list[Array](), Stride(8, BATCH_SECONDS)
+        for size in stride.sizes(UNLIMITED, lambda: 8 if budget.counted else MAX_BATCH):
+            if budget.is_spent and sum(map(len, goals)) >= (1 if curiosity else MIN_MATCHES):
+                break
             goals.append(self._play(size, curiosity))
             budget.charge(size)
-            is_quick = not budget.counted and time.monotonic() - started < BATCH_SECONDS
-            size = min(size * (2 if is_quick else 1), MAX_BATCH)
         return np.concatenate(goals)
 
     def _play(self, size: int, curiosity: float) -> Array:

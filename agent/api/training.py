@@ -27,7 +27,7 @@ class Training:
     seconds: float  # of processor time
     gain: float | None  # goal points over the untrained agent in quick matches; None until some were played
     margin: float | None  # twice the standard error of that
-    is_used: bool  # a network has won its trial, or the blueprint covers the game
+    is_used: bool  # something has won its trial, or the blueprint covers the game
     path: Path
     coverage: float | None = None  # where information is hidden, the share of the matches that the blueprint covers
 
@@ -46,7 +46,7 @@ def learning_start(game: Game, seed: int | None = None) -> Batch:
 def summary(learnt: Learnt, path: Path) -> Training:
     trial, blueprint = learnt.record if learnt.champion.wins else learnt.trials["network"], learnt.blueprint
     gain, margin = (trial.gain, 2 * trial.standard_error) if trial.gains else (None, None)
-    is_used = learnt.champion.network is not None or blueprint.covers_game
+    is_used = learnt.champion.wins > 0 or blueprint.covers_game
     work = learnt.positions + blueprint.steps, learnt.seconds + blueprint.seconds
     return Training(*work, gain, margin, is_used, path, blueprint.coverage if blueprint.matches else None)
 

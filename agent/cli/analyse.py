@@ -3,9 +3,9 @@ import dataclasses
 import click
 
 from agent.api.analysis import analyse as analyse_position
-from agent.api.lines import follow_line
 from agent.cli import options
 from ggp.errors import MoveError
+from ggp.match.lines import follow_line
 from ggp.system.quotas import available_cores
 from ggp.system.text import printable
 

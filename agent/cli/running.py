@@ -30,8 +30,9 @@ def drop_output() -> None:
 
 
 def show_error(error: Exception) -> None:
-    text = str(error) or "out of memory"
-    click.echo(text if ": error: " in text else f"error: {text}", err=True)
+    from ggp.gdl.findings import InvalidRulesError  # each of its lines has a place, and then says "error"
+
+    click.echo(error if isinstance(error, InvalidRulesError) else f"error: {str(error) or 'out of memory'}", err=True)
 
 
 def run(command: click.Command, name: str) -> NoReturn:

@@ -44,7 +44,8 @@ def train(
     elif source is not None:
         learnt = store.read(source, start := training.learning_start(loaded))
         own, place = store.recall(start), store.stored_path(start, is_trained=True)
-        if own is not None and own.outdoes(learnt):
+        is_longer = own and training.summary(own, place).positions > training.summary(learnt, place).positions
+        if own and is_longer and own.champion >= learnt.champion:
             raise RecordError(
                 printable(f"a longer training is stored; first remove {place.name} under {place.parents[1]}")
             )
@@ -65,7 +66,7 @@ def train(
     else:
         click.echo(f"Against the untrained agent in quick matches: {done.gain:+.0f} +/- {done.margin:.0f} goal points.")
         click.echo(
-            "Matches will use it." if done.is_used else "No network has shown a gain yet, so matches use playouts."
+            "Matches will use it." if done.is_used else "That shows no gain, so matches will go on with playouts."
         )
 
 

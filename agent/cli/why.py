@@ -2,13 +2,13 @@ from typing import Any
 
 import click
 
-from agent.api.lines import follow_line
 from agent.cli import options
 from ggp.errors import MoveError
 from ggp.gdl import rules as gdl
 from ggp.gdl.lint import Suggester
 from ggp.gdl.syntax.kif import parse_term
 from ggp.gdl.terms import Term, arguments, signature
+from ggp.match.lines import follow_line
 from ggp.state import facts_of
 from ggp.system.text import excerpt, printable
 from ggp.why.explaining import Explainer, Reason

@@ -13,9 +13,7 @@ import numpy as np
 
 from agent.hidden.sampling import SampledSearch
 from agent.search.method import Champion, Decision, Method, mixture
-from agent.search.threads import run_together
 from agent.settings import Settings
-from agent.worlds.keys import slot_of
 from agent.worlds.position import Position
 from agent.worlds.recall import blank_recall, set_keys, step
 from ggp.batch import Batch, View
@@ -23,6 +21,8 @@ from ggp.budget import Budget, OutOfBudgetError, Stride
 from ggp.kernels.arrays import Array
 from ggp.kernels.bits import uniform
 from ggp.kernels.jit import helper, kernel
+from ggp.kernels.keys import slot_of
+from ggp.system.threads import run_together
 
 EXPLORATION = 0.5
 MAX_DEPTH = 40
@@ -60,9 +60,11 @@ def _best_move(stats: Array, node: int, count: int, offset: int) -> int:
     reach, chosen, best = EXPLORATION * math.sqrt(math.log(stats[node, 0])), offset, -np.inf
     for turn in range(offset, offset + count):
         move = turn - count if turn >= count else turn
-        if (visits := stats[node + 1 + move, 0]) == 0:
+        visits = stats[node + 1 + move, 0]
+        if visits == 0:
             return move
-        if (score := (stats[node + 1 + move, 1] + reach * math.sqrt(visits)) / visits) > best:
+        score = (stats[node + 1 + move, 1] + reach * math.sqrt(visits)) / visits
+        if score > best:
             chosen, best = move, score
     return chosen
 

@@ -80,21 +80,15 @@ def pair_gain(goals: Array, seats: Array) -> float:
     return float(difference / seats.any(axis=1).sum())
 
 
-def pass_seconds(start: Batch, budget: Budget) -> float:
-    """Of one playout in each lane. By count it is taken to be no time."""
-    started = time.monotonic()
-    start.rollouts(1, budget)
-    return budget.size_of(0, time.monotonic() - started)
-
-
 class Arena:
     """It can be interrupted at any moment, and taken up again."""
 
     def __init__(self, start: Batch, settings: Settings, challenger: Evaluator, champion: Evaluator) -> None:
-        self._start, self._hides = start, hides(start, settings)
+        self._start, self._hides = start, start.sheet.is_gdl2 and hides(start, settings)
         self._settings = replace(settings, threads=1, memory=MEMORY, only_samples=False)
         self._sides = self._side(challenger), self._side(champion)
         self._wave: _Wave | None = None
+        self._leaves = float(settings.leaves[1])
 
     def _side(self, evaluator: Evaluator) -> Method:
         """A network learns with all cards on the table, so only play with hidden cards shows whether it helps there."""
@@ -103,20 +97,28 @@ class Arena:
 
     def run(self, trial: Trial, budget: Budget) -> None:
         """Adds one wave, if the time suffices. A count is not charged, since a trial has its own limit in pairs."""
+        settings = self._settings
         with contextlib.suppress(OutOfBudgetError):
-            self._wave = self._wave or _Wave(self._start, self._settings, len(trial.gains), budget)
-            while self._wave.step(self._sides, budget):
-                pass
+            self._wave = self._wave or _Wave(self._start, settings, self._hides, len(trial.gains), budget)
+            wanted = max(settings.least_turns, budget.left / settings.turns_in_trial)
+            while not self._wave.is_over:
+                started = time.monotonic()
+                for _ in self._sides:  # they often take turns, and must get the same
+                    self._wave.step(self._sides, round(self._leaves), budget)
+                if not (budget.counted or self._hides):
+                    change = np.clip(wanted / (time.monotonic() - started), 0.25, 1.5)
+                    self._leaves = float(np.clip(self._leaves * change, settings.leaves[0], settings.leaves[2]))
             trial.gains, self._wave = trial.gains + self._wave.gains(), None
 
 
 class _Wave:
     """Pairs that are played abreast. They count only when all have ended, so that no kind of match is favoured."""
 
-    def __init__(self, start: Batch, settings: Settings, first_pair: int, budget: Budget) -> None:
-        players, roles, is_hidden = start.sheet.players, len(start.sheet.roles), hides(start, settings)
+    is_over = False
+
+    def __init__(self, start: Batch, settings: Settings, is_hidden: bool, first_pair: int, budget: Budget) -> None:
+        players, roles = start.sheet.players, len(start.sheet.roles)
         pairs, as_team = settings.pairs[is_hidden], has_common_goals(start, budget)
-        self._leaves = int(np.clip(settings.pass_seconds / (pass_seconds(start, budget) + 1e-9), *settings.leaves))
         self._seats = np.concatenate([line_up(players, roles, first_pair + n, as_team=as_team) for n in range(pairs)])
         self._others = self._seats.reshape(pairs, 2, roles)[:, ::-1].reshape(-1, roles)
         self._states, self._steps = start.take(np.zeros(2 * pairs, np.int64)), np.zeros(2 * pairs, np.int64)
@@ -125,18 +127,19 @@ class _Wave:
         self._trackers = {role: BeliefTracker(start, role, settings) for role in players if is_hidden}
         self._beliefs = [dict.fromkeys(self._trackers, Belief(start, np.ones(1))) for _ in self._steps]
 
-    def step(self, sides: tuple[Method, Method], budget: Budget) -> bool:
-        """False once all have ended. If it raises OutOfBudgetError, no move was made."""
+    def step(self, sides: tuple[Method, Method], leaves: int, budget: Budget) -> None:
+        """If it raises OutOfBudgetError, no move was made."""
         view = self._states.view()
         is_live = view.counts().all(axis=1) & (self._steps < MAX_ROLLOUT_STEPS)
         chooses = (view.counts() > 1) & (is_live & (self._steps >= self._openings))[:, None]
-        is_behind = is_live & ~(chooses & self._others).any(axis=1)  # these go first, so the champion has all at once
+        # Where the champion must wait for the challenger, that goes first, so that each side has all its turns at once.
+        is_behind = is_live & self._others.any(axis=1) & ~(chooses & self._others).any(axis=1)
         matches = np.flatnonzero(is_behind if is_behind.any() else is_live)
         joint = view.moves_at(matches, self._luck[self._steps[matches], matches // 2])
         for method, seats in zip(sides, (self._seats, self._others), strict=True):
             if asked := np.argwhere((chooses & seats)[matches]).tolist():
                 positions = [self._position(view, matches[place], role) for place, role in asked]
-                for (place, role), found in zip(asked, method.abreast(positions, self._leaves, budget), strict=True):
+                for (place, role), found in zip(asked, method.abreast(positions, leaves, budget), strict=True):
                     joint[place, role] = found.draw(self._states.rng)
         budget.check()
         following, seen = self._states.successors(matches, joint, percepts=bool(self._trackers))
@@ -146,7 +149,7 @@ class _Wave:
             self._beliefs[match][role] = joined(belief, truth.scaled(1e-9)).merged().scaled()  # so it is never empty
         self._states.rows[matches] = following.rows
         self._steps[matches] += 1
-        return bool(len(matches))
+        self.is_over = not len(matches)
 
     def _position(self, view: View, match: int, role: int) -> Position:
         """Beliefs are small samples, and to keep them quick, players are told their legal moves."""

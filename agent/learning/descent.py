@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agent.learning.network import Network, activated, add_up, aligned, output
-from agent.learning.units import UNITS, all_at, get, put, roots, where_positive, with_first
 from ggp.batch import Batch
 from ggp.gdl.terms import arguments, signature
 from ggp.kernels.arrays import Array
 from ggp.kernels.bits import lowest_bit, uniform
 from ggp.kernels.jit import helper, kernel
+from ggp.kernels.units import UNITS, all_at, get, put, roots, where_positive, with_first
 
 MAX_ARGUMENTS = 5  # of a fact that shares weights
 

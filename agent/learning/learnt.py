@@ -51,12 +51,6 @@ class Learnt:
             found.crown(ahead.champion, ahead.record)
         return found
 
-    def outdoes(self, other: "Learnt") -> bool:
-        """Whether it has had more training, and would take nothing from the other."""
-        is_level = self.positions >= other.positions and self.champion >= other.champion
-        is_longer = self.positions + self.blueprint.steps > other.positions + other.blueprint.steps
-        return is_level and is_longer and _better(self.blueprint, other.blueprint) is self.blueprint
-
 
 def _pairs(learnt: Learnt) -> int:
     return sum(len(trial.gains) for trial in learnt.trials.values())

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from agent.learning.units import UNITS, all_at, get, total, where_positive, with_first
 from ggp.batch import Batch
 from ggp.kernels.arrays import Array
 from ggp.kernels.bits import lowest_bit
 from ggp.kernels.jit import helper, kernel
+from ggp.kernels.units import UNITS, all_at, get, total, where_positive, with_first
 
 
 class Network(NamedTuple):

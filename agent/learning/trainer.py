@@ -15,24 +15,24 @@ from functools import cached_property, partial
 from agent.hidden.blueprint.table import pruned
 from agent.hidden.blueprint.training import Blueprint
 from agent.learning import store
-from agent.learning.arena import Arena, Trial, pass_seconds
+from agent.learning.arena import Arena, Trial
 from agent.learning.descent import families_of
 from agent.learning.learnt import Contender, Learnt
 from agent.learning.network import aligned, new_network
 from agent.learning.selfplay import BYTES_PER_WORD, SelfPlay
 from agent.search.evaluator import Playouts
 from agent.search.method import Champion
-from agent.search.threads import run_together
 from agent.settings import Settings
 from agent.worlds.survey import branching
 from agent.worlds.transparency import hides
 from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError
 from ggp.errors import RecordError
+from ggp.system.threads import run_together
 
 log = logging.getLogger("ggp")
 MOMENT = 0.02  # seconds; less is too short to train in
-PASSES_FOR_A_TRIAL = 400
+PASSES_FOR_A_TRIAL = 1_000
 # Of a blueprint, so many rows are kept: once it is given up, by a start clock, and at the end of a match.
 ROWS_OF_FAILURE, FIRST_ROWS, LAST_ROWS = 100_000, 200_000, 1_000_000
 
@@ -134,7 +134,8 @@ class Trainer:
             return settings.least_practice / settings.threads * (self.learnt.seconds < settings.least_practice / 2)
         if budget.counted:
             return budget.left
-        slow = min(PASSES_FOR_A_TRIAL * pass_seconds(self._start, budget), most * budget.left)
+        self._start.rollouts(1, one_pass := budget.share(1.0))
+        slow = min(PASSES_FOR_A_TRIAL * one_pass.spent, most * budget.left)
         size = budget.left - max(min(usual * budget.left, settings.most_trial), slow)
         return size * self._would_grow(size)
 

@@ -15,13 +15,13 @@ from agent.search.aids import ceiling
 from agent.search.evaluator import Evaluator
 from agent.search.method import Champion, Decision, Method, Valuation
 from agent.settings import Settings
-from agent.worlds.keys import Numbering, hashes
 from agent.worlds.position import Position
 from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError
 from ggp.errors import DeadEndError, EndlessError, TooLargeError
 from ggp.guarantee import UNBOUNDED
 from ggp.kernels.arrays import Array
+from ggp.kernels.keys import Numbering, hashes
 
 NAME = "beam search"
 MAX_STEPS = 50_000

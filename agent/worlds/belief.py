@@ -12,7 +12,6 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from agent.settings import Settings
-from agent.worlds.keys import distinct, hashes
 from agent.worlds.recall import ORDERED
 from ggp.batch import Batch, View, key_of
 from ggp.budget import UNLIMITED, Budget, OutOfBudgetError
@@ -20,6 +19,7 @@ from ggp.errors import MoveError
 from ggp.gdl.syntax.kif import parse_term
 from ggp.history import Step
 from ggp.kernels.arrays import Array
+from ggp.kernels.keys import distinct, hashes
 
 log = logging.getLogger("ggp")
 MAX_STATES = 1_200_000

@@ -11,8 +11,11 @@ from agent.worlds.belief import Belief, BeliefTracker
 from agent.worlds.transparency import check_step, hides
 from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError
+from ggp.errors import MoveError
+from ggp.game import Game
 from ggp.history import Step
 from ggp.state import State
+from ggp.system.text import printable
 
 
 class Information(Enum):
@@ -78,3 +81,26 @@ class Observer:
             self._is_checked &= tried_all
         except OutOfBudgetError:
             self._is_checked = False
+
+
+def position_after(
+    game: Game,
+    start: Batch,
+    role: int,
+    history: Sequence[Step],
+    state: State | None,
+    settings: Settings,
+    budget: Budget,
+) -> Position:
+    """The state is looked at only where the rules show every move. Raises MoveError or OutOfBudgetError."""
+    if state is not None and game.is_terminal(state):
+        raise MoveError("the match is over, so there is no move to make")
+    if state is not None and not game.sheet.is_gdl2:
+        position: Position | None = known_position(start, role, state, history)
+    else:
+        position = Observer(start, role, settings, is_trusting=True).position(history, budget)
+    if position is None:
+        raise OutOfBudgetError
+    if not position.moves:
+        raise MoveError(printable(f"{game.roles[role]} has no legal move here"))
+    return position

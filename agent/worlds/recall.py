@@ -8,13 +8,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from agent.worlds.keys import hashes
 from ggp.batch import Batch, key_of
 from ggp.budget import Budget
 from ggp.history import Step
 from ggp.kernels.arrays import Array
 from ggp.kernels.bits import mix
 from ggp.kernels.jit import helper, kernel
+from ggp.kernels.keys import hashes
 
 ORDERED, UNORDERED = range(2)  # keys of a role's steps in their order, and in any order
 SUMMAND = (1 << 60) - 1  # keys are cut to this before they are added, so that no sum overflows

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from agent.settings import Settings
-from agent.worlds.keys import distinct, hashes
 from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError
 from ggp.errors import TooLargeError
 from ggp.kernels.arrays import Array
+from ggp.kernels.keys import distinct, hashes
 
 SAMPLED_STEPS = 150
 MAX_SECONDS, LATER_SECONDS = 1.0, 0.05  # for the first call, and for each that goes on with its work

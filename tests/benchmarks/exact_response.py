@@ -20,15 +20,14 @@ from exploit import after_a_start_clock
 import agent
 import ggp
 from agent.hidden.blueprint.mccfr import own_set
-from agent.hidden.blueprint.policies import listed_odds
-from agent.hidden.blueprint.responses import listed_keys
+from agent.hidden.blueprint.policies import listed_keys, listed_odds
 from agent.hidden.blueprint.table import AVERAGE, VISITS, new_table, with_room
 from agent.learning import store
-from agent.worlds.histories import told
-from agent.worlds.keys import distinct, hashes
 from agent.worlds.recall import ORDERED, blank_recall, own_recall, remember
 from ggp.budget import UNLIMITED
 from ggp.gdl.syntax.kif import parse_term
+from ggp.kernels.keys import distinct, hashes
+from ggp.match.histories import told
 from ggp.reasoner.batches import View
 
 WANDERING = 0.15  # the share of random moves in the matches that find the information sets

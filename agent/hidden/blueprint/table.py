@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agent.worlds.keys import rehashed, slot_of
 from ggp.budget import Budget
 from ggp.kernels.arrays import Array
 from ggp.kernels.bits import acquire, publish, try_lock, unlock
 from ggp.kernels.jit import helper
+from ggp.kernels.keys import rehashed, slot_of
 
 # A set's first row says how often it has added to its average, how many moves it has, how often it has learnt, and how
 # many answers of a given policy were copied into it.

@@ -11,11 +11,11 @@ import numpy as np
 
 from agent.hidden.blueprint.mccfr import Schedule, first_roots, sample
 from agent.hidden.blueprint.table import RegretTable, new_table, with_room
-from agent.search.threads import run_together
 from agent.settings import Settings
 from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError, Stride
 from ggp.kernels.arrays import Array
+from ggp.system.threads import run_together
 
 MIN_BATCH, MAX_BATCH = 64, 4_096  # matches
 BATCH_SECONDS = 0.05

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agent.worlds.keys import distinct, hashes
 from agent.worlds.recall import ORDERED, blank_recall, remember
 from ggp.batch import Batch, View
 from ggp.budget import Budget
 from ggp.errors import TooLargeError
 from ggp.kernels.arrays import Array
+from ggp.kernels.keys import distinct, hashes
 
 MAX_STEPS = 1_000
 

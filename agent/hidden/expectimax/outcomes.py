@@ -6,11 +6,11 @@ import numpy as np
 
 from agent.guesser import Guesser
 from agent.worlds.belief import Belief
-from agent.worlds.keys import distinct, hashes
 from ggp.batch import Batch
 from ggp.budget import Budget
 from ggp.errors import DeadEndError, TooLargeError
 from ggp.kernels.arrays import Array
+from ggp.kernels.keys import distinct, hashes
 
 BELIEF_COST = 500  # the fixed cost of a belief, in units of work
 

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agent.worlds.keys import Numbering, hashes
 from agent.worlds.transparency import HiddenMoveError, reveals
 from ggp.batch import Batch, View
 from ggp.budget import Budget
 from ggp.checker.trials import line_in_words
 from ggp.errors import DeadEndError, TooLargeError
 from ggp.kernels.arrays import Array
+from ggp.kernels.keys import Numbering, hashes
 from ggp.system.text import printable
 
 PASSES_AT_ONCE = 1_000  # times the engine's width

@@ -9,13 +9,13 @@ import numpy as np
 from agent.search.exhaustive.graph import Exploration
 from agent.search.exhaustive.values import GraphValues
 from agent.search.method import Decision, Method, Valuation
-from agent.worlds.keys import Numbering, hashes
 from agent.worlds.position import Information, Position
 from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError
 from ggp.errors import DeadEndError, EndlessError
 from ggp.guarantee import UNBOUNDED
 from ggp.kernels.arrays import Array
+from ggp.kernels.keys import Numbering, hashes
 
 MAX_REMEMBERED_STATES = 300_000
 TIE_BREAK_PASSES = 8  # times the engine's width: the playouts for choosing among equal moves

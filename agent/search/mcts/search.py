@@ -25,7 +25,6 @@ from agent.search.mcts.tree import (
 from agent.search.mcts.walker import FULL, Walker
 from agent.search.mcts.walks import SearchParameters
 from agent.search.method import Champion, Decision, Method, Valuation
-from agent.search.threads import run_together
 from agent.settings import Settings
 from agent.worlds.position import Information, Position
 from ggp.batch import Batch
@@ -33,6 +32,7 @@ from ggp.budget import Budget, OutOfBudgetError
 from ggp.errors import DeadEndError
 from ggp.guarantee import UNBOUNDED
 from ggp.kernels.arrays import Array
+from ggp.system.threads import run_together
 
 FINAL_DOUBT = 4.0  # the move that is played is chosen with so many times the usual doubt
 MAX_EXACT_GOAL = 800  # up to here, the tree's seven digits hold four decimals
@@ -48,7 +48,7 @@ class TreeSearch(Method):
     def __init__(self, start: Batch, settings: Settings, champion: Champion) -> None:
         super().__init__(start, settings, champion)
         self._evaluator: Evaluator | None = None  # the tree is made at its first use, and anew for each champion
-        self._walkers: list[Walker] = []
+        self.walkers: list[Walker] = []
         self._roots, self._branching, self._met_dead_end = np.zeros(1, np.int64), 12.0, False
         self._patience = 1.0  # seconds that one pruning may take
 
@@ -68,10 +68,10 @@ class TreeSearch(Method):
             ]
         )
         threads = self.settings.threads if start.has_circuit else 1
-        self._walkers = [Walker(start[:], self._parameters, copy.copy(evaluator)) for _ in range(threads)]
+        self.walkers = [Walker(start[:], self._parameters, copy.copy(evaluator)) for _ in range(threads)]
 
     def decide(self, position: Position, budget: Budget, incumbent: Decision | None) -> Iterator[Decision]:
-        for walker in self._walkers:
+        for walker in self.walkers:
             walker.evaluator.playouts = 0
         self.move_to(position.states, budget)
         for share in (1.0,) if budget.counted else (0.5, 1.0):
@@ -83,7 +83,7 @@ class TreeSearch(Method):
     def abreast(self, positions: Sequence[Position], leaves: int, budget: Budget) -> list[Decision]:
         states = self.start.with_rows(np.concatenate([position.states.rows for position in positions]))
         self.move_to(states, Budget(budget.seconds_left, leaves * leaves * len(states)))
-        self.search(Budget(budget.seconds_left, (leaves - 1) * len(states) * self._walkers[0].evaluator.effort))
+        self.search(Budget(budget.seconds_left, (leaves - 1) * len(states) * self.walkers[0].evaluator.effort))
         return [self.decision(position.role, number) for number, position in enumerate(positions)]
 
     def solve(self, position: Position, budget: Budget) -> Valuation:
@@ -110,7 +110,7 @@ class TreeSearch(Method):
 
     @property
     def playouts(self) -> int:
-        return sum(walker.evaluator.playouts for walker in self._walkers)
+        return sum(walker.evaluator.playouts for walker in self.walkers)
 
     @property
     def is_solved(self) -> bool:
@@ -124,7 +124,7 @@ class TreeSearch(Method):
         if self._evaluator is not self.champion.evaluator:
             self._begin(self.champion.evaluator)
         if budget.counted:
-            self._walkers[0].evaluator.fit(budget.work_left / len(states))
+            self.walkers[0].evaluator.fit(budget.work_left / len(states))
         self._patience = max(0.005, budget.seconds_left() / 10)
         before, self._roots = self._roots[0], self._find(states)
         length, rest = self.tree.nodes["solved"][[before, self._roots[0]]]
@@ -134,7 +134,7 @@ class TreeSearch(Method):
         if fullness(self.tree) > 0.6:
             self.prune(budget)
         if NONE in self._roots:
-            self._walkers[0].plant(self.tree, states.take(self._roots == NONE), budget)
+            self.walkers[0].plant(self.tree, states.take(self._roots == NONE), budget)
             self._roots = self._find(states)
 
     def _new_tree(self) -> Tree:
@@ -171,17 +171,9 @@ class TreeSearch(Method):
                 if budget.seconds_left() < self._patience:
                     return
                 self.prune(budget)
-            walkers = self._walkers[: 1 if budget.counted else None]
+            walkers = self.walkers[: 1 if budget.counted else None]
             run_together([partial(walker.run, self.tree, self._roots) for walker in walkers], budget)
             self._met_dead_end |= bool(self.tree.used[DEAD_ENDS])
-
-    def rehearse(self, state: Batch, budget: Budget) -> None:
-        """Runs every kernel once."""
-        self.move_to(state, budget)
-        self.search(budget)
-        self._walkers[0].abandon(self.tree, 0)
-        self.prune(budget)
-        best_proven(self.tree, self._parameters.chance, self._roots[0])
 
     def decision(self, role: int, number: int = 0) -> Decision:
         """At the root with that number."""

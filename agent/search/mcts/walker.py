@@ -30,7 +30,7 @@ class Walker:
         self._stride = Stride(max(1, width // 16), BATCH_SECONDS)
         self._seconds = self._evaluating_seconds = 0.0
         roles = len(start.sheet.roles)
-        self._paths = Paths(
+        self.paths = Paths(
             np.zeros((self._max_walks, MAX_DEPTH), np.int32),
             np.zeros((self._max_walks, MAX_DEPTH, roles), np.int32),
             np.zeros(self._max_walks, np.int64),
@@ -42,12 +42,12 @@ class Walker:
         )
 
     def plant(self, tree: Tree, states: Batch, budget: Budget) -> None:
-        self._paths.depths[: len(states)] = 0
+        self.paths.depths[: len(states)] = 0
         self._grow(tree, states, budget)
         budget.charge(len(states) * self.evaluator.effort)
 
     def run(self, tree: Tree, roots: Array, budget: Budget) -> None:
-        paths, nodes, visits, walks = self._paths, self._start.with_rows(tree.states), tree.nodes["visits"], 0
+        paths, nodes, visits, walks = self.paths, self._start.with_rows(tree.states), tree.nodes["visits"], 0
 
         def most() -> int:
             # Walks in one batch cannot learn from each other, so a young tree gets small batches.
@@ -66,10 +66,7 @@ class Walker:
                 if not budget.counted:
                     self._retune(time.perf_counter() - started)
         except OutOfBudgetError:
-            self.abandon(tree, walks)
-
-    def abandon(self, tree: Tree, walks: int) -> None:
-        select.abandon(tree, self._paths, walks)
+            select.abandon(tree, paths, walks)
 
     def _grow(self, tree: Tree, states: Batch, budget: Budget) -> None:
         known = np.empty(len(states), np.int64)
@@ -87,7 +84,7 @@ class Walker:
         probe_starts[1:] = sizes.cumsum()
         settled = settle(probes, self._ideals, budget)
         leaves = Leaves(states.rows, known, view, *appraisal, probe_starts, probes.rows, *settled)
-        grow(tree, self._parameters, self._paths, leaves)
+        grow(tree, self._parameters, self.paths, leaves)
 
     def _retune(self, seconds: float) -> None:
         """Tells the evaluator how much of the time it takes."""

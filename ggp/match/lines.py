@@ -3,11 +3,11 @@
 from collections import deque
 from collections.abc import Sequence
 
-from agent.worlds.histories import told
 from ggp.batch import MAX_MATCH_STEPS
 from ggp.errors import MoveError
 from ggp.game import Game
 from ggp.history import Step
+from ggp.match.histories import told
 from ggp.match.typed_moves import MoveWords, attempted_move, spelt_moves
 from ggp.state import State, facts_of
 from ggp.system.text import excerpt, printable

@@ -1,4 +1,4 @@
-"""Tells equal rows from different ones by 64-bit keys, and finds keys in the hash table that all methods use.
+"""Tells equal rows from different ones by 64-bit keys, and finds keys in the hash table that all searches share.
 
 A table is an array of slots, whose length is a power of two. A slot holds a key and a value, which is 0 if it is free.
 """

@@ -1,11 +1,7 @@
-"""Takes a caller's account of a match, checks it, and gives the position that it leads to."""
+"""Takes a caller's account of a match and checks it. Also tells what each role learns of a step."""
 
 from collections.abc import Iterable
 
-from agent.settings import Settings
-from agent.worlds.position import Observer, Position, known_position
-from ggp.batch import Batch
-from ggp.budget import Budget, OutOfBudgetError
 from ggp.errors import MoveError
 from ggp.game import Game
 from ggp.gdl.syntax.kif import parse_term
@@ -75,20 +71,3 @@ def _with_forced(game: Game, state: State, role: int, move: str | None) -> tuple
     if any(len(own) != 1 for own in options):
         raise MoveError("this game shows all moves, so the step needs `moves`, one for each role")
     return tuple(own[0] for own in options)
-
-
-def position_after(
-    game: Game, start: Batch, role: int, history: History, state: State | None, settings: Settings, budget: Budget
-) -> Position:
-    """The state is looked at only where the rules show every move. Raises MoveError or OutOfBudgetError."""
-    if state is not None and game.is_terminal(state):
-        raise MoveError("the match is over, so there is no move to make")
-    if state is not None and not game.sheet.is_gdl2:
-        position: Position | None = known_position(start, role, state, history)
-    else:
-        position = Observer(start, role, settings, is_trusting=True).position(history, budget)
-    if position is None:
-        raise OutOfBudgetError
-    if not position.moves:
-        raise MoveError(printable(f"{game.roles[role]} has no legal move here"))
-    return position

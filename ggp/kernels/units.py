@@ -15,7 +15,7 @@ _LAYER = ir.VectorType(_FLOAT, UNITS)
 _ZEROS = ir.Constant(_LAYER, None)
 _FAST = ("fast",)
 _INSTRUCTIONS = {operator.add: "fadd", operator.sub: "fsub", operator.mul: "fmul", operator.truediv: "fdiv"}
-layer, get, put, all_at = vector_kind("agent.layer", _LAYER, types.float32, _INSTRUCTIONS, flags=_FAST)
+layer, get, put, all_at = vector_kind("ggp.layer", _LAYER, types.float32, _INSTRUCTIONS, flags=_FAST)
 
 
 def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
