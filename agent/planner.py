@@ -126,7 +126,7 @@ class Planner:
             except HiddenMoveError:
                 self._hides = self.start.memo(budget)["hides"] = True
             except (TooLargeError, OutOfBudgetError) as error:
-                obstacle = obstacle or str(error)
+                obstacle, self._last = obstacle or str(error), method if method.gains_by_learning else None
                 if budget.is_spent:
                     break
         raise TooLargeError(obstacle or "it was not finished in time")

@@ -88,10 +88,9 @@ class Agent(Player):
         self._position: Position | None = None
         self._value: float | None = None
         self._stopped, self._match = threading.Event(), seat.rng  # each match has a generator of its own
-        given = {"playouts": seat.playouts, "threads": seat.threads, "only_samples": self._only_samples}
-        self._settings = Settings.of(
-            memory=max(seat.memory - PROCESS_BYTES, seat.memory // 4), **{**given, **self._chosen}
-        )
+        memory = max(seat.memory - PROCESS_BYTES, seat.memory // 4)
+        given = {"playouts": seat.playouts, "threads": seat.threads, "memory": memory, **self._chosen}
+        self._settings = Settings.of(only_samples=self._only_samples, **given)
         if self._role == seat.game.sheet.chance:
             return
         seat.game.begin_circuit(seat.memory, self._stopped)
@@ -129,15 +128,12 @@ class Agent(Player):
     def _follow(self, start: "Batch", turn: Turn | None, budget: Budget) -> "Position | None":
         from agent.worlds.position import known_position
 
-        history, settings = turn.steps if turn else (), self._settings
+        history = turn.steps if turn else ()
         if self._observer is not None:
-            share = budget.share(settings.following_share)
-            share = Budget(budget.seconds_left, settings.following_work) if budget.counted else share
-            self._position = self._observer.position(history, share)
+            self._position = self._observer.position(history, budget.share(self._settings.following_share))
         else:
-            self._position = known_position(
-                start, self._role, turn.state if turn else self.seat.game.initial_state, history
-            )
+            state = turn.state if turn else self.seat.game.initial_state
+            self._position = known_position(start, self._role, state, history)
         return self._position
 
     def play(self, turn: Turn) -> str:
@@ -191,4 +187,4 @@ class Agent(Player):
     def _warm_up(cls, game: Game | None) -> None:
         from agent.warm_up import warm_up
 
-        warm_up(game)
+        warm_up(None if cls._only_samples else game)

@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ggp.batch import whole_number
 from ggp.errors import UsageError
@@ -13,8 +13,7 @@ from ggp.system.text import excerpt
 SWITCHES = {"learning": "GGP_LEARNING", "whole_tree": "GGP_WHOLE_TREE"}  # the environment can turn these off
 
 
-@dataclass(frozen=True)
-class TreeSettings:
+class TreeSettings(NamedTuple):
     """How far tree search trusts an evaluator. Values run from 0 to 1."""
 
     exploration: float = 0.3
@@ -50,7 +49,7 @@ class Settings:
     start_moves: int = 4  # by count, the start clock gets the work of so many moves
     circuit_shares: tuple[float, float] = 0.85, 0.3  # to wait for it: of the start clock, and of the first move
     following_share: float = 0.6  # for the belief
-    following_work: int = 2_000_000  # its steps, by count
+    least_following: float = 0.02  # by count, it gets at least the steps that are rated to take so long
     update_share: float = 0.4  # of one step's part of that
     replay_share: float = 0.6  # of the rest, for each try to refill a sample
     solving_share: float = 0.1  # of a start clock that also has time for learning

@@ -31,6 +31,13 @@ def single_states_stay_on_the_circuit(monkeypatch):
     monkeypatch.setattr("ggp.reasoner.supply.quicker", lambda first, *_: first)
 
 
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """An empty store."""
+    monkeypatch.setenv("GGP_DATA_DIR", str(tmp_path / "data"))
+    return tmp_path / "data"
+
+
 @pytest.fixture(params=["interpreter", "circuit"])
 def engine(request):
     return request.param

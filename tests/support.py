@@ -19,6 +19,7 @@ import numpy as np
 import pytest
 
 import ggp
+from agent.settings import Settings
 from ggp.budget import Budget
 from ggp.reasoner.circuit import layout as stages
 from ggp.tracker import Tracker
@@ -146,7 +147,16 @@ def play(game, classes, seed=0, playouts=200_000, scripts=None, memory=1 << 30):
 
 
 def budget(work=None):
-    return Budget.until(time.monotonic() + 200, work)
+    return Budget.of(200, work)
+
+
+def means(start, evaluator=None, policy=None, memory=1 << 28, **chosen):
+    """What a method is made from."""
+    from agent.search.evaluator import Playouts  # these load numba, which many tests do without
+    from agent.search.method import Champion
+
+    settings = Settings(memory=memory, **chosen)
+    return start, settings, Champion(evaluator or Playouts(start, settings), policy)
 
 
 @contextlib.contextmanager

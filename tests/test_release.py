@@ -17,8 +17,12 @@ def test_pickles_of_version_0_1_0_open():
 
 
 def test_the_players_of_version_0_1_0_load():
-    for spec in ("agent.hidden.baseline:Determinizer", "agent.player:Agent", "ggp.player:RandomPlayer"):
+    for spec in ("agent.baseline:Determinizer", "agent.player:Agent", "ggp.player:RandomPlayer"):
         assert player_class(spec).__name__ == spec.partition(":")[2]
+
+
+def test_neither_package_has_more_than_ten_loose_modules():
+    assert [len(list((ROOT / package).glob("[!_]*.py"))) <= 10 for package in ("ggp", "agent")] == [True, True]
 
 
 def test_no_name_means_two_classes():

@@ -59,10 +59,9 @@ def analyse(
     start_compiling(game, settings)
     with borrowed_planner(game, root, settings, seed) as planner:
         start, budget = planner.start, timed()
-        following = Budget.of(max(settings.following_share * budget.seconds_left(), MIN_FOLLOWING_SECONDS))
-        following = following.count(settings.following_work) if budget.counted else following
+        allowed = max(settings.following_share * budget.seconds_left(), MIN_FOLLOWING_SECONDS)
         try:
-            position = position_after(game, start, number, steps, last, settings, following)
+            position = position_after(game, start, number, steps, last, settings, Budget.of(allowed, playouts))
         except OutOfBudgetError:
             raise TooLargeError("no state that fits the history was found in the time for thinking") from None
         found = Decision(PLACEHOLDER, dict.fromkeys(position.moves, 1 / len(position.moves)))

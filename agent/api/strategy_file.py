@@ -107,12 +107,8 @@ def strategy_json(solution: Solution, seconds: float) -> bytes:
     """Raises TooLargeError."""
     game, choices = solution.game, list(all_choices(solution, seconds))
     claims = solution.values, solution.guarantee, solution.error_bound, solution.exploitability
-    return (
-        json.dumps(
-            msgspec.to_builtins(StoredStrategy(FORMAT, VERSION, game.name, game.rules, *claims, choices))
-        ).encode()
-        + b"\n"
-    )
+    stored = StoredStrategy(FORMAT, VERSION, game.name, game.rules, *claims, choices)
+    return json.dumps(msgspec.to_builtins(stored)).encode() + b"\n"
 
 
 def load_strategy(path: str | os.PathLike[str]) -> Callable[[str, Sequence[Step]], dict[str, float]]:

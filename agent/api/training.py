@@ -85,11 +85,8 @@ def train(
         trainer.report = save_if_due
         trainer.run(budget)
         # A champion that took over from another has not yet met the untrained agent.
-        while (
-            learnt.champion.wins
-            and len(learnt.record.gains) < settings.pairs_between_moves
-            and budget.seconds_left() > 0
-        ):
+        pairs = settings.pairs_between_moves
+        while learnt.champion.wins and len(learnt.record.gains) < pairs and budget.seconds_left() > 0:
             trainer.play("record", learnt.champion, Contender(), learnt.record, budget)
     finally:
         kept = trainer.keep()

@@ -111,12 +111,9 @@ class _Simulator:
         self.visits, self.totals = np.zeros(len(moves)), np.zeros(len(moves))
 
     def run(self, budget: Budget) -> None:
-        roots, width = self._roots, self._roots.width
-        least = max(1, width // 8)
+        roots, least, most = self._roots, max(1, self._roots.width // 8), 2 * self._roots.width
         with contextlib.suppress(OutOfBudgetError):
-            for size in self._stride.sizes(
-                budget, lambda: int(np.clip(self.visits.sum() // 8, least, 2 * width)), least
-            ):
+            for size in self._stride.sizes(budget, lambda: int(np.clip(self.visits.sum() // 8, least, most)), least):
                 self._simulate(roots.take(roots.rng.integers(len(roots), size=size)), budget)
                 budget.charge(size)
 
@@ -146,9 +143,8 @@ class _Simulator:
             states = step(states, rows, joint, recall, np.arange(len(rows)), budget)
         open_worlds, open_states = map(np.concatenate, zip(*leaves, strict=True))
         self.coverage = 1 - len(open_worlds) / len(goals)
-        goals[open_worlds] = states.with_rows(open_states).rollouts(
-            1 if budget.counted else min(2, states.width), budget
-        )[0]
+        playouts = 1 if budget.counted else min(2, states.width)
+        goals[open_worlds] = states.with_rows(open_states).rollouts(playouts, budget)[0]
         for worlds, edges, _ in trail:
             _reward(forest, worlds, edges, goals)
         for worlds, _, joint in trail[:1]:
@@ -173,9 +169,8 @@ class InformationSetSearch(Method):
         if trial is not None:
             yield trial
         needs_tactics = simulators[0].coverage < ENOUGH_COVERAGE and _is_tactical(position)
-        tactics = (
-            self._tactics.values(position, budget.share(self.settings.tactics_share))[0] if needs_tactics else None
-        )
+        share = budget.share(self.settings.tactics_share)
+        tactics = self._tactics.values(position, share)[0] if needs_tactics else None
         found, _ = _run(simulators, position.moves, budget)
         if found is not None and tactics is not None:
             # This search misses deep tactics, and the other misjudges information. Their mean does better than either.

@@ -155,14 +155,11 @@ class _Wave:
         """Beliefs are small samples, and to keep them quick, players are told their legal moves."""
         moves, belief = sorted(view.legal(match, role).tolist()), self._beliefs[match].get(role)
         if belief is None:
-            return Position(
-                role, Belief(self._states.take(slice(match, match + 1)), np.ones(1)), (), moves, Information.PERFECT
-            )
+            state = Belief(self._states.take(slice(match, match + 1)), np.ones(1))
+            return Position(role, state, (), moves, Information.PERFECT)
         fits = belief.states.view().restricted({role: np.array(moves)}).counts()[:, role] == len(moves)
         return Position(role, belief.take(fits).scaled(), (), moves, Information.HIDDEN)
 
     def gains(self) -> list[float]:
-        goals = self._states.view().goals
-        return [
-            pair_gain(goals[first : first + 2], self._seats[first : first + 2]) for first in range(0, len(goals), 2)
-        ]
+        shape = -1, 2, self._seats.shape[1]
+        return list(map(pair_gain, self._states.view().goals.reshape(shape), self._seats.reshape(shape)))

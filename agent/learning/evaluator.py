@@ -33,8 +33,6 @@ class LearntEvaluator(Playouts):
         owners = np.concatenate([np.arange(len(leaves)), parents])
         values = successor_values(self._network, rows, owners, rows, len(leaves.sheet.roles))
         if self._mix:
-            values += (
-                self._mix
-                * (super().appraise(leaves, parents, successors, budget).values - values[: len(leaves)])[owners]
-            )
+            means = super().appraise(leaves, parents, successors, budget).values
+            values += self._mix * (means - values[: len(leaves)])[owners]
         return Appraisal(values[: len(leaves)], values[len(leaves) :])

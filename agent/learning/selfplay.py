@@ -67,9 +67,8 @@ def _list_options(view: View, chance: int, seed: Array, options: Options) -> int
         for mover in range(0 if is_stuck else roles):
             first = view.starts[state * roles + mover]
             count = view.starts[state * roles + mover + 1] - first
-            tried = (
-                min(count, MAX_TRIED_MOVES) if count > 1 and mover != chance else int(not choosers and listed == base)
-            )
+            is_alone = not choosers and listed == base  # where no player chooses, one joint move is listed
+            tried = min(count, MAX_TRIED_MOVES) if count > 1 and mover != chance else int(is_alone)
             offset = uniform(seed)
             for option in range(tried):
                 options.parents[listed], options.movers[listed] = state, mover
@@ -84,14 +83,8 @@ def _list_options(view: View, chance: int, seed: Array, options: Options) -> int
 def _choose(options: Options, values: Array, exploration: float, temperature: float, seed: Array, picks: Picks) -> None:
     first = 0
     while first < len(values):
-        world, mover, last, best, made, highest = (
-            options.parents[first],
-            options.movers[first],
-            first,
-            first,
-            first,
-            -np.inf,
-        )
+        world, mover = options.parents[first], options.movers[first]
+        last, best, made, highest = first, first, first, -np.inf
         while last < len(values) and options.parents[last] == world and options.movers[last] == mover:
             noisy = values[last, mover] + temperature * uniform(seed)
             best = last if values[last, mover] > values[best, mover] else best

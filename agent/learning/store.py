@@ -96,10 +96,8 @@ def _network(stored: Mapping[str, Array], prefix: str, start: Batch) -> Network:
     weights = dict(zip(names, stored[prefix + "inputs"], strict=True))
     for bit, name in _bit_names(start).items():
         fresh.inputs[bit] = weights.get(name, 0)
-    fresh.inputs[-1], outputs = (
-        stored[prefix + "bias"],
-        aligned(stored[prefix + "outputs"].reshape(fresh.outputs.shape)),
-    )
+    fresh.inputs[-1] = stored[prefix + "bias"]
+    outputs = aligned(stored[prefix + "outputs"].reshape(fresh.outputs.shape))
     if not (np.isfinite(fresh.inputs).all() and np.isfinite(outputs).all() and floor < ceiling):
         raise ValueError("some of its numbers are not finite")
     return fresh._replace(outputs=outputs, floor=float(floor), ceiling=float(ceiling))

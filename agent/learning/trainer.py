@@ -50,7 +50,7 @@ class Trainer:
         self._may_learn = start.has_circuit and settings.uses_store and (is_asked or not is_idle)
         self._players: list[SelfPlay] = []  # while a course of practice is under way
         self._course = self._course_left = 0.0
-        self._arena: tuple[str, Arena] | None = None
+        self._arenas: dict[str, Arena] = {}  # by challenger
         self._is_saved = True
         if start.has_circuit and (settings.uses_store or settings.learnt):
             learnt, contender = self.learnt, self.learnt.champion
@@ -76,10 +76,9 @@ class Trainer:
         """Of a start clock."""
         if not self._may_learn or self._hides:
             return self._may_learn
-        has_time = self.fits() and budget.left >= self._settings.least_start
-        return has_time and (
-            self._would_grow(budget.left) or bool(self._challengers(self._settings.pairs_between_moves))
-        )
+        if not self.fits() or budget.left < self._settings.least_start:
+            return False
+        return self._would_grow(budget.left) or bool(self._challengers(self._settings.pairs_between_moves))
 
     def _would_grow(self, seconds: float) -> bool:
         settings = self._settings
@@ -103,9 +102,8 @@ class Trainer:
         if self._may_learn and self._hides:
             probe = min(settings.probe_share * budget.left * settings.threads, settings.most_probe)
             self._train_blueprint(budget, 0.0 if between_moves else probe, math.inf)
-        if not self._may_learn or budget.is_spent or not self.fits(0.5 if between_moves else 1.0):
-            return
-        if between_moves and self.learnt.champion.network is not None:
+        is_needless = between_moves and self.champion.evaluator.is_learnt
+        if not self._may_learn or budget.is_spent or is_needless or not self.fits(0.5 if between_moves else 1.0):
             return
         pairs = settings.pairs_between_moves if between_moves else settings.most_pairs
         with contextlib.suppress(OutOfBudgetError):
@@ -145,7 +143,7 @@ class Trainer:
         if size > 0:
             families, self._course, self._course_left = families_of(start), size, size
             self._players = [SelfPlay(start[:], learnt.candidate, families, settings) for _ in range(settings.threads)]
-        if not self._players:
+        if not self._players or budget.is_spent:
             return
         part, left, started = budget.at_most(self._course_left), self._course_left, time.process_time()
         positions, seconds = learnt.positions - sum(player.positions for player in self._players), learnt.seconds
@@ -154,7 +152,9 @@ class Trainer:
             """The candidate's trials are void once it has changed."""
             learnt.positions = positions + sum(player.positions for player in self._players)
             learnt.seconds, self._course_left = seconds + time.process_time() - started, left - part.spent
-            learnt.trials["network"], learnt.trials["mix"], self._arena, self._is_saved = Trial(), Trial(), None, False
+            for name in ("network", "mix"):
+                learnt.trials[name], self._is_saved = Trial(), False
+                self._arenas.pop(name, None)
             self.report()
 
         runs = [partial(player.run, share_left=lambda: self._course_left / self._course) for player in self._players]
@@ -178,7 +178,7 @@ class Trainer:
         if is_suited and (not rave.gains or rave.gain >= settings.rave_gain):
             found["rave"] = Contender(0, 1, uses_rave=True)
         for name, mix in self._mixes.items() if learnt.positions else ():
-            if learnt.positions > champion.positions or mix > champion.mix:
+            if (learnt.positions, mix) > (champion.positions, champion.mix):
                 found[name] = Contender(learnt.positions, champion.wins + 1, False, mix, learnt.candidate)
         is_open = {name: learnt.trials[name].verdict(settings) is None for name in found}
         return {name: each for name, each in found.items() if is_open[name] and len(learnt.trials[name].gains) < pairs}
@@ -200,15 +200,15 @@ class Trainer:
 
     def play(self, name: str, challenger: Contender, champion: Contender, trial: Trial, budget: Budget) -> None:
         """One wave, or as much of it as there is time for."""
-        if self._arena is None or self._arena[0] != name:
+        if name not in self._arenas:
             sides = (each.evaluator(self._start, self._settings) for each in (challenger, champion))
-            self._arena = name, Arena(self._start, self._settings, *sides)
-        self._arena[1].run(trial, budget)
+            self._arenas[name] = Arena(self._start, self._settings, *sides)
+        self._arenas[name].run(trial, budget)
         self.report()
 
     def _crown(self, winner: Contender, record: Trial) -> None:
         self.learnt.crown(winner, record)
-        self.champion.evaluator, self._arena = winner.evaluator(self._start, self._settings), None
+        self.champion.evaluator, self._arenas = winner.evaluator(self._start, self._settings), {}
 
     def keep(self, max_rows: int = store.MAX_ROWS) -> Learnt:
         """Gives all that is now stored. A better champion from another run takes over. Raises RecordError."""

@@ -2,7 +2,6 @@
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -47,7 +46,7 @@ class Playouts(Evaluator):
         self._settings, self._width, self.trust = settings, start.width, settings.playout_tree
         self.effort = max(1, start.width // 32)
         if self.effort == 1:
-            self.trust = replace(self.trust, exploration=2 * self.trust.exploration)
+            self.trust = self.trust._replace(exploration=2 * self.trust.exploration)
 
     def is_decisive(self, states: Batch) -> bool:
         """Such playouts take a win and avoid a loss. They pay where moves that look like wins tend to end the match."""

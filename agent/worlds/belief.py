@@ -68,9 +68,8 @@ class Belief:
 
 
 def joined(*parts: Belief) -> Belief:
-    rows, weights, recall = map(
-        np.concatenate, zip(*((p.states.rows, p.weights, p.recall) for p in parts), strict=True)
-    )
+    columns = zip(*((part.states.rows, part.weights, part.recall) for part in parts), strict=True)
+    rows, weights, recall = map(np.concatenate, columns)
     return Belief(parts[0].states.with_rows(rows), weights, all(part.is_exact for part in parts), recall)
 
 
@@ -213,10 +212,8 @@ class BeliefTracker:
             else:
                 parents = Belief(states, weights).sample(min(share, MAX_STATES))
                 parents = parents[sizes[parents] > 0]
-                joint, odds = (
-                    view.random_moves(parents, states.rng),
-                    np.full(len(parents), weights.sum() / len(parents)),
-                )
+                joint = view.random_moves(parents, states.rng)
+                odds = np.full(len(parents), weights.sum() / len(parents))
             made += len(parents) + len(states)
             following, keys = states.successors(parents, joint, self._budget, percepts=key is not None)
             survivors = Belief(following, odds, belief.is_exact and is_whole)

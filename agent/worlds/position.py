@@ -50,11 +50,14 @@ class Observer:
     def __init__(self, start: Batch, role: int, settings: Settings, *, is_trusting: bool = False) -> None:
         self._role, self._tracker = role, BeliefTracker(start, role, settings, is_trusting=is_trusting)
         self._is_transparent = not hides(start, settings)
+        self._least_work = settings.least_following * start.rated_pace
         self._is_checked = True  # every joint move of each step so far was tried
 
     def position(self, history: Sequence[Step], budget: Budget) -> Position | None:
         """None if the time ran out. The next call then goes on from where this one stopped."""
         tracker = self._tracker
+        if budget.counted:  # a few playouts would buy no belief worth the name
+            budget = Budget(budget.seconds_left, int(max(budget.work_left, self._least_work)))
         while self._is_transparent and len(tracker.readings) < len(history):
             self._check_next_step(budget)
             if not tracker.follow(history, budget, len(tracker.readings) + 1):

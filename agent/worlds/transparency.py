@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-from typing import NamedTuple
 
 import numpy as np
 
@@ -21,12 +20,6 @@ class HiddenMoveError(TooLargeError):
     """A method for known states met a step after which some player cannot tell the state."""
 
 
-class StepCheck(NamedTuple):
-    is_revealing: bool
-    tried_all: bool
-    following: Batch
-
-
 def reveals(parents: Array, joint: Array, following: Batch, percepts: Array, budget: Budget) -> bool:
     """Whether, among these steps, each player's own move and percepts tell it the next state, if the match goes on."""
     states = hashes(following.rows)
@@ -42,8 +35,8 @@ def reveals(parents: Array, joint: Array, following: Batch, percepts: Array, bud
     return all(tells(role, going_on) for role in doubted)
 
 
-def check_step(state: Batch, limit: int, budget: Budget) -> StepCheck:
-    """Tries every joint move in one state, or `limit` random ones if there are more."""
+def check_step(state: Batch, limit: int, budget: Budget) -> tuple[bool, bool, Batch]:
+    """Whether one state's joint moves reveal the next, whether all were tried and not just `limit`, and the results."""
     view = state.view()
     sizes = view.joint_counts()
     if tried_all := bool(sizes[0] <= limit):
@@ -52,7 +45,7 @@ def check_step(state: Batch, limit: int, budget: Budget) -> StepCheck:
         parents = np.zeros(limit, np.int64)
         joint = view.random_moves(parents, state.rng)
     following, percepts = state.successors(parents, joint, budget, percepts=True)
-    return StepCheck(reveals(parents, joint, following, percepts, budget), tried_all, following)
+    return reveals(parents, joint, following, percepts, budget), tried_all, following
 
 
 def hides(start: Batch, settings: Settings) -> bool:

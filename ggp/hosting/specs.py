@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from functools import partial
 
-from ggp.errors import ChildError, GGPError, UsageError
+from ggp.errors import ChildError, GGPError, MoveError, UsageError
 from ggp.gdl.sheet import Sheet
 from ggp.player import Player
 from ggp.system.children import call
@@ -59,7 +59,10 @@ def new_player(spec: str) -> Player:
     if not any(each.kind is each.VAR_KEYWORD for each in known.values()):
         for name in settings.keys() - known.keys():
             raise UsageError(f"{kind.__name__} has no setting '{excerpt(name)}'; it has {', '.join(known) or 'none'}")
-    return kind(**settings)
+    try:
+        return kind(**settings)
+    except MoveError as error:  # from the check of a number
+        raise UsageError(str(error)) from None
 
 
 def check_player(spec: str, sheets: Sequence[Sheet] = ()) -> None:

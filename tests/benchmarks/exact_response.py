@@ -25,7 +25,6 @@ from agent.hidden.blueprint.table import AVERAGE, VISITS, new_table, with_room
 from agent.learning import store
 from agent.worlds.recall import ORDERED, blank_recall, own_recall, remember
 from ggp.budget import UNLIMITED
-from ggp.gdl.syntax.kif import parse_term
 from ggp.kernels.keys import distinct, hashes
 from ggp.match.histories import told
 from ggp.reasoner.batches import View
@@ -51,9 +50,9 @@ def thought_table(game, move_seconds, seconds):
             histories = [(*history, told(game, state, moves, role)) for role, history in enumerate(histories)]
             state = game.next(state, moves)
     for (role, history), (legal, policy) in policies.items():
-        moves = np.array(sorted(start.engine.move_id(role, parse_term(move)) for move in legal), np.int32)
+        moves = np.array(sorted(start.move_number(role, move) for move in legal), np.int32)
         table = with_room(table, 1 << 32, UNLIMITED)
-        node = own_set(table, new_table(1), own_recall(start, role, history)[None, None], 0, moves, start.move_keys())
+        node = own_set(table, new_table(1), own_recall(role, history), 0, moves, start.move_keys())
         table.rows[node, VISITS] = 1e15
         table.rows[node + 1 : node + 1 + len(moves), AVERAGE] = [policy.get(start.move_text(move), 0) for move in moves]
     return table, len(policies)

@@ -32,13 +32,13 @@ GAMES = Path(__file__).resolve().parents[3] / "shared/games"
 KINDS = {
     "turns": """breakthrough breakthroughSmallHoles connectFour connectFourSuicide connect5 reversi hex pentago
         nineBoardTicTacToe knightThrough sheepAndWolf atariGo_7x7 dotsAndBoxes checkersTiny quad_5x5 ttcc4_2player""",
-    "simultaneous": "tron_10x10 connectFourSimultaneous chinook battle snake2p bomberman2p 2pffa_zerosum battlebrushes",
-    "three or more": """3pConnectFour 3pttc 4pttc chineseCheckers3 chineseCheckers4 cubicup_3player four_way_battle
-        tictactoe_3d_small_6player""",
-    "common goals": "knightsTourLarge tpeg chineseCheckers1 knightmove solitaireChineseCheckers gt_coordination",
-    "chance": "blackjack minesweeper1 mastermind448 backgammon",
-    "hidden": """kriegtictactoe kriegTTT_4x4 blind_breakthrough_5x5 blind_breakthrough_6x6 meier HiddenConnect
-        BankerAndThief blindtictactoe""",
+    "simultaneous": """tron_10x10 connectFourSimultaneous chinook battle bomberman2p 2pffa_zerosum battlebrushes
+        racetrackcorridor ghostMaze2p""",
+    "three or more": "3pConnectFour 3pttc 4pttc chineseCheckers3 cubicup_3player four_way_battle",
+    "common goals": "knightsTourLarge tpeg knightmove solitaireChineseCheckers gt_coordination gt_staghunt snake_2009",
+    "chance": "blackjack minesweeper1 mastermind448 mastermind448_scully backgammon",
+    "hidden": """kriegtictactoe kriegTTT_4x4 kriegTTT_5x5 blind_breakthrough_5x5 blind_breakthrough_7x7 meier meier_zac
+        HiddenConnect BankerAndThief blindtictactoeXwins""",
 }
 OPENING, MAX_STEPS = 2, 400
 T_VALUES = {1: 12.71, 2: 4.3, 3: 3.18, 4: 2.78, 5: 2.57, 6: 2.45, 7: 2.36}  # Student's, for 95%

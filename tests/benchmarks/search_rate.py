@@ -8,10 +8,9 @@ import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from support import run_json
+from support import means, run_json
 
 import ggp
-from agent.search.evaluator import Playouts
 from agent.search.mcts.search import TreeSearch
 from agent.warm_up import warm_up
 from ggp.budget import Budget
@@ -23,11 +22,10 @@ if __name__ == "__main__":
     for path in sys.argv[1:]:
         game = ggp.load(path, "circuit")
         start = game.start(0)
-        evaluator = Playouts(start)
-        policy = "decisive" if evaluator.is_decisive else "uniform"
+        search = TreeSearch(*means(start, memory=1 << 30))
+        policy = "decisive" if search.champion.evaluator.is_decisive(start) else "uniform"
         [alone] = run_json("ggp", "bench", path, "--policy", policy, "--seconds", SECONDS)
         game.machine.go_native().join()
-        search = TreeSearch(start, evaluator, 1, 1 << 30)
         started, before = time.monotonic(), search.playouts
         budget = Budget.until(started + SECONDS)
         search.move_to(start, budget)

@@ -68,10 +68,8 @@ def build(start: Batch, budget: Budget, max_moves: float) -> tuple[SequenceForm,
     recall, last = blank_recall(1, roles), np.zeros((1, roles), np.int64)
     ends, payoffs, sums = [], [], set()
     for _ in range(MAX_STEPS):
-        if (
-            len(states) > 1_000
-            and len(states) * states[:: len(states) // 200].view(budget).joint_counts().mean() > 1.5 * max_moves
-        ):
+        sample = states[:: len(states) // 200] if len(states) > 1_000 else None
+        if sample and len(states) * sample.view(budget).joint_counts().mean() > 1.5 * max_moves:
             break
         view = states.view(budget)
         builder.has_dead_end |= bool(view.dead_ends().any())
@@ -110,10 +108,5 @@ def _assemble(builder: _Builder, ends: Array, payoffs: Array, is_constant_sum: b
     numbers, firsts = distinct(hashes(ends))
     totals = np.stack([np.bincount(numbers, column) for column in payoffs.T], axis=1)
     form = SequenceForm(roles, np.append(1, 1 + sizes.cumsum()), parents, ends[firsts], totals[:, :-1].copy())
-    return form, Labels(
-        keys,
-        np.concatenate(builder.moves),
-        is_constant_sum and len(builder.players) == 2,
-        totals[:, -1],
-        builder.has_dead_end,
-    )
+    is_opposed = is_constant_sum and len(builder.players) == 2
+    return form, Labels(keys, np.concatenate(builder.moves), is_opposed, totals[:, -1], builder.has_dead_end)

@@ -32,17 +32,17 @@ def revalue(tree: Tree, parameters: SearchParameters, paths: Paths, node: int, h
     """For a turn that is not solved. The caller holds its lock, or has not yet shown it to other threads."""
     record = tree.nodes[node]
     first, last, mover = np.uint64(record.first), np.uint64(record.first + record.count), np.uint64(record.mover)
+    first_doubt, tolerance = np.float32(parameters.trust.doubt), np.float32(parameters.trust.tolerance)
     floor, assured, assured_by = np.float32(-np.inf), np.float32(-np.inf), -1
     for number in range(first, last):
         edge = tree.edges[number]
-        doubt = np.float32(0) if edge.proven else np.float32(parameters.doubt) / np.sqrt(edge.visits + np.float32(0.5))
+        doubt = np.float32(0) if edge.proven else first_doubt / np.sqrt(edge.visits + np.float32(0.5))
         floor = max(floor, tree.outcomes[number, mover] - doubt)
         if edge.proven:
             appeal = _appeal(tree.outcomes[np.int64(number)], record.mover, parameters.chance)
             if appeal > assured:
                 assured, assured_by = appeal, int(np.int64(number))
-    tolerance, least = np.float32(parameters.tolerance), np.float32(2 / record.count)
-    floor -= tolerance
+    floor, least = floor - tolerance, np.float32(2 / record.count)
     for role in range(len(paths.sums)):
         total = weights = np.float32(0)
         for number in range(first, last):

@@ -61,7 +61,7 @@ def _learn_advantage(tree: Tree, parameters: SearchParameters, parent: int, move
     before, after, mover = tree.states[parent], tree.states[child], tree.nodes[parent].mover
     error = tree.values[child, mover] - tree.values[parent, mover]
     error -= _advantage(parameters, mover, move, before, after, 0.0)
-    _advantage(parameters, mover, move, before, after, parameters.learning_rate * error)
+    _advantage(parameters, mover, move, before, after, parameters.trust.learning_rate * error)
 
 
 @helper
@@ -122,9 +122,8 @@ def _expand(tree: Tree, parameters: SearchParameters, paths: Paths, leaves: Leav
             tree.edges[number].move = leaves.fresh.moves[place]
             if movers <= 1:
                 probe = leaves.probe_starts[row] + place - first
-                _first_look(
-                    tree, parameters, leaves, node, number, probe if probe < leaves.probe_starts[row + 1] else -1
-                )
+                probe = probe if probe < leaves.probe_starts[row + 1] else -1
+                _first_look(tree, parameters, leaves, node, number, probe)
                 has_proof |= tree.edges[number].proven != 0
             number += 1
     if has_proof or (len(leaves.guesses) and movers <= 1 and not is_over):

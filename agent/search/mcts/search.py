@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -56,16 +56,14 @@ class TreeSearch(Method):
         start, goals, chance = self.start, self.start.goal_analysis, self.start.sheet.chance
         self._evaluator, self.name = evaluator, f"tree search{evaluator.label}"
         self.tree, self._roots = self._new_tree(), np.zeros(1, np.int64)
-        self._parameters = SearchParameters._make(
-            [
-                *astuple(evaluator.trust),
-                -1 if chance is None else chance,
-                goals.floor / 100,
-                (goals.ceilings[0] / 100).astype(np.float32),
-                (ideals(start) / 100).astype(np.float32),
-                np.zeros(1 << 16, np.float32),
-                np.zeros((len(start.sheet.roles), 2 * len(goals.credit)), np.float32),
-            ]
+        self._parameters = SearchParameters(
+            evaluator.trust,
+            -1 if chance is None else chance,
+            goals.floor / 100,
+            (goals.ceilings[0] / 100).astype(np.float32),
+            (ideals(start) / 100).astype(np.float32),
+            np.zeros(1 << 16, np.float32),
+            np.zeros((len(start.sheet.roles), 2 * len(goals.credit)), np.float32),
         )
         threads = self.settings.threads if start.has_circuit else 1
         self.walkers = [Walker(start[:], self._parameters, copy.copy(evaluator)) for _ in range(threads)]
@@ -93,9 +91,8 @@ class TreeSearch(Method):
         if not self.is_solved:
             raise OutOfBudgetError
         error, values = self._proof_error(position), self.values().tolist()
-        return Valuation(
-            self.name, {role: values[role] for role in self.start.sheet.players}, error, None if error else 0.0
-        )
+        by_role = {role: values[role] for role in self.start.sheet.players}
+        return Valuation(self.name, by_role, error, None if error else 0.0)
 
     def ponder(self, position: Position, budget: Budget) -> None:
         self.move_to(position.states, budget)
@@ -205,7 +202,8 @@ class TreeSearch(Method):
             return assured
         # An open move counts at its value less a margin of doubt. A proven loss is worse than any of them.
         is_trusted = is_open & (visits >= 0.1 * visits[is_open].max())
-        scores = np.where(is_trusted, means - FINAL_DOUBT * self._parameters.doubt / np.sqrt(visits + 0.5), -np.inf)
+        doubts = FINAL_DOUBT * self._parameters.trust.doubt / np.sqrt(visits + 0.5)
+        scores = np.where(is_trusted, means - doubts, -np.inf)
         is_safer = assured >= 0 and means[assured] > max(scores.max(), self._parameters.worst + TIE)
         return assured if is_safer else int(scores.argmax())
 

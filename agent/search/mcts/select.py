@@ -24,10 +24,10 @@ SPREAD_MOVES = 8  # one with more spreads less, or its poor moves together would
 def _best_edge(tree: Tree, parameters: SearchParameters, node: int) -> Any:
     """A proven edge has nothing more to teach, so it is taken only if no other is left."""
     record = tree.nodes[node]
-    reach = np.float32(parameters.exploration * math.sqrt(math.log(record.visits + 2.0)))
-    prior_visits, mover = np.float32(parameters.prior_visits), np.uint64(record.mover)
+    reach = np.float32(parameters.trust.exploration * math.sqrt(math.log(record.visits + 2.0)))
+    prior_visits, mover = np.float32(parameters.trust.prior_visits), np.uint64(record.mover)
     ripeness = record.visits / (record.visits + SPREAD_VISITS)
-    spread = np.float32(parameters.spread * ripeness * min(1.0, SPREAD_MOVES / record.count))
+    spread = np.float32(parameters.trust.spread * ripeness * min(1.0, SPREAD_MOVES / record.count))
     best: Any = np.uint64(record.first)
     best_score = np.float32(-np.inf)
     # Unsigned indices spare numba its test for negative ones.

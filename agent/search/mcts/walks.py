@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from agent.search.mcts.tree import Tree, state_key
+from agent.settings import TreeSettings
 from ggp.kernels.arrays import Array
 from ggp.kernels.bits import mix
 from ggp.kernels.jit import helper
@@ -12,14 +13,7 @@ MIXING = 0.1  # the share of uniform choices at a simultaneous node
 
 
 class SearchParameters(NamedTuple):
-    """The first six are those of `TreeSettings`."""
-
-    exploration: float
-    spread: float
-    prior_visits: float
-    learning_rate: float
-    tolerance: float
-    doubt: float
+    trust: TreeSettings
     chance: int  # the role that moves at random, or -1
     worst: float  # the lowest value there is
     best: Array  # [role]: the highest value there is

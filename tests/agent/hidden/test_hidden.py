@@ -7,7 +7,7 @@ import statistics
 
 import numpy as np
 import pytest
-from support import budget, lower, play, published, run, shared
+from support import budget, lower, means, play, published, run, shared
 
 import ggp
 from agent.api import solving
@@ -15,6 +15,7 @@ from agent.api.strategy_text import strategy_lines
 from agent.baseline import Determinizer
 from agent.hidden.cfr import whole_game
 from agent.player import Agent
+from agent.settings import Settings
 from agent.worlds import belief
 from agent.worlds.belief import BeliefTracker
 from agent.worlds.position import Observer
@@ -81,7 +82,7 @@ def test_the_saved_page_plays():
 
 
 def followed(game, role, history):
-    tracker = BeliefTracker(game.start(0), game.roles.index(role), 1 << 28)
+    tracker = BeliefTracker(game.start(0), game.roles.index(role), Settings())
     assert tracker.follow(history, budget(10**8))
     return tracker
 
@@ -114,7 +115,7 @@ def test_a_move_that_a_percept_spells_out_is_found_among_thousands():
     (<= (legal me (show ?a ?b ?c)) (true (held ?a ?b ?c))) (<= (legal random wait) (true dealt))"""
     game, history = ggp.loads(rules, "interpreter"), [ggp.Step("wait", None, ("(hand 7 31 59)",))]
     assert Tracker(game, 0, random.Random(0)).likely_moves(history, lambda: 100) == ("(show 7 31 59)",)
-    tracker = BeliefTracker(game.start(0), 0, 1 << 28)
+    tracker = BeliefTracker(game.start(0), 0, Settings())
     tracker.follow(history, budget(100))
     assert list(map(tracker.belief.states.move_text, tracker.likely_moves(budget()))) == ["(show 7 31 59)"]
     assert tracker.belief.is_exact
@@ -149,7 +150,7 @@ def test_impossible_percepts_earn_a_warning_and_play_goes_on(caplog):
 def test_a_sample_that_lost_the_truth_is_refilled():
     game = load("mastermind")
     state, history = game.initial_state, []
-    tracker = BeliefTracker(game.start(0), 1, 1 << 28)
+    tracker = BeliefTracker(game.start(0), 1, Settings())
     tracker._max_states = 256
     for moves in (["(set red blue green pink)", "wait"], ["watch", "(guessColors red blue green red)"]):
         history.append(ggp.Step(moves[1], None, game.sees(state, moves, "player")))
@@ -207,9 +208,9 @@ def test_the_strategy_for_poker_is_mixed_and_found_once(monkeypatch):
     history = [ggp.Step("wait", None, ("(card jack)",)), ggp.Step("wait", None, ("(did first check)",))]
     for _ in range(2):
         start = load("kuhn-poker").start(0)
-        position = Observer(start, 1, 1 << 28).position(history, budget())
-        [decision] = whole_game.WholeGameCFR(start, 1 << 28).decide(position, budget(), None)
-        bet = start.engine.move_id(1, "bet")
+        position = Observer(start, 1, Settings()).position(history, budget())
+        [decision] = whole_game.WholeGameCFR(*means(start)).decide(position, budget(), None)
+        bet = start.move_number(1, "bet")
         assert (decision.policy[bet], decision.values[bet]) == pytest.approx((1 / 3, 25), abs=0.05)
         monkeypatch.setattr(whole_game, "find_profile", None)
 

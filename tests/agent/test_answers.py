@@ -3,15 +3,16 @@
 import time
 
 import pytest
-from support import CASES, budget, eventually, play, run, run_json
+from support import CASES, budget, eventually, means, play, run, run_json
+from toys import BLIND_CALLS
 
 import ggp
 from agent.api.solving import solve
 from agent.hidden.cfr import whole_game
 from agent.planner import Planner
 from agent.player import Agent
-from agent.search.evaluator import Playouts
 from agent.search.mcts.search import TreeSearch
+from agent.settings import Settings
 from agent.worlds import transparency
 from agent.worlds.position import Information, Observer, known_position
 from ggp.budget import Budget, OutOfBudgetError
@@ -19,7 +20,6 @@ from ggp.errors import DeadEndError, EndlessError, TooLargeError
 from ggp.guarantee import UNBOUNDED
 from ggp.hosting import worker
 from ggp.hosting.assignment import Assignment, Resources
-from ggp.state import facts_of
 
 pytestmark = pytest.mark.usefixtures("kernels")
 
@@ -34,10 +34,6 @@ DUEL = """(role a) (role b) (role random) (init (turn a)) (other a b) (other b a
 (<= (sees ?r ?f) (role ?r) (does random ?f)) (<= (next (won ?r)) (true (turn ?r)) (does random 6))
 (<= (next (turn ?s)) (true (turn ?r)) (other ?r ?s)) (<= terminal (true (won ?r))) (goal random 0)
 (<= (goal ?r 100) (true (won ?r))) (<= (goal ?s 0) (true (won ?r)) (other ?r ?s))"""
-# A coin that is never shown is thrown anew after each wrong call.
-BLIND_CALLS = """(role me) (role random) (side h) (side t) (<= (legal ?r ?s) (role ?r) (side ?s)) (goal me 100)
-(<= (next right) (does me ?s) (does random ?s)) (<= (next (last ?s)) (does random ?s)) (<= terminal (true right))
-(<= (legal me stay) (true (last h))) (<= (legal me stay) (not (true (last h))))"""
 
 
 def solved(rules, seconds=60):
@@ -54,17 +50,17 @@ def test_wins_are_short_and_losses_long(mover, other, road):
     game = ggp.loads(ROADS.format(mover=mover, other=other))
     role, start = game.roles.index(mover), game.start(0)
     assert play(game, {mover: Agent})[1][0][role] == road
-    tree = TreeSearch(start, Playouts(start), 1, 1 << 22)
-    *_, found = tree.decide(known_position(start, role, facts_of(game.initial_state)), budget(10_000), None)
+    tree = TreeSearch(*means(start, memory=1 << 22))
+    *_, found = tree.decide(known_position(start, role, game.initial_state), budget(10_000), None)
     assert (list(map(start.move_text, found.policy)), found.error_bound) == ([road], 0)
 
 
 def test_tree_search_alone_does_not_stall_either():
     game = ggp.load(CASES / "stalls-a-proven-win.kif")
     state, start = game.initial_state, game.start(0)
-    tree = TreeSearch(start, Playouts(start), 1, 1 << 22)
+    tree = TreeSearch(*means(start, memory=1 << 22))
     for _ in range(5):
-        *_, found = tree.decide(known_position(start, 0, facts_of(state)), budget(10_000), None)
+        *_, found = tree.decide(known_position(start, 0, state), budget(10_000), None)
         state = game.next(state, [*map(start.move_text, found.policy), "idle"])
     assert game.is_terminal(state)
 
@@ -112,8 +108,8 @@ def test_a_budget_holds_inside_one_wide_step(roles):
     """Time is counted in looks at the clock here, and the step has 41,472 moves."""
     game = ggp.loads((CASES / "hidden-coin.kif").read_text() + roles, "interpreter")
     start, looks, steps, step = game.start(0), iter(range(200, -(10**9), -1)), [], game.interpreter.next
-    position = Observer(start, 0, 1 << 28).position((), budget())
-    planner = Planner(start, 1, 1 << 30)
+    position = Observer(start, 0, Settings()).position((), budget())
+    planner = Planner(start, Settings())
     game.interpreter.next = lambda *arguments: steps.append(1) or step(*arguments)
     with pytest.raises(TooLargeError):
         planner.solve(position, Budget(lambda: 100.0 * (next(looks) > 0)))
@@ -147,10 +143,10 @@ def test_a_rare_hidden_move_is_noticed():
         + "".join(f"(s {n} {n + 1})" for n in range(6))
         + "".join(f"(digit {n})" for n in range(10))
     )
-    assert transparency.seems_transparent(game.start(0))
+    assert not transparency.hides(game.start(0), Settings())
     answer = solve(game, 60, 1, 1 << 30)
     assert (answer.values["me"], answer.guarantee) == (50, "exact")
-    observer = Observer(game.start(0), 0, 1 << 28)
+    observer = Observer(game.start(0), 0, Settings())
     history = [ggp.Step(move, None, (move,)) for move in ["(say 7)"] * 6 + ["wait"]]
     assert observer.position(history[:6], budget()).information is Information.TRANSPARENT
     position = observer.position(history, budget())
@@ -165,9 +161,9 @@ def test_a_sampled_belief_gives_only_an_estimate():
     history = [ggp.Step("wait", None, game.sees(game.initial_state, secret, "player")), ggp.Step(guess, None, seen)]
     for most in (1_000, 100):
         start = game.start(0)
-        observer = Observer(start, 1, 1 << 28)
+        observer = Observer(start, 1, Settings())
         observer._tracker._max_states = most
-        *_, found = Planner(start, 1, 1 << 28).decide(observer.position(history, budget(10**8)), budget(10**8))
+        *_, found = Planner(start, Settings()).decide(observer.position(history, budget(10**8)), budget(10**8))
         bounds.append(found.error_bound)
     assert bounds == [0, UNBOUNDED]
 
@@ -175,11 +171,11 @@ def test_a_sampled_belief_gives_only_an_estimate():
 def test_an_unfinished_strategy_states_its_error_and_is_not_kept(tmp_path, monkeypatch):
     monkeypatch.setenv("GGP_CACHE_DIR", str(tmp_path))
     start, run_rounds = ggp.load("leduc-poker").start(0), whole_game.RegretSolver.run
-    position = Observer(start, 0, 1 << 28).position((), budget())
+    position = Observer(start, 0, Settings()).position((), budget())
     with monkeypatch.context() as patch:
         patch.setattr(whole_game.RegretSolver, "run", lambda self, _, tolerance: run_rounds(self, budget(20_000), 0))
-        rough = whole_game.WholeGameCFR(start, 1 << 28).solve(position, budget())
-    fine = whole_game.WholeGameCFR(start, 1 << 28).solve(position, budget())
+        rough = whole_game.WholeGameCFR(*means(start)).solve(position, budget())
+    fine = whole_game.WholeGameCFR(*means(start)).solve(position, budget())
     assert fine.error_bound < 1e-3 < rough.error_bound
     assert abs(rough.values[0] - fine.values[0]) < rough.error_bound
 
@@ -208,8 +204,8 @@ def test_a_game_that_was_not_looked_at_to_the_end_counts_as_hidden(monkeypatch):
     hidden, open_ = (ggp.load(CASES / name, "interpreter").start(0) for name in ("hidden-coin.kif", "frogs.kif"))
     with monkeypatch.context() as patch:
         patch.setattr(transparency, "MAX_SECONDS", 0)
-        assert transparency.hides(hidden) and transparency.hides(open_)
-    assert eventually(lambda: not transparency.hides(open_))
+        assert transparency.hides(hidden, Settings()) and transparency.hides(open_, Settings())
+    assert eventually(lambda: not transparency.hides(open_, Settings()))
 
 
 def test_a_solution_as_data_is_whole_or_says_that_it_is_not(tmp_path):

@@ -1,12 +1,10 @@
 """The agent from Python, `ggp analyse`, and stored strategies."""
 
-import itertools
 import json
 
 import pytest
 from support import CASES, ROOT, budget, run, run_json
-from test_answers import BLIND_CALLS
-from test_search import PENNIES
+from toys import BLIND_CALLS, PENNIES, uniform
 
 import agent
 import ggp
@@ -15,20 +13,6 @@ from agent.hidden.cfr.regrets import RegretSolver
 from agent.search.exhaustive import search
 
 pytestmark = pytest.mark.usefixtures("kernels")
-
-
-def uniform(game):
-    """Walks the whole tree, to know each history's legal moves."""
-    legal, waiting = {}, [(game.initial_state, ((), ()))]
-    while waiting:
-        state, histories = waiting.pop()
-        if not game.is_terminal(state):
-            options = [game.legal(state, role) for role in game.roles]
-            legal.update(zip(zip(game.roles, histories, strict=False), options, strict=False))
-            for moves in itertools.product(*options):
-                steps = [ggp.Step(moves[n], None, game.sees(state, moves, game.roles[n])) for n in (0, 1)]
-                waiting.append((game.next(state, moves), tuple((*histories[n], steps[n]) for n in (0, 1))))
-    return lambda role, history: dict.fromkeys(legal[role, history], 1 / len(legal[role, history]))
 
 
 @pytest.mark.parametrize(("name", "chips", "points"), [("kuhn-poker", 11 / 24, 25), ("leduc-poker", 2.373611111, 3)])
@@ -169,3 +153,18 @@ def test_a_rough_solution_is_worked_out_again(monkeypatch, tmp_path):
         rough = agent.solve(game)
     assert agent.solve(game).error_bound < 2e-4 < rough.error_bound
     assert agent.exploitability(game, rough.policy) == pytest.approx(rough.exploitability)
+
+
+@pytest.mark.parametrize(
+    ("name", "moves", "method"),
+    [
+        ("tictactoe", ["2 2"], "exhaustive"),
+        pytest.param("sliding-tiles", [], "beam", marks=pytest.mark.slow),
+        pytest.param("mastermind", ["red blue pink green"], "expectimax", marks=pytest.mark.slow),
+    ],
+)
+def test_analyse_knows_what_solve_has_just_proven(name, moves, method, tmp_path, monkeypatch):
+    monkeypatch.setenv("GGP_CACHE_DIR", str(tmp_path))
+    run("ggp", "solve", name)
+    [found] = run_json("ggp", "analyse", name, *moves, "--seconds", 1e-6)
+    assert (found["guarantee"], method in found["method"]) == ("exact", True)

@@ -1,59 +1,59 @@
 """Hidden games that are too large for a whole tree: blueprints, ranges, and trained responses."""
 
+import dataclasses
+import random
+import time
+
 import numpy as np
 import pytest
-from agent.learning.hidden_learner import HiddenLearner
-from agent.learning.hidden_trial import HiddenContest
-from agent.learning.learner import network_contest, untrained
-from agent.learning.practice import Practice
-from agent.learning.trial import Trial
-from support import ROOT, budget, play, published, run, run_json
-from test_analysis import uniform
+from support import ROOT, budget, means, play, published, run, run_json
+from toys import uniform
 
 import agent
 import ggp
 from agent.api import best_response
 from agent.api.trained_response import Opponent, Response, lower_bound
 from agent.hidden.blueprint.ranges import FLOOR, RangeTracker
-from agent.hidden.blueprint.refining import NAME, BlueprintSearch
-from agent.hidden.blueprint.table import pruned
+from agent.hidden.blueprint.refining import NAME, BlueprintSearch, planned_odds
+from agent.hidden.blueprint.table import ROWS, pruned
 from agent.hidden.blueprint.training import Blueprint
-from agent.learning import hidden_learner, store
-from agent.search.evaluator import Playouts
+from agent.learning import store
+from agent.learning.learnt import Contender, Learnt
+from agent.learning.network import new_network
+from agent.learning.trainer import Trainer
+from agent.settings import Settings
 from agent.worlds.position import position_after
 from agent.worlds.survey import seems_larger
+from ggp.budget import Budget
 from ggp.errors import RecordError
 
-pytestmark = pytest.mark.usefixtures("kernels")
+pytestmark = pytest.mark.usefixtures("kernels", "folder")
 MEMORY = 1 << 28
 LOST_TURN = ROOT / "tests/data/phantom-lost-turn.gdl"
 
 
-@pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.setenv("GGP_DATA_DIR", str(tmp_path / "data"))
-
-
-def trained(game, matches, memory=MEMORY):
-    (blueprint := Blueprint()).train(game.start(0), 1, memory, budget(matches))
+def trained(game, steps, memory=MEMORY):
+    (blueprint := Blueprint()).train(game.start(0), Settings(memory=memory, hidden_memory=1), budget(steps))
     return blueprint
 
 
-def stored(game, blueprint):
-    (learnt := untrained(start := game.start(0))).blueprint = blueprint
-    return store.keep(learnt, start, is_trained=True)
+def stored(game, blueprint, is_trained=True, **limits):
+    start = game.start(0)
+    store.keep(Learnt(new_network(start), blueprint=blueprint), start, is_trained=is_trained, **limits)
+    return store.stored_path(start, is_trained=is_trained)
 
 
 def policy_of(game, blueprint, work=0):
     """With no work, the blueprint's own."""
-    search = BlueprintSearch(start := game.start(0), blueprint, 1, MEMORY)
+    covering = dataclasses.replace(blueprint, coverage=1, matches=max(blueprint.matches, 20_000))
+    search = BlueprintSearch(*means(start := game.start(0), policy=covering, playouts=1))
 
     def policy(role, history):
-        position = position_after(game, start, game.roles.index(role), history, None, MEMORY, budget())
+        position = position_after(game, start, game.roles.index(role), history, None, Settings(), budget())
         if work:
             odds = list(search.decide(position, budget(work), None))[-1].policy
         else:
-            odds = dict(zip(position.moves, search._plan(position, np.array(position.moves, "i4"))[0], strict=True))
+            odds = dict(zip(position.moves, planned_odds(blueprint, position)[0], strict=True))
         return {start.move_text(move): share for move, share in odds.items()}
 
     return policy
@@ -65,7 +65,7 @@ def kuhn_history(card, did):
 
 def test_leduc_gets_less_exploitable_with_training_and_stays_so_with_search():
     game = ggp.load("leduc-poker", "circuit")
-    young, old = trained(game, 30_000), trained(game, 1_000_000)
+    young, old = trained(game, 170_000), trained(game, 6_000_000)
     gaps = [agent.exploitability(game, policy_of(game, *each)) for each in ([young], [old], [old, 1_000])]
     assert max(gaps[1:]) < min(1, gaps[0] / 2)
 
@@ -79,7 +79,7 @@ def test_search_finds_the_answer_to_a_bet_without_a_blueprint():
 
 def test_a_bet_tells_of_the_card_but_rules_none_out():
     game = ggp.load("kuhn-poker", "circuit")
-    found = RangeTracker(game.start(0), 1).follow(kuhn_history("jack", "bet"), trained(game, 300_000).table, budget())
+    found = RangeTracker(game.start(0), 1).follow(kuhn_history("jack", "bet"), trained(game, 1_000_000).table, budget())
 
     def cards(worlds):
         return [" ".join(game.facts(worlds.states.state(number))) for number in range(len(worlds.weights))]
@@ -94,7 +94,7 @@ def test_a_bet_tells_of_the_card_but_rules_none_out():
 
 def test_a_table_keeps_to_its_memory_and_pruning_keeps_what_is_used_most():
     game = ggp.load("phantom-tictactoe", "circuit")
-    blueprint = trained(game, 100_000, 5 << 20)
+    blueprint = trained(game, 800_000, 5 << 20)
     assert sum(part.nbytes for part in blueprint.table) < 5 << 20
     opening = policy_of(game, blueprint)("x", [])
     blueprint.table = pruned(blueprint.table, 500)
@@ -105,7 +105,7 @@ def test_a_table_keeps_to_its_memory_and_pruning_keeps_what_is_used_most():
 def test_a_stored_blueprint_is_played_but_never_where_play_must_repeat(monkeypatch):
     game = ggp.load(LOST_TURN, "circuit")
     first, before = game.roles[0], play(game, {game.roles[0]: agent.Agent}, 3, playouts=500)
-    stored(game, blueprint := trained(game, 200_000))
+    stored(game, blueprint := trained(game, 1_800_000))
     planned = policy_of(game, blueprint)(first, [])
     assert policy_of(game, store.recall(game.start(0)).blueprint)(first, []) == pytest.approx(planned, abs=1e-5)
     found = agent.analyse(game, first, seconds=0.5)
@@ -113,13 +113,13 @@ def test_a_stored_blueprint_is_played_but_never_where_play_must_repeat(monkeypat
     assert len(found.policy) > 1
     assert play(game, {first: agent.Agent}, 3, playouts=500) == before
     elsewhere = game.next(game.initial_state, [game.legal(game.initial_state, role)[0] for role in game.roles])
-    assert HiddenLearner(game.start(0, elsewhere), 1, MEMORY).blueprint(budget()) is None
+    assert not Trainer(game.start(0, elsewhere), Settings.of()).champion.policy.matches
     monkeypatch.setenv("GGP_LEARNING", "off")
-    assert HiddenLearner(game.start(0), 1, MEMORY).blueprint(budget()) is None
+    assert Trainer(game.start(0), Settings.of()).champion.policy is None
 
 
 def test_a_small_game_is_solved_unless_that_is_switched_off(monkeypatch):
-    stored(game := ggp.load("kuhn-poker", "circuit"), trained(game, 50_000))
+    stored(game := ggp.load("kuhn-poker", "circuit"), trained(game, 170_000))
     history = kuhn_history("king", "bet")
     assert agent.analyse(game, "second", history=history, seconds=30).guarantee == "bounded"
     monkeypatch.setenv("GGP_WHOLE_TREE", "off")
@@ -162,41 +162,41 @@ def test_training_a_hidden_game_resumes(name):
     assert "The blueprint covers" in run("ggp", "train", name, "--seconds", 0.1).stdout
 
 
-def test_a_blueprint_that_cannot_cover_the_game_gives_way_to_the_network(monkeypatch):
-    monkeypatch.setattr(hidden_learner, "LEAST_PROBE", 0.2)
-    monkeypatch.setattr(hidden_learner, "MAX_PROBE", 0.2)
+def test_a_blueprint_that_cannot_cover_the_game_gives_way_to_the_network():
     game = ggp.load(published("blind_breakthrough_5x5"), "circuit")
-    hidden_learner.train_blueprint(
-        blueprint := Blueprint(), start := game.start(0), 1, MEMORY, time_given := budget(), lambda: None
-    )
-    assert blueprint.matches
-    assert not time_given.is_spent
-    assert not blueprint.covers_game
-    learnt = untrained(start)
-    learnt.blueprint, learnt.trial = blueprint, Trial([50] * 5)
+    settings = Settings(positions=1, least_probe=0.1, most_pairs=2)
+    (trainer := Trainer(start := game.start(0), settings)).run(budget(150_000))
+    learnt = trainer.learnt
+    assert (learnt.blueprint.matches > 0, learnt.blueprint.covers_game, learnt.positions > 0) == (True, False, True)
+    learnt.champion = Contender(learnt.positions, 1, network=learnt.candidate)
     store.keep(learnt, start, is_trained=True)
     assert "learnt evaluator" in agent.analyse(game, "white", seconds=0.5).method
 
 
-def test_the_trial_of_a_hidden_game_hides_its_information():
-    # Who knew the coin would always win.
-    game = ggp.loads(
-        """(role a) (role random) (side h) (side t) (init toss) (goal random 0)
-        (<= (legal random (hide ?s)) (true toss) (side ?s)) (<= (legal random wait) (not (true toss)))
-        (<= (legal a wait) (true toss)) (<= (legal a (call ?s)) (not (true toss)) (side ?s))
-        (<= (sees a on) (true toss)) (<= (next (coin ?s)) (does random (hide ?s)))
-        (<= (next won) (does a (call ?s)) (true (coin ?s)))
-        (<= (next over) (does a (call ?s))) (<= terminal (true over))
-        (<= (goal a 100) (true won)) (<= (goal a 0) (not (true won)))""",
-        "circuit",
-    )
-    learnt = untrained(start := game.start(0))
-    Practice(learnt, start, 1, 1e6).run(budget(20_000))
-    contest = network_contest(learnt, start)
-    assert isinstance(contest, HiddenContest)
-    for evaluator in (contest._new, Playouts(start)):
-        goals = [contest._new_match({0: evaluator}).play(0.005, budget())[0] for _ in range(50)]
-        assert 20 < np.mean(goals) < 80
+def test_the_part_that_a_match_stores_does_not_replace_a_trained_blueprint():
+    game = ggp.load("leduc-poker", "circuit")
+    stored(game, whole := trained(game, 300_000))
+    stored(game, dataclasses.replace(whole, steps=10**9, seconds=1e9), is_trained=False, max_rows=100)
+    assert whole.covers_game and store.recall(game.start(0)).blueprint.table.used[ROWS] == whole.table.used[ROWS]
+    agent.train(game, positions=1)
+    kept = store.read(store.stored_path(game.start(0), is_trained=True), game.start(0)).blueprint
+    assert whole.steps < kept.steps < 10**9 and kept.table.used[ROWS] >= whole.table.used[ROWS]
+
+
+def test_time_in_which_a_training_stands_still_does_not_count():
+    blueprint, game = Blueprint(), ggp.load("kuhn-poker", "circuit")
+    blueprint.train(game.start(0), Settings(threads=2), Budget(lambda: time.sleep(0.1) or 100, 1))
+    assert 0 < blueprint.seconds < 0.2
+
+
+def test_what_a_hidden_game_learns_between_moves_is_saved():
+    game, player, looks = ggp.load("phantom-tictactoe", "circuit"), agent.Agent(), iter(range(500, -(10**9), -1))
+    player.seat = ggp.Seat(game, "x", random.Random(0), 1, sees_moves=False, deadline=time.monotonic() + 0.5)
+    player.start()
+    before = learnt.blueprint.steps if (learnt := store.recall(game.start(0))) else 0
+    player.ponder(lambda: 1.0 * (next(looks) > 0))
+    player.stop()
+    assert store.recall(game.start(0)).blueprint.steps > before
 
 
 def test_a_trained_response_finds_nearly_what_an_exact_one_does(monkeypatch):
@@ -215,8 +215,8 @@ def test_a_response_sees_the_moves_of_a_game_that_hides_nothing():
             state = game.next(state, step.moves)
         return {min(game.legal(state, role)): 1}
 
-    game = ggp.load("connectfour", "circuit")
-    assert lower_bound(game, leftmost, budget(2_000)) > 20
+    game = ggp.load("tictactoe", "circuit")
+    assert lower_bound(game, leftmost, budget(4_000)) > 20
 
 
 def test_a_response_may_not_learn_from_its_legal_moves():

@@ -2,28 +2,23 @@
 
 import numpy as np
 import pytest
-from support import budget, play, published, run, run_json
+from support import budget, means, play, published, run, run_json
+from toys import PENNIES
 
 import ggp
 from agent.api.solving import solve
 from agent.player import Agent
 from agent.search.beam import BeamSearch
-from agent.search.evaluator import Appraisal, Evaluator, Playouts
+from agent.search.evaluator import Appraisal, Evaluator
 from agent.search.exhaustive.search import ExhaustiveSearch
 from agent.search.mcts.search import TreeSearch
 from agent.search.mcts.tree import NODES_USED, fullness
 from agent.worlds.position import known_position
 from ggp.budget import Budget
 from ggp.kernels import keys
-from ggp.state import facts_of
 
 pytestmark = pytest.mark.usefixtures("kernels")
 
-# Matching pennies in which heads-heads pays double: both should show heads one time in three.
-PENNIES = """(role a) (role b) (side h) (side t) (<= (legal ?r ?s) (role ?r) (side ?s))
-(<= (next (shown ?x ?y)) (does a ?x) (does b ?y)) (<= terminal (true (shown ?x ?y)))
-(pays h h 100 0) (pays t t 50 50) (pays h t 0 100) (pays t h 0 100)
-(<= (goal a ?g) (true (shown ?x ?y)) (pays ?x ?y ?g ?h)) (<= (goal b ?h) (true (shown ?x ?y)) (pays ?x ?y ?g ?h))"""
 # A sure 40, or a die that pays 90 on one face of three.
 GAMBLE = """(role me) (role random) (init ask) (face 1) (face 2) (face 3)
 (<= (legal me keep) (true ask)) (<= (legal me roll) (true ask)) (<= (legal me w) (not (true ask)))
@@ -35,14 +30,14 @@ GAMBLE = """(role me) (role random) (init ask) (face 1) (face 2) (face 3)
 
 def searched(game, work, state=None, memory=1 << 26, evaluator=None):
     root = game.start(0, state)
-    tree = TreeSearch(root, evaluator or Playouts(root), 1, memory)
+    tree = TreeSearch(*means(root, evaluator, memory=memory))
     tree.move_to(root, budget(work))
     tree.search(budget(work))
     return tree
 
 
 def position_of(game, state=None, history=()):
-    return known_position(game.start(0), 0, facts_of(state or game.initial_state), history)
+    return known_position(game.start(0), 0, state or game.initial_state, history)
 
 
 def by_text(game, figures):
@@ -71,7 +66,7 @@ def test_puzzles_are_solved(name):
 
 def test_a_plan_is_dropped_when_another_move_was_made():
     game = ggp.load("sliding-tiles")
-    [role], beam = game.roles, BeamSearch(game.start(0), 1 << 28)
+    [role], beam = game.roles, BeamSearch(*means(game.start(0), memory=1 << 28))
     *_, first = beam.decide(position_of(game), budget(), None)
     assert (first.value, first.error_bound) == (100, 0)
     [planned] = by_text(game, first.policy)
@@ -114,8 +109,8 @@ def test_all_proofs_made_on_several_threads_agree_with_exhaustive_search(seed):
             state = game.next(state, [rng.choice(game.legal(state, role)) for role in game.roles])
         if game.is_terminal(state):
             continue
-        root, exhaustive = game.start(seed, state), ExhaustiveSearch(1 << 30)
-        search = TreeSearch(root, Playouts(root), 4, 1 << 26)
+        root = game.start(seed, state)
+        exhaustive, search = ExhaustiveSearch(*means(root, memory=1 << 30)), TreeSearch(*means(root, threads=4))
         assert search.solve(position_of(game, state), budget()).error_bound == 0
         exhaustive.solve(position_of(game, state), budget())
         for node in np.flatnonzero(search.tree.nodes["solved"])[:500]:
@@ -125,9 +120,17 @@ def test_all_proofs_made_on_several_threads_agree_with_exhaustive_search(seed):
     assert set(values) == {0, 50, 100}
 
 
+def test_states_that_are_searched_together_each_get_their_own_answer():
+    game = ggp.load("tictactoe")
+    boards = {"(mark 1 3)": ["1 1 x", "1 2 x", "2 1 o", "3 3 o"], "(mark 3 2)": ["1 1 x", "2 3 x", "1 2 o", "2 2 o"]}
+    states = [game.state(["(turn x)", *(f"(cell {cell})" for cell in cells)]) for cells in boards.values()]
+    found = TreeSearch(*means(game.start(0))).abreast([position_of(game, state) for state in states], 100, budget())
+    assert [by_text(game, decision.policy) for decision in found] == [{move: 1} for move in boards]
+
+
 def test_simultaneous_moves_are_mixed():
     game = ggp.loads(PENNIES)
-    [decision] = ExhaustiveSearch(1 << 26).decide(position_of(game), budget(), None)
+    [decision] = ExhaustiveSearch(*means(game.start(0))).decide(position_of(game), budget(), None)
     assert decision.value == pytest.approx(100 / 3, abs=decision.error_bound + 1e-9)
     assert decision.error_bound < 1e-3
     assert by_text(game, decision.policy) == pytest.approx({"h": 1 / 3, "t": 2 / 3}, abs=1e-3)
@@ -138,8 +141,8 @@ def test_chance_is_averaged(engine):
     game = ggp.loads(GAMBLE, engine)
     position = position_of(game)
     start = position.states
-    keep, roll = (start.engine.move_id(0, move) for move in ("keep", "roll"))
-    for method in (TreeSearch(start, Playouts(start), 1, 1 << 26), ExhaustiveSearch(1 << 26)):
+    keep, roll = (start.move_number(0, move) for move in ("keep", "roll"))
+    for method in (TreeSearch(*means(start, memory=1 << 26)), ExhaustiveSearch(*means(start))):
         *_, decision = method.decide(position, budget(10_000), None)
         assert decision.values == pytest.approx({keep: 40, roll: 30})
         assert decision.policy == {keep: 1}
@@ -204,5 +207,5 @@ def test_a_beam_looks_at_the_clock_however_wide_it_has_grown(monkeypatch):
 
     monkeypatch.setattr(keys, "_number", counting)
     start, clock = game.start(0), Budget(lambda: stretches.append(0) or 100.0, 4_000_000)
-    list(BeamSearch(start, 1 << 30).decide(known_position(start, 0, game.interpreter.initial), clock, None))
+    list(BeamSearch(*means(start, memory=1 << 30)).decide(known_position(start, 0, game.initial_state), clock, None))
     assert max(stretches) < 200_000 < sum(stretches) / 10

@@ -5,15 +5,15 @@ import random
 from fractions import Fraction
 
 import pytest
-from support import CASES, budget, run, run_json
+from support import CASES, budget, means, run, run_json
 
 import agent
 import ggp
 from agent.hidden.expectimax.search import Expectimax
 from agent.search.beam import BeamSearch
-from agent.search.evaluator import Playouts
 from agent.search.exhaustive.search import ExhaustiveSearch
 from agent.search.mcts.search import TreeSearch
+from agent.settings import Settings
 from agent.worlds.position import Observer, known_position
 
 LAYERS, WIDTH = 5, 4
@@ -62,14 +62,14 @@ def test_proofs_agree_with_backward_induction(players, has_chance, engine):
         rules, values = random_game(rng, players, has_chance)
         game = ggp.loads(rules, engine)
         start, expected = game.start(0), list(map(float, values("n0_0")))
-        known = known_position(start, 0, game.interpreter.initial)
-        methods = [(ExhaustiveSearch(1 << 24), known), (TreeSearch(start, Playouts(start), 1, 1 << 22), known)]
+        known = known_position(start, 0, game.initial_state)
+        methods = [(ExhaustiveSearch(*means(start)), known), (TreeSearch(*means(start, memory=1 << 22)), known)]
         if players == "a" and has_chance:
             methods.append(
-                (Expectimax(start, 1 << 26, budget(10**6)), Observer(start, 0, 1 << 24).position((), budget()))
+                (Expectimax(*means(start, playouts=1)), Observer(start, 0, Settings()).position((), budget()))
             )
         elif players == "a":
-            methods.append((BeamSearch(start, 1 << 24), known))
+            methods.append((BeamSearch(*means(start, memory=1 << 24)), known))
         for method, position in methods:
             found = method.solve(position, budget(10**6))
             assert [found.values[role] for role in range(len(players))] == pytest.approx(expected, abs=1e-3), rules

@@ -1,0 +1,122 @@
+"""The network, its inputs, and what self-play teaches it."""
+
+import itertools
+import random
+
+import numpy as np
+import pytest
+from support import CASES, budget
+from toys import sevens
+
+import ggp
+from agent.learning.descent import families_of
+from agent.learning.evaluator import LearntEvaluator
+from agent.learning.network import new_network, successor_values
+from agent.learning.selfplay import SelfPlay
+from agent.settings import Settings
+
+pytestmark = pytest.mark.usefixtures("kernels", "folder")
+
+
+def first_values(network, start):
+    return LearntEvaluator(start, Settings(), network).values(start, budget())[0].tolist()
+
+
+def practised(start, positions):
+    network = new_network(start)
+    SelfPlay(start, network, families_of(start), Settings()).run(
+        left := budget(positions), lambda: left.work_left / positions
+    )
+    return network
+
+
+def test_incremental_values_are_those_of_the_plain_network():
+    start = ggp.load("breakthrough").start(0)
+    network, view = new_network(start), start.view()
+    parents, joint = view.joint_moves()
+    before, rows = (b.with_features() for b in (start, start.successors(parents, joint)[0]))
+    bits = np.unpackbits(rows.view(np.uint8), axis=1, bitorder="little")
+    units = np.maximum(bits @ network.inputs[:-1] + network.inputs[-1], 0)
+    units[:, 0] = 1
+    levels = units @ network.outputs[2:4].T
+    expected = 50 + 50 * levels / np.sqrt(4 + levels**2)
+    assert successor_values(network, before, parents, rows, 2) == pytest.approx(expected, abs=1e-3)
+    assert successor_values(network, rows, np.arange(len(rows)), rows, 2) == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("roles", [("a",), ("a", "b"), ("a", "b", "c"), ("a", "random")])
+def test_self_play_learns_what_good_play_is_worth(roles):
+    start = sevens(*roles).start(0)
+    values = first_values(practised(start, 1_000_000), start)
+    assert values == pytest.approx([50 if role == "random" else 95 for role in roles], abs=10)
+
+
+@pytest.mark.parametrize("other", ["random", "rival"])
+def test_self_play_does_not_see_a_move_that_is_made_at_the_same_time(other):
+    start = ggp.loads((CASES / "guess-a-die.kif").read_text().replace("random", other), "circuit").start(0)
+    assert first_values(practised(start, 400_000), start)[0] == pytest.approx(100 / 6, abs=3)
+
+
+def test_roles_that_move_at_once_all_learn_to_play_well():
+    game = ggp.loads(
+        """(role a) (role b) (say 0) (say 50) (<= (legal ?r ?n) (role ?r) (say ?n)) (sum 0 0 0) (sum 0 50 50)
+        (sum 50 0 50) (sum 50 50 100)
+        (<= (next (got ?g)) (does a ?n) (does b ?m) (sum ?n ?m ?g)) (<= terminal (true (got ?g)))
+        (<= (goal ?r ?g) (role ?r) (true (got ?g)))""",
+        "circuit",
+    )
+    assert first_values(practised(game.start(0), 200_000), game.start(0)) == pytest.approx([96, 96], abs=4)
+
+
+def test_a_mix_is_between_the_network_and_playouts():
+    start = ggp.load("connectfour").start(0)
+    (evaluator := LearntEvaluator(start, Settings(), network := new_network(start), 0.5)).effort = 20_000
+    expected = (first_values(network, start) + start.rollouts(20_000, decisive=True)[0][0]) / 2
+    assert evaluator.values(start, budget())[0] == pytest.approx(expected, abs=0.7)
+    assert evaluator.playouts > 0
+
+
+def features_of(game, facts):
+    start = game.start(0)
+    row = start.at(game.state(facts)).with_features()
+    bits = np.flatnonzero(np.unpackbits(row.view(np.uint8), bitorder="little"))
+    found = [start.layout.features.get(bit) for bit in bits]
+    return {(each.kind, *map(game.sheet.text, each.facts)) for each in found if each and each.kind}
+
+
+def test_a_threat_is_a_move_that_would_win_and_a_blocked_line_is_none():
+    game, rng, seen = ggp.load("tictactoe", "circuit"), random.Random(0), 0
+    for _ in range(60):
+        state = game.initial_state
+        while not game.is_terminal(state):
+            legal = [game.legal(state, role) for role in game.roles]
+            number = int(len(legal[1]) > 1)
+            winning = set()
+            for moves in itertools.product(*legal):
+                if game.goal(after := game.next(state, moves), game.roles[number]) == 100:
+                    winning |= set(game.facts(after)) - set(game.facts(state))
+            threats = {
+                fact for kind, fact, *_ in features_of(game, game.facts(state)) if kind == f"role {number} threatens"
+            }
+            if len(legal[number]) > 1:
+                assert threats <= winning
+                assert bool(threats) == bool(winning)
+                seen += len(threats)
+            state = game.next(state, list(map(rng.choice, legal)))
+    assert seen > 30
+
+
+def test_what_a_role_can_end_is_what_one_of_its_moves_ends():
+    game, rng, taken = ggp.load("breakthrough", "circuit"), random.Random(0), 0
+    state = game.initial_state
+    for step in itertools.count():
+        if game.is_terminal(state):
+            break
+        legal, facts = [game.legal(state, role) for role in game.roles], set(game.facts(state))
+        losses = [facts - set(game.facts(game.next(state, moves))) for moves in itertools.product(*legal)]
+        kind = f"in phase {step % 2} role {step % 2} can end"
+        found = {fact for own, fact, *_ in features_of(game, facts) if own == kind}
+        assert found == {fact for fact in set().union(*losses) if game.roles[step % 2] != fact[:-1].split(" ", 1)[-1]}
+        taken += any(game.roles[1 - step % 2] in fact for fact in found)
+        state = game.next(state, list(map(rng.choice, legal)))
+    assert taken > 5
