@@ -110,7 +110,7 @@ class Stride:
     def __init__(self, size: int, seconds: float) -> None:
         self._size, self._seconds = size, seconds
 
-    def sizes(self, budget: Budget, most: Callable[[], int], least: int = 1) -> Iterator[int]:
+    def sizes(self, budget: Budget, most: Callable[[], int], least: Callable[[], int] = lambda: 1) -> Iterator[int]:
         """Until the budget is spent. Slow batches shrink no further than `least`. The caller charges the work."""
         while not budget.is_spent:
             size, started = most() if budget.counted else min(most(), self._size), time.monotonic()
@@ -118,7 +118,7 @@ class Stride:
             if (seconds := time.monotonic() - started) < self._seconds / 2:
                 self._size = max(self._size, 2 * size)
             elif seconds > 2 * self._seconds:
-                self._size = max(self._size // 2, least)
+                self._size = max(self._size // 2, least())
 
 
 def checked_seconds(seconds: object, name: str = "seconds") -> float:

@@ -113,7 +113,8 @@ class _Simulator:
     def run(self, budget: Budget) -> None:
         roots, least, most = self._roots, max(1, self._roots.width // 8), 2 * self._roots.width
         with contextlib.suppress(OutOfBudgetError):
-            for size in self._stride.sizes(budget, lambda: int(np.clip(self.visits.sum() // 8, least, most)), least):
+            sizes = self._stride.sizes(budget, lambda: int(np.clip(self.visits.sum() // 8, least, most)), lambda: least)
+            for size in sizes:
                 self._simulate(roots.take(roots.rng.integers(len(roots), size=size)), budget)
                 budget.charge(size)
 

@@ -55,11 +55,14 @@ class Blueprint:
         """A unit of work is a step. `report` is called often, on this thread, while no other is at work."""
         lock, no_prior = threading.Lock(), new_table(1)
 
+        def most() -> int:
+            """The matches of one batch cannot learn from each other, so a young table gets small batches."""
+            return min(MAX_BATCH, MIN_BATCH + self.matches // 32)
+
         def run(start: Batch, stride: Stride, budget: Budget) -> None:
             part = budget.at_most(min(max(budget.size_of(self.steps, self.seconds) / 8, MIN_ROUND), MAX_ROUND))
-            # The matches of one batch cannot learn from each other, so a young table gets small batches.
             with contextlib.suppress(OutOfBudgetError):
-                for size in stride.sizes(part, lambda: min(MAX_BATCH, MIN_BATCH + self.matches // 32), start.width):
+                for size in stride.sizes(part, most, lambda: start.width):
                     roots = first_roots(start, start.rng.choice(start.sheet.players, size))
                     steps, coverage, goals = sample(self.table, no_prior, roots, self.schedule(), budget)
                     part.charge(max(steps, 1))

@@ -55,7 +55,7 @@ class Walker:
             return max(1, int(min(size, budget.work_left / self.evaluator.effort)))
 
         try:
-            for size in self._stride.sizes(budget, most, max(self._width // self.evaluator.effort, 1)):
+            for size in self._stride.sizes(budget, most, lambda: max(self._width // self.evaluator.effort, 1)):
                 started, roots = time.perf_counter(), roots[tree.nodes["solved"][roots] == 0]
                 if not len(roots) or fullness(tree) >= FULL:
                     return
