@@ -7,6 +7,7 @@ playouts, chance alone, and a learnt evaluator if there is one. A beam that drop
 import contextlib
 from collections import deque
 from collections.abc import Iterator
+from copy import deepcopy
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -44,6 +45,7 @@ class BeamSearch(Method):
         super().__init__(start, settings, champion)
         self._byte_scores, self._met_dead_end = _byte_scores(start), False
         self._state, self._step, self._line, self._beams = start, 0, _Line(), 0
+        self._solution = start, 0, _Line()  # play uses a line up, and a proven one may be asked for again
 
     @property
     def _rankings(self) -> tuple[str | Evaluator, ...]:
@@ -68,6 +70,7 @@ class BeamSearch(Method):
             raise TooLargeError(found if goal > -np.inf else "no line to the end was found")
         if goal == -np.inf:
             raise EndlessError
+        self._solution = self._state, self._step, deepcopy(self._line)
         return Valuation(NAME, {0: goal}, 0.0, 0.0)
 
     def _decision(self) -> Decision:
@@ -76,6 +79,8 @@ class BeamSearch(Method):
 
     def _move_to(self, position: Position) -> None:
         """Keeps the rest of the line if the match has followed it."""
+        if len(position.history) < self._step:
+            self._state, self._step, self._line, self._beams = *self._solution[:2], deepcopy(self._solution[2]), 0
         state, moves = self._state, self._line.moves
         for _ in range(min(len(position.history) - self._step, len(moves))):
             state, _ = state.successors(np.zeros(1, np.int64), np.array([[moves.popleft()]], np.int32))
