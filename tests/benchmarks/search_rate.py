@@ -26,9 +26,9 @@ if __name__ == "__main__":
         policy = "decisive" if search.champion.evaluator.is_decisive(start) else "uniform"
         [alone] = run_json("ggp", "bench", path, "--policy", policy, "--seconds", SECONDS)
         game.machine.go_native().join()
+        search.move_to(start, Budget.of())
         started, before = time.monotonic(), search.playouts
         budget = Budget.until(started + SECONDS)
-        search.move_to(start, budget)
         search.search(budget)
         rate = (search.playouts - before) / (time.monotonic() - started)
         print(f"{Path(path).stem}, {policy}: {rate:,.0f} in search, {rate / alone['playouts_per_second']:.2f} of bench")
