@@ -27,6 +27,7 @@ from ggp.guarantee import UNBOUNDED
 
 class Kind(Enum):
     PUZZLE = auto()  # one role
+    STUDY = auto()  # a puzzle in which each move is to get its value
     KNOWN = auto()  # every player knows the state
     OPEN_SOLITAIRE = auto()  # one player against chance, whose percepts seem to tell the state
     HIDDEN_SOLITAIRE = auto()
@@ -37,6 +38,7 @@ class Kind(Enum):
 # From the most exact to the least. A method that does not fit, or lacks what it must have learnt, gives way.
 METHODS: dict[Kind, tuple[type[Method], ...]] = {
     Kind.PUZZLE: (BeamSearch, TreeSearch),
+    Kind.STUDY: (ExhaustiveSearch, BeamSearch, TreeSearch),
     Kind.KNOWN: (ExhaustiveSearch, TreeSearch),
     Kind.OPEN_SOLITAIRE: (ExhaustiveSearch, TreeSearch),
     Kind.HIDDEN_SOLITAIRE: (Expectimax, BlueprintSearch, SampledSearch, InformationSetSearch),
@@ -62,7 +64,7 @@ class Planner:
         if self.settings.only_samples and information is not Information.PERFECT:
             return Kind.BASELINE
         if len(sheet.players) == 1 and sheet.chance is None:
-            return Kind.PUZZLE
+            return Kind.STUDY if self.settings.every_move else Kind.PUZZLE
         if information is Information.PERFECT:
             return Kind.KNOWN
         if information is Information.HIDDEN or self._hides or self.start.memo(budget).get("hides"):
@@ -74,7 +76,7 @@ class Planner:
         tried: set[type[Method]] = set()
         while True:
             kind = self._kind(position, budget)
-            listed = [each for each in PROVERS[kind] if type(self.proof) is each]
+            listed = [each for each in PROVERS[kind] if type(self.proof) is each and kind is not Kind.STUDY]
             listed += (PROVERS if for_proof else METHODS)[kind]
             if TreeSearch not in listed:
                 self._methods.pop(TreeSearch, None)  # the others need its memory
@@ -114,6 +116,11 @@ class Planner:
                 pass
             if best is not None and not best.is_provisional:
                 return
+
+    def weigh(self, position: Position, move: int, budget: Budget) -> tuple[float, float] | None:
+        """By the method that made the last decision."""
+        found = self._last.weigh(position, move, budget) if self._last else None
+        return found and (found[0], found[1] + self._assumed(position))
 
     def solve(self, position: Position, budget: Budget, *, for_proof: bool = True) -> Valuation:
         """Raises TooLargeError, EndlessError or DeadEndError. Later decisions follow the solution."""

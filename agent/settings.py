@@ -34,6 +34,7 @@ class Settings:
     learning: bool = True
     whole_tree: bool = True  # solve small hidden games
     only_samples: bool = False  # play hidden games as the baseline does
+    every_move: bool = False  # value all moves of a puzzle if that fits, and not just the best line
     threads: int = 1
     memory: int = DEFAULT_MEMORY
 

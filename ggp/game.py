@@ -207,10 +207,14 @@ class Game:
         return Batch(engine, engine.pack(facts), generator(seed))
 
     @cached_property
-    def board(self) -> Board | None:
+    def board_or_reason(self) -> Board | str:
         from ggp.boards.finding import find_board  # few runs draw anything
 
         return find_board(self.sheet, self.interpreter)
+
+    @property
+    def board(self) -> Board | None:
+        return found if isinstance(found := self.board_or_reason, Board) else None
 
     def picture(self, state: State) -> list[str]:
         return draw(self.sheet, self.board, self._open(state)[0])

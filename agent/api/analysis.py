@@ -1,13 +1,15 @@
 """The agent's opinion of one position."""
 
+import contextlib
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from agent.api.calls import borrowed_planner, budget_of, start_compiling
+from agent.planner import Planner
 from agent.search.method import Decision
 from agent.settings import Settings
-from agent.worlds.position import position_after
+from agent.worlds.position import Position, position_after
 from ggp.budget import Budget, OutOfBudgetError
 from ggp.errors import TooLargeError
 from ggp.game import Game, checked_game, generator
@@ -49,8 +51,23 @@ def analyse(
     `state` is the initial one by default, and all roles are taken to know it. Raises MoveError for a history that
     cannot happen, and for a match that is over.
     """
-    number, rng = player_number(checked_game(game), role), generator(seed)
     settings = Settings.of(threads=threads, playouts=playouts, learnt=learnt)
+    with thinking(game, role, state, history, seconds, settings, seed) as at_work:
+        return analysis_of(*at_work, seed)[0]
+
+
+@contextlib.contextmanager
+def thinking(
+    game: Game,
+    role: str,
+    state: State | None,
+    history: Sequence[Step] | None,
+    seconds: float | None,
+    settings: Settings,
+    seed: int | None,
+) -> Iterator[tuple[Planner, Position, Budget]]:
+    """The budget runs from before the history was followed."""
+    number, _ = player_number(checked_game(game), role), generator(seed)
     timed, root = budget_of(seconds, 1.0, settings.playouts), game.initial_state if state is None else state
     game.facts(root)
     steps, last = checked_history(game, number, () if history is None else history, root)
@@ -58,19 +75,26 @@ def analyse(
         game.need_circuit()
     start_compiling(game, settings)
     with borrowed_planner(game, root, settings, seed) as planner:
-        start, budget = planner.start, timed()
-        allowed = max(settings.following_share * budget.seconds_left(), MIN_FOLLOWING_SECONDS)
+        budget = timed()
+        allowed = Budget.of(
+            max(settings.following_share * budget.seconds_left(), MIN_FOLLOWING_SECONDS), settings.playouts
+        )
         try:
-            position = position_after(game, start, number, steps, last, settings, Budget.of(allowed, playouts))
+            position = position_after(game, planner.start, number, steps, last, settings, allowed)
         except OutOfBudgetError:
             raise TooLargeError("no state that fits the history was found in the time for thinking") from None
-        found = Decision(PLACEHOLDER, dict.fromkeys(position.moves, 1 / len(position.moves)))
-        *_, found = found, *planner.decide(position, budget)
-    text, guarantee = start.move_text, Guarantee.of(found.error_bound)
+        yield planner, position, budget
+
+
+def analysis_of(planner: Planner, position: Position, budget: Budget, seed: int | None = 0) -> tuple[Analysis, bool]:
+    """And whether its values are rough."""
+    found = Decision(PLACEHOLDER, dict.fromkeys(position.moves, 1 / len(position.moves)))
+    *_, found = found, *planner.decide(position, budget)
+    text, guarantee = planner.start.move_text, Guarantee.of(found.error_bound)
     ranked = sorted(found.values, key=lambda move: (-tidy(found.values[move]), move not in found.policy))
     bounds = {text(move): found.error_bounds.get(move, UNBOUNDED) for move in ranked}
     return Analysis(
-        text(found.draw(rng)),
+        text(found.draw(generator(seed))),
         {text(move): odds for move, odds in sorted(found.policy.items(), key=lambda item: -item[1])},
         None if found.value is None else tidy(found.value),
         {text(move): tidy(found.values[move]) for move in ranked},
@@ -79,7 +103,7 @@ def analyse(
         found.error_bound if guarantee is Guarantee.BOUNDED else None,
         {move: Guarantee.of(bound) for move, bound in bounds.items()},
         {move: bound for move, bound in bounds.items() if 0 < bound < UNBOUNDED},
-    )
+    ), found.is_rough
 
 
 def tidy(value: float) -> float:

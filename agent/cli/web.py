@@ -16,6 +16,7 @@ from ggp.web.archive import Archive
 from ggp.web.coach import Coach
 from ggp.web.lobby import Lobby
 from ggp.web.lobby_routes import LobbyRoutes
+from ggp.web.own_rules import OwnRules
 from ggp.web.server import serving
 
 
@@ -37,7 +38,7 @@ def web(port: int, opens_browser: bool, memory: int | None) -> None:
     async def run() -> None:
         with contextlib.closing(Coach(serve)) as coach:
             lobby = Lobby(Archive(data_folder() / "matches"), SPEC, coach, memory)
-            routes = LobbyRoutes(lobby)
+            routes = LobbyRoutes(lobby, OwnRules(data_folder() / "rules"))
             try:
                 async with serving(routes.routes(), routes.is_seat, port) as address:
                     options.log.info("the lobby's page is at %s", address)

@@ -210,4 +210,5 @@ def _run(simulators: list[_Simulator], moves: list[int], budget: Budget) -> tupl
     if simulators[0].has_rivals:  # moves that are about as good are mixed, to be less easy to foresee
         policy = mixture(dict(zip(moves, ((visits / visits.max()) ** SHARPNESS).tolist(), strict=True)))
     found = Decision(NAME, policy, float(means[best]), values, playouts=int(visits.sum()))
+    found.is_rough = simulators[0].coverage < ENOUGH_COVERAGE and not simulators[0].has_rivals
     return found, 150 / math.sqrt(visits[best])

@@ -36,6 +36,7 @@ class Decision:
     playouts: int = 0
     is_provisional: bool = False  # the next method should try to do better
     error_bounds: dict[int, float] = field(default_factory=dict)  # of `values`; the rest of those are estimates
+    is_rough: bool = False  # its values are mostly those of random play, and serve only to rank the moves
 
     def draw(self, rng: np.random.Generator) -> int:
         odds = np.array(list(self.policy.values()))
@@ -85,6 +86,10 @@ class Method(ABC):
     def solve(self, position: Position, budget: Budget) -> Valuation:
         """May also raise EndlessError or DeadEndError. What it has found is still used by `decide`."""
         raise TooLargeError
+
+    def weigh(self, position: Position, move: int, budget: Budget) -> tuple[float, float] | None:
+        """The value of a move that `decide` may have passed over, with its error bound."""
+        return None
 
     def ponder(self, position: Position, budget: Budget) -> None:  # noqa: B027
         """Thinks on while the other roles move."""

@@ -11,13 +11,16 @@ Offset = tuple[int, int]  # to the right and up
 
 
 class Cell(NamedTuple):
-    """`x` counts columns from the left and `y` rows from the bottom. What lies between points has halves."""
+    """`x` counts columns from the left and `y` rows from the bottom. What lies between points has halves.
+
+    A spot lies anywhere, and lines join it to others. A pit is one of a row.
+    """
 
     panel: int
     x: float
     y: float
     key: Key
-    kind: Literal["square", "edge", "point"] = "square"
+    kind: Literal["square", "edge", "point", "spot", "pit"] = "square"
     is_used: bool = True  # False for the rest of the rectangle around, say, a cross
 
 
@@ -29,6 +32,8 @@ class Panel(NamedTuple):
     rows: tuple[Key, ...]
     shear: float = 0.0  # how far each row lies to the right of the one below; not 0 for hexagons
     block: Offset = (0, 0)  # the size of the small boards that it is made of, if it is
+    lines: tuple[tuple[float, float, float, float], ...] = ()  # between spots
+    sides: tuple[int, ...] = ()  # the role that joins left to right, and the one that joins bottom to top
 
 
 class Address(NamedTuple):
@@ -63,16 +68,17 @@ class Board:
     facts: dict[Signature, Address] = field(default_factory=dict)
     notes: set[Signature] = field(default_factory=set)
     fillers: set[Signature] = field(default_factory=set)
+    namesakes: set[Signature] = field(default_factory=set)  # relations whose name alone tells their kind of piece
     moves: dict[Signature, list[Address]] = field(default_factory=dict)
     walls: dict[Term, tuple[int, Offset]] = field(default_factory=dict)
     owners: dict[Key, int] = field(default_factory=dict)  # by a mark's words
-    directions: dict[str, Offset] = field(default_factory=dict)  # words of moves that shift a piece by one cell
+    directions: dict[str, Offset] = field(default_factory=dict)  # words that point some way, those of moves first
 
     def mark(self, fact: Term) -> Mark | None:
         """None for a fact that is not on the board."""
         if (address := self.facts.get(signature(fact))) is None:
             return None
-        words = address.rest(fact)
+        words = address.rest(fact) or signature(fact)[:1] * (signature(fact) in self.namesakes)
         if fact in self.walls:
             return Mark(self.walls[fact][0], words, False, side=self.walls[fact][1])
         if (cell := address.cell(fact)) is None:

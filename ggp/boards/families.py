@@ -1,5 +1,6 @@
 """Tells, for the facts of one name, which of their arguments name a place, and how the facts behave there."""
 
+import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from ggp.boards.samples import Samples, Transition, is_flat
 from ggp.gdl.terms import Signature, Term, arguments, signature
 
 MAX_ARITY = 7
-MAX_SNAPSHOTS = 150
+MAX_SNAPSHOTS, MIN_FILLED = 150, 3
 MAX_LEAP = 2  # cells that a lone piece usually moves at most; dice and counters jump further
 
 
@@ -26,6 +27,7 @@ class Family:
     snapshots: list[list[Term]]  # those of some states
     samples: Samples
     is_edges: bool = False  # the run is two neighbouring points
+    reachable: set[Key] | None = None  # the places that the rules can fill, where samples do not settle that
 
     def key(self, fact: Term) -> Key:
         return arguments(fact)[self.run.start : self.run.start + self.run.length]
@@ -46,6 +48,16 @@ class Family:
     def is_total(self) -> bool:
         """Whether it always covers the same cells, as where empty ones have a fact too."""
         return all(cells == self.occupied[0] for cells in self.occupied)
+
+    @cached_property
+    def is_single(self) -> bool:
+        """Whether a place has one fact at most."""
+        return all(len(cells) == len(own) for cells, own in zip(self.occupied, self.snapshots, strict=True))
+
+    @cached_property
+    def is_many(self) -> bool:
+        """Whether it fills several places at once, which a counter or a pointer does not."""
+        return max(map(len, self.occupied)) >= MIN_FILLED
 
     @cached_property
     def is_spread(self) -> bool:
@@ -92,17 +104,41 @@ class Family:
         return len(signs) == 4 and len(short) >= 0.8 * len(offsets)
 
 
-def find_families(samples: Samples, axes: Axes, links: Links) -> Iterator[Family]:
+def _by_shape(samples: Samples) -> Iterator[tuple[Signature, set[Term], list[list[Term]]]]:
+    """The facts of each name, and those of some states."""
     states = samples.states
     seen: defaultdict[Signature, set[Term]] = defaultdict(set)
     for fact in frozenset[Term]().union(*states):
-        if 2 <= len(arguments(fact)) <= MAX_ARITY and is_flat(fact):
+        if 1 <= len(arguments(fact)) <= MAX_ARITY and is_flat(fact):
             seen[signature(fact)].add(fact)
     stride = 1 + len(states) // MAX_SNAPSHOTS | 1  # odd, so that it does not always fall on the same role's turn
     for shape, facts in sorted(seen.items()):
-        snapshots = [list(facts & state) for state in states[::stride]]
+        yield shape, facts, [list(facts & state) for state in states[::stride]]
+
+
+def find_families(samples: Samples, axes: Axes, links: Links) -> Iterator[Family]:
+    """Those whose places have coordinates."""
+    for shape, facts, snapshots in _by_shape(samples):
         if family := _family(shape, facts, snapshots, samples, axes, links):
             yield family
+
+
+def find_named_families(samples: Samples, links: Links) -> Iterator[Family]:
+    """Each way to read facts as standing on a place that players' moves name. They have no axes."""
+    found = list(_by_shape(samples))
+    for (shape, facts, snapshots), length in itertools.product(found, (2, 1)):
+        for start in range(shape[1] - length + 1):
+            space = links.space(shape, start, length)
+            longer = range(max(start - 1, 0), min(start + 1, shape[1] - length - 1))  # and with a value after it
+            is_part = any(is_named(links.space(shape, first, length + 1), samples, links) for first in longer)
+            # Things that stand on each other are no places.
+            are_stacked = any(len(links.runs(other, space)) > 1 for other, *_ in found)
+            if is_named(space, samples, links) and not is_part and not are_stacked:
+                yield Family(shape, Address(start, length, {}), [], space, facts, snapshots, samples)
+
+
+def is_named(space: Space, samples: Samples, links: Links) -> bool:
+    return any(links.runs(shape, space) for shape in samples.chosen)
 
 
 def _family(
@@ -142,9 +178,15 @@ def _family(
             samples,
         )
 
+    named = max((n for n in range(2, shape[1] + 1) if is_named(links.space(shape, 0, n), samples, links)), default=0)
+    if named and named < shape[1] and run_axes(0, named + 1):
+        deeper = links.space(shape, 0, named + 1)  # a piece that falls has a coordinate that its move does not name
+        named *= not any(other[1] > named + 1 and links.runs(other, deeper) for other in samples.shapes)
     for length in (2, 3, 4):
         for start in range(shape[1] - length + 1):
-            if tells_apart(range(start, start + length)) and (found := run_axes(start, length)):
+            # Where moves name just these arguments, those after them are values, of which a cell may have several.
+            is_cell = (start, length) == (0, named)
+            if (is_cell or tells_apart(range(start, start + length))) and (found := run_axes(start, length)):
                 return family(start, found)
     for start in kinds:  # boards with names, each of which has a fact for every cell
         if start + 3 < shape[1] and tells_apart(range(start, start + 3)) and (found := run_axes(start + 1, 2)):

@@ -1,15 +1,19 @@
 """Picks the families of facts that make boards, and puts the other facts and the moves on those."""
 
+import itertools
 import math
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from ggp.boards.axes import Axes, Axis
+from ggp.boards.axes import MAX_SIDE, Axes, Axis
 from ggp.boards.board import Address, Board, Key
-from ggp.boards.families import Family, find_families
-from ggp.boards.layouts import Arrangement, between_points, lay_out
-from ggp.boards.links import Links
-from ggp.boards.pieces import find_directions, find_owners
+from ggp.boards.families import Family, find_families, find_named_families
+from ggp.boards.layouts import Arrangement, between_points, lay_out, offsets_by_words
+from ggp.boards.links import Links, Space
+from ggp.boards.named_places import lay_out_named
+from ggp.boards.pieces import find_directions, find_owners, find_pointers, find_sides
+from ggp.boards.reach import Reach
 from ggp.boards.samples import Samples, sample
 from ggp.errors import RulesError
 from ggp.gdl.sheet import Sheet
@@ -32,33 +36,85 @@ class _Overlay:
         return self.families[0]
 
 
-def find_board(sheet: Sheet, engine: Interpreter) -> Board | None:
+def find_board(sheet: Sheet, engine: Interpreter) -> Board | str:
+    """Or the reason why there is none."""
     try:
-        samples = sample(engine)
-    except RulesError:  # they passed a limit, which a real match reports if it gets there
-        return None
-    axes, links, board = Axes(sheet), Links(sheet), Board()
+        samples = sample(sheet, engine)
+    except RulesError:  # a real match reports it, if it gets there
+        return "the rules passed a limit in a random match"
+    axes, links, reach, board = Axes(sheet), Links(sheet), Reach(sheet, samples), Board()
     overlays = []
     for overlay in _overlays(list(find_families(samples, axes, links))):
+        overlay.families = [_to_the_end(family, overlay.main, axes, reach) for family in overlay.families]
         layout = lay_out(_widened(overlay, axes), sheet, axes, links)
         if layout and len(board.cells) + len(layout.cells) <= MAX_CELLS:
             used = _used(overlay, samples, links)
             cells = [cell._replace(is_used=used is None or cell.key in used) for cell in layout.cells]
             _add(board, overlay, Arrangement(layout.panels, cells))
             overlays.append(overlay)
+    for overlay, layout in itertools.islice(_named_overlays(samples, links, reach), not overlays):
+        _add(board, overlay, layout)
+        overlays.append(overlay)
     if not overlays:
-        return None
+        return _why_not(samples, links)
     for overlay in overlays if len(overlays) > 1 else ():
         for number in {board.cells[cell].panel for cell in overlay.cells.values()}:
             panel = board.panels[number]
             board.panels[number] = panel._replace(title=(overlay.main.shape[0], *panel.title))
     families = [family for overlay in overlays for family in overlay.families]
     board.moves = {shape: _move_addresses(shape, overlays, board, samples, links) for shape in samples.legal}
-    board.directions = find_directions(board, families)
+    board.directions = find_directions(board, [family for family in families if family.axes])
     board.owners = find_owners(sheet, board, samples, _kinds(sheet, families))
+    board.panels[0] = board.panels[0]._replace(sides=find_sides(board, samples, engine))
     for family in families:
         _add_walls(board, family)
+    at = {key: board.cells[number] for key, number in overlays[0].cells.items() if overlays[0].main.axes}
+    board.directions |= find_pointers(offsets_by_words(overlays[0].main.space, at, links)) | board.directions
     return board
+
+
+def _why_not(samples: Samples, links: Links) -> str:
+    if not any(family.is_many for family in find_named_families(samples, links)):
+        return "no move names a place that facts stand on, and no facts fill a grid"
+    return f"its places make no grid with sides of up to {MAX_SIDE}, and no row or flat web"
+
+
+def _to_the_end(family: Family, main: Family, axes: Axes, reach: Reach) -> Family:
+    """With axes as long as the rules can make them. Facts for every cell from the start have settled that."""
+    places = range(family.run.start, family.run.start + len(family.axes))
+    bounds = [reach.values(family.shape, place) for place in places]
+    is_settled = all(
+        bound <= set(axis) or set(axis) in reach.indices(family.shape, place)
+        for bound, axis, place in zip(bounds, family.axes, places, strict=True)
+    )
+    if is_settled or family.is_edges or family.is_constant or (main.is_total and not main.is_constant):
+        return family
+    if facts := reach.facts(family.shape):
+        family = replace(family, reachable=set(map(family.key, facts)))
+        bounds = list(map(set, zip(*family.reachable or (), strict=True)))
+    wider = [axes.ordered(bound | set(axis)) or axis for bound, axis in zip(bounds, family.axes, strict=True)]
+    return replace(family, axes=wider)
+
+
+def _named_overlays(samples: Samples, links: Links, reach: Reach) -> Iterator[tuple[_Overlay, Arrangement]]:
+    """The likeliest first."""
+    by_space: defaultdict[Space, list[Family]] = defaultdict(list)
+    ranked = sorted(find_named_families(samples, links), key=_fullness, reverse=True)
+    for family in ranked:
+        if family.is_single or family.space not in by_space or not by_space[family.space][0].is_single:
+            by_space[family.space].append(family)
+    for families in by_space.values():
+        main = families[0]
+        keys = {family.key(fact) for family in families for fact in family.facts}
+        if main.is_many and not main.is_total and main.run.length == 1:
+            keys |= {(value,) for value in reach.values(main.shape, main.run.start)}
+        if not all(family.is_constant for family in families) and (layout := lay_out_named(main, keys, links)):
+            yield _Overlay(families), layout
+
+
+def _fullness(family: Family) -> tuple[int, ...]:
+    """Places that tell the facts apart are likelier than values that several share."""
+    return max(map(len, family.occupied)), family.is_total, family.is_single, len(family.contents), -family.run.length
 
 
 def _overlays(families: list[Family]) -> list[_Overlay]:
@@ -142,6 +198,8 @@ def _used(overlay: _Overlay, samples: Samples, links: Links) -> set[Key] | None:
     seen = {family.key(fact) for family in overlay.families for fact in family.facts}
     if main.is_total and not main.is_constant:
         return seen
+    if main.reachable is not None:
+        return seen | main.reachable
     named = {
         arguments(move)[start : start + main.run.length]
         for shape, moves in samples.legal.items()
@@ -167,10 +225,12 @@ def _add(board: Board, overlay: _Overlay, layout: Arrangement) -> None:
     board.panels += layout.panels
     overlay.cells = add_cells(layout)
     for family in overlay.families:
-        if family is not main and not family.is_wandering and _collide(family, main):
+        if family is not main and not (family.axes and family.is_wandering) and _collide(family, main):
             board.notes.add(family.shape)
         if family.occupied[0] == set(map(family.key, family.facts)) or family.contents == {()}:
             board.fillers.add(family.shape)
+        if not main.axes and family.contents == {()} and family.shape not in board.notes and overlay.families[1:]:
+            board.namesakes.add(family.shape)
         squares = between_points(family, layout) if main.is_edges and not family.is_edges else []
         board.facts[family.shape] = family.run._replace(cells=add_cells(Arrangement([], squares)) or overlay.cells)
 
@@ -189,7 +249,7 @@ def _move_addresses(
 
     options: defaultdict[int, list[Address]] = defaultdict(list)
     for overlay in overlays:
-        starts, length = links.runs(shape, overlay.main.space), len(overlay.main.space) + 1
+        starts, length = links.runs(shape, overlay.main.space), overlay.main.space.length
         if overlay.main.is_edges and len(starts) == 2 and starts[1] == starts[0] + 2:
             starts, length = starts[:1], 4
         for start in starts:
@@ -204,13 +264,13 @@ def _move_addresses(
 def _kinds(sheet: Sheet, families: list[Family]) -> set[Key]:
     """The pieces that were seen, and single words of the rules' facts, which may be pieces that no sample reached."""
     words = {(word,) for rule in sheet.rules if not rule.body for word in arguments(rule.head)}
-    return words.union(*(family.contents for family in families))
+    return words.union(*(family.contents | {family.shape[:1]} for family in families))
 
 
 def _add_walls(board: Board, family: Family) -> None:
     """A fact that never changes and has a word that points some way is on that side of its cell."""
     address = board.facts[family.shape]
-    if not family.is_constant or family.run.length != 2:
+    if not family.is_constant or len(family.axes) != 2:
         return
     for fact in family.facts:
         words = address.rest(fact) or [word for word in board.directions if family.shape[0].endswith(word)]

@@ -1,19 +1,20 @@
 """Lays out the places of one family of facts: as a grid, layers, boards within a board, hexagons or edges."""
 
 import itertools
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from ggp.boards.axes import Axes, Axis, rank_of
 from ggp.boards.board import Cell, Key, Offset, Panel
-from ggp.boards.families import Family
-from ggp.boards.links import Links
+from ggp.boards.families import Family, is_named
+from ggp.boards.links import Links, Space
 from ggp.gdl.sheet import Sheet
 from ggp.gdl.terms import Term, signature, variables
 
 MIN_SIDE, MAX_LAYERS, MAX_NESTED_SIDE = 3, 9, 4
 _SQUARE = {(1, 0), (-1, 0), (0, 1), (0, -1)}
-_SHEARS = {0.5: _SQUARE | {(1, -1), (-1, 1)}, -0.5: _SQUARE | {(1, 1), (-1, -1)}}
+NEIGHBOURS = {0.5: _SQUARE | {(1, -1), (-1, 1)}, -0.5: _SQUARE | {(1, 1), (-1, -1)}}  # of a hexagon, by the shear
 
 
 class Arrangement(NamedTuple):
@@ -26,9 +27,11 @@ class Arrangement(NamedTuple):
 def lay_out(family: Family, sheet: Sheet, axes: Axes, links: Links) -> Arrangement | None:
     if family.is_edges:
         return _edges(*family.axes)
+    # Two by two is weak evidence, unless every cell has a fact and moves name it.
+    least = 2 if family.is_total and is_named(family.space, family.samples, links) else MIN_SIDE
     if len(family.axes) == 2:
-        return _plane(family, sheet, links) if min(map(len, family.axes)) >= MIN_SIDE else None
-    return _joined(family, axes, links) or (_layers(family.axes) if len(family.axes) == 3 else _nested(family))
+        return _plane(family, sheet, links) if min(map(len, family.axes)) >= least else None
+    return _joined(family, axes, links) or (_layers(family.axes, least) if len(family.axes) == 3 else _nested(family))
 
 
 def _labels(axis: Axis) -> tuple[Key, ...]:
@@ -70,20 +73,26 @@ def _number(content: tuple[Term, ...]) -> int | None:
     return rank[1] if rank and rank[0] != " " else None
 
 
-def _shear(family: Family, cells: list[Cell], links: Links) -> float:
-    """Cells are hexagons if the relations between neighbours give each just six."""
-    at = {cell.key: cell for cell in cells}
-    neighbours: set[Offset] = set()
+def offsets_by_words(space: Space, at: Mapping[Key, Cell], links: Links) -> dict[Key, set[Offset]]:
+    """Where each relation between two cells leads, by its name and its other arguments."""
+    found: defaultdict[Key, set[Offset]] = defaultdict(set)
     for relation in links.static_relations():
-        if len(starts := links.runs(relation, family.space)) == 2:
-            offsets: set[Offset] = set()
+        if space.length == 2 and len(starts := links.runs(relation, space)) == 2:
             for row in links.rows(relation):
                 here, there = (at.get(row[start : start + 2]) for start in starts)
+                others = row[: starts[0]] + row[starts[0] + 2 : starts[1]] + row[starts[1] + 2 :]
                 if here and there:
-                    offsets.update((sign * int(there.x - here.x), sign * int(there.y - here.y)) for sign in (1, -1))
-            if all(max(map(abs, offset)) == 1 for offset in offsets):
-                neighbours |= offsets
-    return next((shear for shear, offsets in _SHEARS.items() if offsets == neighbours), 0.0)
+                    found[relation[0], *others].add((int(there.x - here.x), int(there.y - here.y)))
+    return found
+
+
+def _shear(family: Family, cells: list[Cell], links: Links) -> float:
+    """Cells are hexagons if the relations between neighbours give each just six."""
+    by_name: defaultdict[Term, set[Offset]] = defaultdict(set)
+    for words, own in offsets_by_words(family.space, {cell.key: cell for cell in cells}, links).items():
+        by_name[words[0]] |= own | {(-x, -y) for x, y in own}
+    near = [own for own in by_name.values() if all(max(map(abs, offset)) == 1 for offset in own)]
+    return next((shear for shear, offsets in NEIGHBOURS.items() if offsets == set[Offset]().union(*near)), 0.0)
 
 
 def _joined(family: Family, axes: Axes, links: Links) -> Arrangement | None:
@@ -104,12 +113,14 @@ def _joined(family: Family, axes: Axes, links: Links) -> Arrangement | None:
     return None
 
 
-def _layers(axes: list[Axis]) -> Arrangement | None:
+def _layers(axes: list[Axis], least: int) -> Arrangement | None:
     """The layer is named first or last: by the argument that is unlike the other two, or has the fewest values."""
     first, middle, last = map(len, axes)
-    is_first = (middle == last != first) or (first != middle and first < last)
+    is_first = (middle == last != first) or (first != middle and first < last) or first == middle == last < MIN_SIDE
     layers, columns, rows = axes if is_first else (axes[2], *axes[:2])
-    if min(len(columns), len(rows)) < MIN_SIDE or len(layers) > MAX_LAYERS:
+    if min(len(columns), len(rows)) < least or len(layers) > max(
+        MAX_LAYERS, MAX_LAYERS**2 // len(columns) // len(rows)
+    ):
         return None
     cells = [
         Cell(panel, x, y, (layer, *key) if is_first else (*key, layer))

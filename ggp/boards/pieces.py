@@ -1,13 +1,19 @@
-"""Whose each kind of piece is, and which way the words of moves point."""
+"""Whose each kind of piece and each side is, and which way words point."""
 
+import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from ggp.boards.board import Board, Key, Offset
 from ggp.boards.families import Family
+from ggp.boards.layouts import NEIGHBOURS
 from ggp.boards.samples import Samples
+from ggp.gdl.goals import score
 from ggp.gdl.sheet import Sheet
 from ggp.gdl.terms import Term, subterms
+from ggp.reasoner.engine import Facts
+from ggp.reasoner.interpreter.engine import Interpreter
+from ggp.system.graphs import reachable
 
 MIN_SHARE = 0.95
 MIN_TIMES = 2
@@ -66,3 +72,39 @@ def find_directions(board: Board, families: Iterable[Family]) -> dict[str, Offse
         if isinstance(word, str) and not others and abs(x) + abs(y) == 1 and counts.total() > MIN_TIMES:
             found[word] = x, y
     return found
+
+
+def find_pointers(offsets: dict[Key, set[Offset]]) -> dict[str, Offset]:
+    """The words of relations between cells that always lead straight one way."""
+    ways: defaultdict[Term, set[Offset]] = defaultdict(set)
+    for words, own in offsets.items():
+        for word in words:
+            ways[word] |= {((x > 0) - (x < 0), (y > 0) - (y < 0)) for x, y in own}
+    straight = {str(word): min(own) for word, own in ways.items() if len(own) == 1 and sum(map(abs, min(own))) == 1}
+    return dict(sorted(straight.items()))
+
+
+def find_sides(board: Board, samples: Samples, engine: Interpreter) -> tuple[int, ...]:
+    """Of one panel of hexagons, if the last move of each of two roles' wins joins that role's pair of sides."""
+    panel = board.panels[0]
+    size = len(panel.columns), len(panel.rows)
+
+    def joins(facts: Facts, role: int, axis: int) -> bool:
+        marks = (mark for mark in map(board.mark, facts) if mark and mark.owner == role and not mark.is_note)
+        own = {(int(board.cells[mark.cell].x), int(board.cells[mark.cell].y)) for mark in marks}
+        group = reachable(
+            [place for place in own if not place[axis]],
+            lambda place: own & {(place[0] + x, place[1] + y) for x, y in NEIGHBOURS[panel.shear]},
+        )
+        return any(place[axis] == size[axis] - 1 for place in group)
+
+    def fits(sides: tuple[int, ...]) -> bool:
+        goals = ((step, [score(engine.goals(step.after, role)) for role in sides]) for step in samples.ends)
+        wins = [(step, sides[axis], axis) for step, own in goals for axis in (0, 1) if own[axis] > own[1 - axis]]
+        return all(joins(step.after, role, axis) > joins(step.before, role, axis) for step, role, axis in wins)
+
+    roles = set(board.owners.values())
+    if len(board.panels) > 1 or not panel.shear or len(roles) != 2:
+        return ()
+    fitting = list(filter(fits, itertools.permutations(sorted(roles))))
+    return fitting[0] if len(fitting) == 1 else ()

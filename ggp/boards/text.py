@@ -30,7 +30,7 @@ def draw(sheet: Sheet, board: Board | None, facts: Iterable[Term]) -> list[str]:
             (cell, ", ".join(sorted(contents[place]))) for place, cell in enumerate(board.cells) if cell.panel == number
         ]
         lines += [_words(sheet, panel.title) + ":"] if panel.title else []
-        lines += _panel(sheet, panel, cells)
+        lines += _panel(sheet, panel, cells) if panel.rows else _named(sheet, cells)
     return [*lines, " ".join(sheet.texts(others))]
 
 
@@ -57,3 +57,13 @@ def _panel(sheet: Sheet, panel: Panel, cells: list[tuple[Cell, str]]) -> list[st
         texts = (table.get((x, y), "")[:width].rjust(width) for x in range(-1, scale * (len(panel.columns) - 1) + 1))
         lines.append((" " * indent + " ".join(texts)).rstrip())
     return lines
+
+
+def _named(sheet: Sheet, cells: list[tuple[Cell, str]]) -> list[str]:
+    """Cells that have no coordinates are written with their names."""
+    texts = [(cell, f"{_words(sheet, cell.key, '.')}:{text or '.'}"[: 2 * MAX_WIDTH]) for cell, text in cells]
+    width, rows = 1 + max(len(text) for _, text in texts), defaultdict[int, str](str)
+    for cell, text in sorted(texts, key=lambda pair: pair[0].x):
+        row = round(2 * cell.y)
+        rows[row] = rows[row].ljust(round(cell.x * width)) + text + " "
+    return [rows[row].rstrip() for row in sorted(rows, reverse=True)]

@@ -14,6 +14,7 @@ from ggp.system.text import excerpt, printable
 _PACKAGE = Path(__file__).resolve().parents[1]
 # Inside the package in a wheel, beside it in a checkout.
 FOLDER = _PACKAGE / "games" if (_PACKAGE / "games").is_dir() else _PACKAGE.parent / "games"
+MIN_WORDS = 4  # fewer in a comment are a title or a heading
 
 
 def bundled_games() -> dict[str, Path]:
@@ -26,9 +27,15 @@ def description(path: Path) -> str:
 
 
 def opening_comment(rules: str) -> str:
-    """The start of the comment that rules open with, as one line. Lines that only decorate it are left out."""
-    comments = itertools.takewhile(lambda line: line.startswith((";", "%")), rules[:4_000].lstrip().splitlines())
-    return excerpt(" ".join(line.strip(";% \t") for line in comments if re.search(r"\w", line)), 600)
+    """The start of the comment that rules open with, as one line. Banners, headings and code are left out."""
+    lines = itertools.takewhile(lambda line: line.lstrip()[:1] in ";%", rules[:4_000].splitlines())
+    texts = (re.sub(r"-\*-.*-\*-|([^\w\s.()])\1{2,}", " ", line).strip(";%*#=-_|/~ \t") for line in lines)
+    blocks = [" ".join(block) for is_text, block in itertools.groupby(texts, _is_prose) if is_text]
+    return excerpt(" ".join(" ".join(own.split()) for own in blocks if len(own.split()) >= MIN_WORDS), 600)
+
+
+def _is_prose(line: str) -> bool:
+    return bool(re.search(r"\w", line)) and not re.match(r"\((<=|\S+ .*\?)|\S+\.(kif|gdl)$|\$Id", line)
 
 
 def locate(game: str | os.PathLike[str]) -> Path:

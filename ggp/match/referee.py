@@ -38,7 +38,8 @@ class Referee:
         self._rng = random.Random(f"substitute {settings.seed}")
         self._faults: list[Fault] = []
 
-    async def run(self) -> MatchResult:
+    async def run(self, earlier: Sequence[StepEntry] | None = None) -> MatchResult:
+        """With `earlier`, it goes on with a match whose start and those steps the observers already have."""
         settings, game = self._settings, self._game
         has_started = is_finished = False
         try:
@@ -46,10 +47,15 @@ class Referee:
             players = dict(zip(game.roles, self._specs, strict=True))
             source = game.sheet.source
             clocks = settings.start_clock, settings.play_clock
-            self._observe(StartEntry(game.name, players, settings.shows_moves, source.text, settings.seed, *clocks))
+            start = StartEntry(game.name, players, settings.shows_moves, source.text, settings.seed, *clocks)
+            if earlier is None:
+                self._observe(replace(start, playouts=settings.resources.playouts))
             has_started = True
             await asyncio.gather(*map(self._start, range(len(game.roles))))
             state = game.initial_state
+            for entry in earlier or ():
+                self._tell(entry, entry.moves)
+                state = game.next(state, [entry.moves[role] for role in game.roles])
             while not game.is_terminal(state):
                 state = await self._step(state)
             goals: Goals = {role: game.goal(state, role) for role in game.roles}
@@ -96,15 +102,18 @@ class Referee:
             [fault for _, fault in answers if fault],
             {role: report for role, report in reports.items() if report.says_more()},
         )
-        self._faults += entry.faults
-        shows_moves = self._settings.shows_moves
-        for role, history in zip(game.roles, self._histories, strict=True):
-            view = entry.view([role], shows_moves)
-            all_moves = tuple(view.moves.values()) if shows_moves else None
-            history.append(Step(view.moves[role], all_moves, view.percepts.get(role), reports[role].move or None))
+        self._tell(entry, {role: report.move for role, report in reports.items()})
         self._observe(entry)
         await asyncio.sleep(0)
         return game.next(state, joint)
+
+    def _tell(self, entry: StepEntry, sent: dict[str, str]) -> None:
+        self._faults += entry.faults
+        roles, shows_moves = self._game.roles, self._settings.shows_moves
+        for role, history in zip(roles, self._histories, strict=True):
+            view = entry.view([role], shows_moves)
+            all_moves = tuple(view.moves[mover] for mover in roles) if shows_moves else None
+            history.append(Step(view.moves[role], all_moves, view.percepts.get(role), sent[role] or None))
 
     async def _ask(self, step: int, role: int, legal: tuple[str, ...]) -> tuple[MoveReport, Fault | None]:
         """What the entrant said, and its fault if that does not count."""

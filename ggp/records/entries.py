@@ -82,6 +82,7 @@ class StartEntry(Struct, tag="start"):
     start_clock: float | None = None
     play_clock: float | None = None
     time: str = field(default_factory=lambda: datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"))
+    playouts: int | None = None  # the agents' count for a move, if they had one
 
 
 class StepEntry(Struct, tag="step", omit_defaults=True):

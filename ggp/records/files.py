@@ -35,7 +35,8 @@ class Recorder:
         try:
             if self._journal.earlier.strip() and not resume:
                 raise RecordError(printable(f"{path} exists already; choose another name or remove it"))
-            self._numbers = itertools.count(1 + _last_number(json_lines(path, self._journal.earlier)))
+            self._last = _last_number(json_lines(path, self._journal.earlier))
+            self._numbers = itertools.count(1 + self._last)
         except BaseException:
             self._journal.close()
             raise
@@ -48,6 +49,10 @@ class Recorder:
             self._journal.append(line_of(number(), entry))
 
         return write
+
+    def last_match(self) -> Callable[[Entry], None]:
+        """Goes on with the last one that the file held."""
+        return lambda entry: self._journal.append(line_of(self._last, entry))
 
     def add_match(self, entries: Iterable[Entry]) -> None:
         write = self.new_match()

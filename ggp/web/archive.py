@@ -1,10 +1,13 @@
 """Keeps the lobby's matches, as one record for each room."""
 
+import base64
 import contextlib
 import datetime
+import hmac
 import re
 import secrets
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +24,7 @@ from ggp.web.timeline import Timeline
 
 NAME = r"[0-9]{8}-[0-9]{6}-[0-9a-f]{12}"
 INTERRUPTED = "interrupted"
+MAX_ROLES = 12
 
 
 class Archive:
@@ -33,6 +37,19 @@ class Archive:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         for marker in folder.glob(".*.jsonl.lock"):  # looking removes those of lobbies that were killed
             is_in_use(folder / marker.stem[1:])
+
+    @cached_property
+    def _key(self) -> bytes:
+        with writing(path := self._folder.with_name("seats.key")), locked(path, 10):
+            if not (path.exists() and path.stat().st_size):
+                path.touch(0o600)
+                path.write_bytes(secrets.token_bytes(32))
+            return path.read_bytes()
+
+    def tokens(self, name: str) -> list[str]:
+        """The secrets of a room's seats. They follow from its name, and so outlast the server."""
+        digests = (hmac.digest(self._key, f"{name} {seat}".encode(), "sha256") for seat in range(MAX_ROLES))
+        return [base64.urlsafe_b64encode(digest[:12]).decode() for digest in digests]
 
     def new_name(self) -> str:
         return f"{datetime.datetime.now(datetime.UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(6)}"
@@ -63,20 +80,20 @@ class Archive:
                 self._summaries[name] = size, [_summary(record) for record in records if isinstance(record, Record)]
             summaries = self._summaries[name][1]
         is_running = not (summaries and summaries[-1]["result"]) and is_in_use(path)
-        ended, running = summaries[: len(summaries) - is_running], summaries[len(summaries) - is_running :]
-        return [own | {"result": own["result"] or INTERRUPTED} for own in ended] + running, is_running
+        ended = [own | {"result": own["result"] or INTERRUPTED} for own in summaries[:-1]]
+        return ended + summaries[-1:], is_running
 
     def timelines(self, name: str) -> list[Timeline]:
-        """Each with an end, even if its lobby was killed. Raises RecordError if one is damaged or still running."""
+        """Only the last may lack an end. Raises RecordError if one is damaged or still running."""
         with self._held(name) as path:
             lines = json_lines(path, read_stored(path))
         timelines = []
         for found in verified_lines(path, lines):
             if isinstance(found, RecordError):
                 raise found
-            timelines.append(timeline := Timeline.of(*found))
-            if timeline.end is None:
-                timeline.observe(EndEntry(goals := timeline.final_goals(), "finished" if goals else INTERRUPTED))
+            timelines.append(Timeline.of(*found))
+        for timeline in timelines[:-1]:
+            close(timeline)
         return timelines
 
     def delete(self, name: str) -> None:
@@ -92,6 +109,12 @@ class Archive:
                 yield path
         except InUseError:
             raise RecordError("another lobby is playing this match; use that one until it is over") from None
+
+
+def close(timeline: Timeline) -> None:
+    """Gives an end to a match that will not go on."""
+    if timeline.end is None:
+        timeline.observe(EndEntry(goals := timeline.final_goals(), "finished" if goals else INTERRUPTED))
 
 
 def _summary(record: Record) -> dict[str, Any]:

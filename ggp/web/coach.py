@@ -23,9 +23,11 @@ class Consultation(Struct):
     role: str
     history: Sequence[Step]
     seconds: float
+    played: str | None = None
 
 
-Opinion = MoveReport | GGPError  # its `top` has every move that was weighed
+# Its `top` has every move that was weighed; or the best and the one `played`, with errors for estimates too.
+Opinion = MoveReport | GGPError
 
 
 class Coach:
@@ -35,12 +37,14 @@ class Coach:
         self._replies: asyncio.Queue[Opinion | None] = asyncio.Queue()
         self._lock = asyncio.Lock()
 
-    async def ask(self, game: Game, role: str, history: Sequence[Step], seconds: float) -> MoveReport:
+    async def ask(
+        self, game: Game, role: str, history: Sequence[Step], seconds: float, played: str | None = None
+    ) -> MoveReport:
         """Raises GGPError if there is no answer."""
         async with self._lock:
             reply = None
             try:
-                reply = await self._exchange(Consultation(game.rules, role, history, seconds))
+                reply = await self._exchange(Consultation(game.rules, role, history, seconds, played))
             finally:
                 if reply is None:  # a late answer must not be taken for that to the next question
                     self.close()

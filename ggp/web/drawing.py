@@ -29,6 +29,8 @@ def board_json(game: Game) -> dict[str, Any] | None:
                 "rows": [words(label, ".") for label in panel.rows],
                 "shear": panel.shear,
                 "block": panel.block,
+                "lines": panel.lines,
+                "sides": [game.roles[role] for role in panel.sides],
             }
             for panel in board.panels
         ],

@@ -13,16 +13,17 @@ from ggp.game import Game, read_game
 from ggp.gdl.bundled import bundled_games, description
 from ggp.gdl.checks import read_sheet
 from ggp.gdl.findings import Finding, InvalidRulesError
-from ggp.system.files import plain_text
+from ggp.system.files import decode, plain_text
 from ggp.web import page
-from ggp.web.archive import NAME
+from ggp.web.archive import MAX_ROLES, NAME
 from ggp.web.lobby import STRENGTHS, Lineup, Lobby
+from ggp.web.own_rules import OwnRules
 from ggp.web.requests import body_of
 from ggp.web.room import Room
 from ggp.web.room_routes import room_routes
 
 MAX_RULES = 500_000  # characters
-MAX_ROLES, MAX_FINDINGS = 12, 50
+MAX_FINDINGS = 50
 
 
 class _Wish(Struct, forbid_unknown_fields=True):
@@ -30,6 +31,16 @@ class _Wish(Struct, forbid_unknown_fields=True):
     rules: str | None = None
     seats: dict[str, Literal["human", "auto", "random"]] = {}
     strength: str = "strong"
+    name: str = ""  # for the rules
+    edited: str | None = None  # the kept rules that they are a new version of
+
+
+class _AboutRules(Struct):
+    name: str
+
+
+class _Upload(Struct):
+    data: bytes
 
 
 class _AboutRoom(Struct):
@@ -42,10 +53,8 @@ def _load(wish: _Wish) -> tuple[Game | None, list[Finding]]:
         if wish.game not in bundled_games():
             raise UsageError("name a bundled game, or give the rules")
         return Game(read_game(wish.game)), []
-    if len(wish.rules) > MAX_RULES:
-        raise UsageError(f"the rules have {len(wish.rules):,} characters; the limit is {MAX_RULES:,}")
     try:
-        game = Game(dataclasses.replace(read_sheet(plain_text(wish.rules), "pasted rules"), title="pasted rules"))
+        game = Game(dataclasses.replace(read_sheet(plain_text(wish.rules), wish.name), title=wish.name))
     except InvalidRulesError as error:
         return None, error.findings
     findings = check(game)
@@ -60,9 +69,14 @@ def _outline(game: Game) -> dict[str, Any]:
     return {"roles": game.roles, "chance": None if game.sheet.chance is None else game.roles[game.sheet.chance]}
 
 
+def _addresses(name: str, room: Room) -> web.Response:
+    seats = [[role, f"/room/{name}/seat/{token}/"] for token, role in room.seats.items() if token]
+    return web.json_response({"room": name, "address": f"/room/{name}/", "seats": seats})
+
+
 class LobbyRoutes:
-    def __init__(self, lobby: Lobby) -> None:
-        self._lobby = lobby
+    def __init__(self, lobby: Lobby, own_rules: OwnRules) -> None:
+        self._lobby, self._own_rules = lobby, own_rules
         self._loading = asyncio.Lock()  # one at a time, since each check starts a process
         self._games = [
             {"name": name, "description": description(path), **_outline(Game(read_game(name)))}
@@ -71,6 +85,7 @@ class LobbyRoutes:
 
     def routes(self) -> list[web.RouteDef]:
         actions = {"check": self._check, "start": self._start, "stop": self._stop, "delete": self._delete}
+        actions |= {"seats": self._seats, "rules": self._rules, "remove": self._remove, "decode": self._decode}
         return [
             web.get("/", self._page),
             web.get("/lobby", self._contents),
@@ -91,19 +106,45 @@ class LobbyRoutes:
             {"name": name, "running": lobby.is_running(name), "in_use": is_in_use, "matches": matches}
             for name, (matches, is_in_use) in zip(names, listed, strict=True)
         ]
-        return web.json_response({"games": self._games, "strengths": list(STRENGTHS), "rooms": rooms})
+        offers = {"games": self._games, "own": self._own_rules.names(), "strengths": list(STRENGTHS)}
+        return web.json_response(offers | {"rooms": rooms})
+
+    async def _wish(self, request: web.Request) -> _Wish:
+        """Its rules are kept, whether they can be played or not."""
+        wish = await body_of(request, _Wish)
+        if wish.rules is not None:
+            if len(wish.rules) > MAX_RULES:
+                raise UsageError(f"the rules have {len(wish.rules):,} characters; the limit is {MAX_RULES:,}")
+            if not wish.rules.strip():
+                raise UsageError("there are no rules; paste some, or drop a file")
+            wish.name = self._own_rules.keep(wish.name, plain_text(wish.rules), wish.edited)
+        return wish
+
+    async def _rules(self, request: web.Request) -> web.Response:
+        return web.json_response(self._own_rules.read((await body_of(request, _AboutRules)).name))
+
+    async def _remove(self, request: web.Request) -> web.Response:
+        self._own_rules.remove((await body_of(request, _AboutRules)).name)
+        return web.Response(text="ok")
+
+    async def _decode(self, request: web.Request) -> web.Response:
+        """A browser would take every file for UTF-8."""
+        return web.json_response(plain_text(decode((await body_of(request, _Upload)).data)))
+
+    async def _seats(self, request: web.Request) -> web.Response:
+        name = (await body_of(request, _AboutRoom)).room
+        return _addresses(name, await self._open(name))
 
     async def _check(self, request: web.Request) -> web.Response:
-        wish = await body_of(request, _Wish)
+        wish = await self._wish(request)
         async with self._loading:
             game, findings = await asyncio.to_thread(_load, wish)
         shown = sorted(findings, key=lambda finding: finding.severity != "error")[:MAX_FINDINGS]
-        return web.json_response(
-            {"game": game and _outline(game), "findings": list(map(dataclasses.asdict, shown)), "count": len(findings)}
-        )
+        found = {"findings": list(map(dataclasses.asdict, shown)), "count": len(findings)}
+        return web.json_response(found | {"game": game and _outline(game), "name": wish.name})
 
     async def _start(self, request: web.Request) -> web.Response:
-        wish = await body_of(request, _Wish)
+        wish = await self._wish(request)
         if wish.strength not in STRENGTHS:
             raise UsageError(f"the strengths are {', '.join(STRENGTHS)}")
         self._lobby.check_limits()
@@ -116,9 +157,7 @@ class LobbyRoutes:
         specs: list[str] = [
             seats.get(role, "random" if role == game.sheet.chance else "auto") for role in range(len(game.roles))
         ]
-        name, room = self._lobby.new_room(Lineup(game, specs, STRENGTHS[wish.strength]))
-        seat_addresses = [[role, f"/room/{name}/seat/{token}/"] for token, role in room.seats.items() if token]
-        return web.json_response({"address": f"/room/{name}/", "seats": seat_addresses})
+        return _addresses(*self._lobby.new_room(Lineup(game, specs, STRENGTHS[wish.strength])))
 
     async def _stop(self, request: web.Request) -> web.Response:
         await self._lobby.stop((await body_of(request, _AboutRoom)).room)
@@ -129,6 +168,9 @@ class LobbyRoutes:
         return web.Response(text="ok")
 
     async def _room(self, request: web.Request) -> Room:
-        if (room := await self._lobby.room(request.match_info["room"])) is None:
-            raise web.HTTPNotFound(text="no such match")
+        return await self._open(request.match_info["room"])
+
+    async def _open(self, name: str) -> Room:
+        if (room := await self._lobby.room(name)) is None:
+            raise web.HTTPNotFound(text="this match was deleted, or never was")
         return room

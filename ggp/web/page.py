@@ -52,5 +52,5 @@ def export(timelines: Iterable[Timeline]) -> str:
         viewers = timeline.players if timeline.is_hidden else []
         for role in viewers:
             timeline.learn(role)
-        matches.append(timeline.told_to(None, viewers))
+        matches.append(timeline.told_to(None, viewers) | {"rules": timeline.start.rules})
     return document("match", matches)

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import secrets
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,8 +35,9 @@ class Prompt:
 class Room:
     """One person plays at the room's address. Several each get a secret one, and the room's only looks on."""
 
-    def __init__(self, people: Sequence[str], coach: Coach) -> None:
-        self.seats = {("" if len(people) == 1 else secrets.token_urlsafe(12)): role for role in people}
+    def __init__(self, people: Sequence[str], coach: Coach, tokens: Iterable[str] = ()) -> None:
+        tokens = [""] if len(people) == 1 else tokens or [secrets.token_urlsafe(12) for _ in people]
+        self.seats = dict(zip(tokens, people, strict=False))
         self.coach = coach
         self.timelines: list[Timeline] = []
         self.prompts: dict[str, Prompt] = {}
@@ -52,8 +53,9 @@ class Room:
         self._changed = asyncio.Event()
 
     def new_match(self, game: Game) -> Callable[[Entry], None]:
-        timeline = Timeline(game)
+        return self.observer(Timeline(game))
 
+    def observer(self, timeline: Timeline) -> Callable[[Entry], None]:
         def observe(entry: Entry) -> None:
             timeline.observe(entry)
             if isinstance(entry, StartEntry):
@@ -157,6 +159,8 @@ class Room:
             "count": len(self.timelines),
             "number": number,
             "you": role,
+            "results": [own.end_json() for own in self.timelines],
+            "awaited": role in self.prompts,
             "can": {
                 "next": bool(self.on_next) and self.has_say(role),
                 "stop": bool(self.on_stop) and self.has_say(role),

@@ -8,6 +8,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from msgspec import Struct, structs
 
+from ggp.errors import GGPError
 from ggp.records.entries import Entry
 from ggp.records.files import line_of
 from ggp.records.journal import as_json_data
@@ -43,12 +44,12 @@ def _timeline(room: Room, number: int) -> Timeline:
     return room.timelines[number]
 
 
-async def _page(_request: web.Request, _room: Room, _role: str | None) -> web.Response:
-    return web.Response(text=page.document("match"), content_type="text/html")
-
-
 async def _data(request: web.Request, room: Room, role: str | None) -> web.Response:
     return web.json_response(await room.news(role, dict(request.query), request[IS_OWNER]))
+
+
+async def _rules(_request: web.Request, room: Room, _role: str | None) -> web.Response:
+    return web.Response(text=_timeline(room, 0).start.rules)
 
 
 async def _move(request: web.Request, room: Room, role: str | None) -> web.Response:
@@ -64,7 +65,10 @@ async def _hint(request: web.Request, room: Room, role: str | None) -> web.Respo
     _prompt(room, role, (await body_of(request, _AboutPrompt)).question)
     assert role is not None
     timeline = room.timelines[-1]
-    opinion = await room.coach.ask(timeline.game, role, timeline.history(role), HINT_SECONDS)
+    step = len(timeline.frames)
+    if (opinion := timeline.hints.get((role, step))) is None:
+        opinion = await room.coach.ask(timeline.game, role, timeline.history(role), HINT_SECONDS)
+        timeline.hints[role, step] = opinion
     top = sorted(opinion.top, key=lambda option: option.move != opinion.move)[:HINTED_MOVES]
     return web.json_response(structs.replace(opinion, top=top).flat())
 
@@ -121,18 +125,30 @@ def room_routes(base: str, find_room: Callable[[web.Request], Awaitable[Room]]) 
     def seated(handler: SeatHandler) -> Handler:
         async def handle(request: web.Request) -> web.Response:
             room, token = await find_room(request), request.match_info.get("token", "")
-            # Seats are forgotten at a restart. To the owner, their addresses then still show the matches.
+            # Links from before seats were kept still show the owner the matches.
             if token and token not in room.seats and not (room.is_in_lobby and room.timelines and room.on_stop is None):
                 raise web.HTTPNotFound(text="no such seat")
             return await handler(request, room, room.seats.get(token))
 
         return handle
 
-    pages = {"": _page, "data": _data, "match-{number:[0-9]{1,9}}.{kind:html|jsonl}": _export}
+    async def nothing(_request: web.Request, _room: Room, _role: str | None) -> web.Response:
+        return web.Response()
+
+    async def show_page(request: web.Request) -> web.Response:
+        """Also for a match that cannot be had, since the page then says why and leads on."""
+        try:
+            status = (await seated(nothing)(request)).status
+        except (web.HTTPNotFound, GGPError) as error:
+            status = getattr(error, "status", 400)
+        return web.Response(text=page.document("match"), content_type="text/html", status=status)
+
+    pages = {"data": _data, "rules": _rules, "match-{number:[0-9]{1,9}}.{kind:html|jsonl}": _export}
     actions = {"move": _move, "hint": _hint, "review": _review, "next": _next, "stop": _stop}
-    return [
+    prefixes = base, base + "seat/{token}/"
+    return [web.get(prefix, show_page) for prefix in prefixes] + [
         route(prefix + name, seated(handler))
-        for prefix in (base, base + "seat/{token}/")
+        for prefix in prefixes
         for route, handlers in ((web.get, pages), (web.post, actions))
         for name, handler in handlers.items()
     ]

@@ -9,7 +9,7 @@ from ggp.gdl.bundled import opening_comment
 from ggp.history import Step
 from ggp.match.commentary import verdict
 from ggp.reasoner.engine import Facts
-from ggp.records.entries import EndEntry, Entry, Goals, StartEntry, StepEntry, as_json
+from ggp.records.entries import EndEntry, Entry, Goals, MoveReport, StartEntry, StepEntry, as_json
 from ggp.records.files import Record
 from ggp.records.replayer import Replayer
 from ggp.state import facts_of
@@ -34,6 +34,7 @@ class Timeline:
         self.start = StartEntry(game.name, {}, False, "")
         self.end: EndEntry | None = None
         self.reviews: dict[str, dict[str, Any]] = {}  # by role; there are none before the end
+        self.hints: dict[tuple[str, int], MoveReport] = {}  # by role and step
         self._replayer = Replayer(game)
         self.frames = [self._frame(StepEntry({}, {}, [], {}))]  # the first has no step before it
         self._knowledge: dict[str, Knowledge] = {}
@@ -125,7 +126,6 @@ class Timeline:
                 self._frame_json(shown) | {"known": {role: self._known_json(own) for role, own in known.items()}}
             )
         chance = self.game.sheet.chance
-        goals = {role: goal for role, goal in ((self.end and self.end.goals) or {}).items() if role in self.players}
         return {
             "game": self.start.game,
             "about": self._about,
@@ -135,13 +135,19 @@ class Timeline:
             "hidden": self.is_hidden,
             "private": private,
             "board": self._board,
+            "no_board": None if self._board else self.game.board_or_reason,
             "marks": marks_json(self.game, facts),
             "first": first,
             "frames": frames,
-            "end": self.end
-            and {"goals": self.end.goals, "reason": self.end.reason, "verdict": verdict(goals) if goals else None},
+            "end": self.end_json(),
             "reviews": self.reviews,
         }
+
+    def end_json(self) -> dict[str, Any] | None:
+        if self.end is None:
+            return None
+        goals = {role: goal for role, goal in (self.end.goals or {}).items() if role in self.players}
+        return {"goals": self.end.goals, "reason": self.end.reason, "verdict": verdict(goals) if goals else None}
 
     def _frame_json(self, frame: Frame) -> dict[str, Any]:
         return as_json(frame.step) | {

@@ -129,15 +129,14 @@ class RegretSolver:
         )
         return values[0], max(0.0, float((values[1] - values[0])[self._players].sum()) / max(1, len(self._players)))
 
-    def move_values(self, strategy: Array, odds: Array) -> Array:
-        """The expected goal after each move, given its information set; NaN where play never gets."""
+    def move_values(self, strategy: Array, odds: Array) -> tuple[Array, Array]:
+        """The expected goal after each move, NaN where play never gets; and how often the others lead there."""
         plan, scratch, goals, reach = np.ones((4, len(strategy)))
         self.evaluate(strategy, plan)
         _move_gains(self._form, strategy, plan, scratch, goals)
         counting = self._form._replace(payoffs=np.repeat(odds[:, None], self._form.ends.shape[1], axis=1))
         _move_gains(counting, strategy, plan, scratch, reach)
-        values: Array = goals / np.where(reach > 0, reach, np.nan)
-        return values
+        return goals / np.where(reach > 0, reach, np.nan), reach
 
     def run(self, budget: Budget, tolerance: float) -> bool:
         """Whether the exploitability fell below the tolerance."""

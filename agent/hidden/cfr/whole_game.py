@@ -37,6 +37,7 @@ class Profile:
     set_starts: Array
     strategy: Array
     move_values: Array
+    reach: Array  # [sequence]: how often chance and the others lead to it
     moves: Array  # [sequence]: a key of `texts`
     texts: dict[int, str]
 
@@ -45,10 +46,11 @@ class Profile:
         """The two best responses enclose the game's value, so neither strategy can lose more than their gap."""
         return max(2 * self.exploitability, 1e-12) if self.is_constant_sum and not self.has_dead_end else UNBOUNDED
 
-    def policy(self, role: int, history: Sequence[Step]) -> dict[str, tuple[float, float]]:
-        """Each move's probability and value. Empty if the role has no choice there, or the history cannot happen."""
+    def policy(self, role: int, history: Sequence[Step]) -> dict[str, tuple[float, ...]]:
+        """Each move's probability, value and reach. Empty if the role has no choice, or the history cannot happen."""
+        columns = self.strategy, self.move_values, self.reach
         return {
-            self.texts[int(self.moves[sequence])]: (float(self.strategy[sequence]), float(self.move_values[sequence]))
+            self.texts[int(self.moves[sequence])]: tuple(float(own[sequence]) for own in columns)
             for place in np.flatnonzero(self.set_keys == own_recall(role, history)[0, 0, ORDERED])[:1]
             for sequence in range(*self.set_starts[place : place + 2])
         }
@@ -72,7 +74,7 @@ def find_profile(start: Batch, budget: Budget, memory: int) -> Profile:
         labels.set_keys,
         form.set_starts,
         strategy,
-        solver.move_values(strategy, labels.odds),
+        *solver.move_values(strategy, labels.odds),
         labels.moves,
         {move: start.move_text(move) for move in np.unique(labels.moves[1:]).tolist()},
     )
@@ -113,13 +115,19 @@ class WholeGameCFR(Method):
         method = f"{NAME}, {found.rounds:,} rounds over {len(found.set_keys):,} information sets"
         return Valuation(method, dict(enumerate(found.values.tolist())), found.error_bound, found.exploitability)
 
+    def weigh(self, position: Position, move: int, budget: Budget) -> tuple[float, float] | None:
+        """Against the equilibrium that was found. Its error may all lie in a position that is seldom met."""
+        found = self._find(budget, 2.0)
+        _, value, reach = found.policy(position.role, position.history).get(self.start.move_text(move), (0, 0, 0))
+        return (value, found.error_bound / reach) if reach else None
+
     def decide(self, position: Position, budget: Budget, incumbent: Decision | None) -> Iterator[Decision]:
         found, role = self._find(budget.share(self.settings.whole_tree_share), 2.0), position.role
         options = {
             self.start.move_number(role, move): pair for move, pair in found.policy(role, position.history).items()
         }
         if options:
-            policy = {move: odds for move, (odds, _) in options.items() if odds > 0}
-            values = {move: value for move, (_, value) in options.items() if np.isfinite(value)}
+            policy = {move: odds for move, (odds, *_) in options.items() if odds > 0}
+            values = {move: value for move, (_, value, _) in options.items() if np.isfinite(value)}
             value = sum(odds * values[move] for move, odds in policy.items()) if values else None
             yield Decision(NAME, policy, value, values, found.error_bound)

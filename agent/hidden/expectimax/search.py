@@ -5,7 +5,7 @@ end of the game, so width 1 is the guesser's own play, exactly valued, and a sea
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError
 from ggp.errors import DeadEndError, EndlessError, TooLargeError
 from ggp.guarantee import UNBOUNDED
+from ggp.history import Step
 
 NAME = "expectimax over beliefs"
 MAX_PAIRS = 6_000_000  # of a move and a hypothesis, on the way from the root to one belief
@@ -68,6 +69,29 @@ class Expectimax(Method):
             is_provisional=not found.is_exact,
             error_bounds=bounds,
         )
+
+    def weigh(self, position: Position, move: int, budget: Budget) -> tuple[float, float] | None:
+        outcomes = list_outcomes(position.belief, self._role, self._max_pairs, budget)
+        for place in np.flatnonzero(outcomes.moves == move).tolist():
+            history, masses = (
+                (*position.history, Step(self.start.move_text(move))),
+                outcomes.masses[outcomes.parts(place)],
+            )
+            later = [
+                replace(position, belief=outcomes.belief(place, part), history=history)
+                for part in outcomes.parts(place)
+            ]
+            for own in later:  # each gets a value before any gets a better one
+                if (key := belief_key(own.belief)) not in self._known:
+                    self._root_value(own, key, 1, budget)
+            found = [
+                self._search(own, budget.share(1 / (len(later) - n)), persist=False) for n, own in enumerate(later)
+            ]
+            is_exact = all(own.is_exact and not own.is_endless for own in found)
+            return float(
+                outcomes.rewards[place] + masses @ [own.value for own in found]
+            ), 0.0 if is_exact else UNBOUNDED
+        return None
 
     def solve(self, position: Position, budget: Budget) -> Valuation:
         seconds, key, memo = budget.left, ("expectimax failed", belief_key(position.belief)), self.start.memo(budget)

@@ -3,8 +3,9 @@
 import { el, own } from "./dom.js";
 import { measure, neighbour, turned, turnOf } from "./geometry.js";
 import { figure, isBlank, namedPaint, paintIn } from "./hints/words.js";
+import { lessonsOf } from "./review.js";
 import { paintOf, plainPaint, token } from "./sides.js";
-import { factsAt, parts, rolesInView } from "./terms.js";
+import { byNumber, factsAt, parts, rolesInView } from "./terms.js";
 
 const TILE = { fill: "#fffaf0", ink: "#15171c" };
 /** @type {Record<string, Offset>} */
@@ -18,6 +19,15 @@ const wordsOf = (mark) => (mark.words.length > 0 ? mark.words : [parts(mark.fact
 
 /** @param {Mark} mark */
 const describe = (mark) => (mark.note || mark.side ? [parts(mark.fact)[0], ...mark.words] : wordsOf(mark)).join(" ");
+
+/**
+ * Whether it stands for an empty cell, or counts no pieces of a role.
+ * @param {Mark} mark
+ */
+const isNothing = (mark) =>
+  mark.owner === null
+    ? isBlank(wordsOf(mark))
+    : String(mark.words.filter((word) => word !== mark.owner)) === "0" && mark.words.length > 1;
 
 /** @param {Match} match @param {Mark} mark */
 function piece(match, mark) {
@@ -44,7 +54,8 @@ function contents(match, cell, marks, turn) {
     });
   }
   const standing = marks.filter((mark) => !mark.side);
-  const [first] = standing.filter((mark) => !mark.note).sort((a, b) => Number(!a.owner) - Number(!b.owner));
+  const pieces = standing.filter((mark) => !mark.note);
+  const [first] = pieces.sort((a, b) => Number(!a.owner) - Number(!b.owner) || byNumber(b.fact, a.fact));
   const others = standing.filter((mark) => mark !== first);
   const walls = marks.flatMap(({ side }) => (side ? [turned(turn, side)] : []));
   return [
@@ -55,11 +66,12 @@ function contents(match, cell, marks, turn) {
 }
 
 /**
- * Small boards that have no labels along the sides carry their name in a corner, since moves may name them.
+ * Cells and small boards that have no labels along the sides carry their name, since moves may name them.
  * @param {Panel} panel
  * @param {Cell} cell
  */
-function blockName({ block: [width, height], columns }, { x, y, name }) {
+function blockName({ block: [width, height], columns }, { x, y, name, kind }) {
+  if (kind === "spot" || kind === "pit") return el("span.place", { "data-name": name });
   const isCorner = width > 0 && !columns[0] && x % width === 0 && y % height === height - 1;
   return isCorner && el("span.corner", {}, name.split(" ")[0]);
 }
@@ -83,8 +95,7 @@ function byCell({ marks }, facts) {
  * @param {Map<number, Mark[]>} cells
  * @param {number} number
  */
-const visible = (cells, number) =>
-  (cells.get(number) ?? []).filter((mark) => !(mark.filler && mark.owner === null && isBlank(wordsOf(mark))));
+const visible = (cells, number) => (cells.get(number) ?? []).filter((mark) => !(mark.filler && isNothing(mark)));
 
 /** @param {KeyboardEvent} event */
 function moveCursor(event) {
@@ -114,7 +125,8 @@ export function drawBoard(scene, board, picker) {
   const named = rolesInView(scene).flatMap((role) => own(frame.paths, role) ?? []);
   const unsure = new Set(viewer === null ? [] : own(frame.known, viewer)?.unsure);
   const targets = picker?.targets() ?? new Map();
-  const [hinted, picked] = [picker?.hintedCells() ?? [], picker?.picked ?? []];
+  const [played, better] = [0, 1].map((place) => lessonsOf(scene).flatMap(({ cells }) => cells[place]));
+  const [hinted, picked] = [picker?.hintedCells() ?? better, picker?.picked ?? []];
   const isPlaying = you !== null && !match.end;
   const cursor = boardView.cursor >= 0 ? boardView.cursor : ([...targets.keys()][0] ?? -1);
   const turn = turnOf(board, boardView.isFlipped);
@@ -130,7 +142,8 @@ export function drawBoard(scene, board, picker) {
     const text = marks.map(describe).join(", ");
     const hasChanged = text !== visible(before, number).map(describe).join(", ");
     const states = {
-      last: named.length > 0 ? named.includes(number) : hasChanged,
+      last: played.length === 0 && (named.length > 0 ? named.includes(number) : hasChanged),
+      played: played.includes(number),
       picked: picked.includes(number),
       target: marksTargets && targets.get(number) === true,
       hinted: hinted.includes(number),
@@ -141,7 +154,13 @@ export function drawBoard(scene, board, picker) {
     const looks = { ...states, ...shape, dark: (cell.x + cell.y) % 2 === 0, unused: !isUsed };
     const classes = Object.entries(looks).flatMap(([name, holds]) => (holds ? [name] : []));
     const label = `${cell.name}${text ? `: ${text}` : ""}`;
-    const remarks = [states.last && "last move", states.target && "you can move here", states.unsure && "not known"];
+    const remarks = [
+      states.last && "last move",
+      states.played && "the move made",
+      states.hinted && "the agent's move",
+      states.target && "you can move here",
+      states.unsure && "not known",
+    ];
     const attributes = {
       id: `cell-${number}`,
       style,
@@ -168,7 +187,7 @@ export function drawBoard(scene, board, picker) {
   const panels = board.panels.map((panel, place) => {
     const numbers = board.cells.flatMap((cell, number) => (cell.panel === place ? [number] : []));
     const cells = numbers.map((number) => board.cells[number]);
-    const { boxes, labels, width, height, styleOf } = measure(panel, cells, turn);
+    const { boxes, labels, rims, lines, width, height, styleOf } = measure(panel, cells, turn);
     const kind = panel.shear ? "hexagons" : cells.some((cell) => cell.kind === "edge") ? "edges" : "squares";
     return el(
       "figure",
@@ -177,6 +196,15 @@ export function drawBoard(scene, board, picker) {
       el(
         `div.panel.${kind}`,
         {},
+        lines.length > 0 &&
+          el(
+            "svg.joins",
+            { viewBox: `0 0 ${width} ${height}`, "aria-hidden": "true" },
+            lines.map((line) => el("line", line)),
+          ),
+        rims.map(({ role, box }) =>
+          el("span.rim", { style: styleOf(box), title: `a side of ${role}` }, token(match, role, paintOf(match, role))),
+        ),
         labels.map(({ text, box }) => el("span.axis", { style: styleOf(box), "aria-hidden": "true" }, text)),
         numbers.map((number, index) => drawCell(number, boxes[index], styleOf(boxes[index]))),
       ),

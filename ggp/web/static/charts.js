@@ -6,6 +6,12 @@ import { counted, horizon, plain, rolesInView } from "./terms.js";
 
 const [PLOT_LEFT, PLOT_WIDTH] = [42, 300];
 const DASHES = ["none", "6 3", "2 3", "8 3 2 3"];
+/** @type {[number, string][]} */
+const GOAL_TICKS = [
+  [0, "0"],
+  [0.5, "50"],
+  [1, "100"],
+];
 
 /** @param {Valued} valued */
 function promise({ guarantee, error_bound }) {
@@ -39,19 +45,19 @@ export function drawThought(title, thought, played) {
  * @param {Scene} scene
  * @param {(step: number) => void} goTo
  * @param {string} title
- * @param {"value" | "possibilities"} field
+ * @param {(role: string, step: number) => number | null | undefined} valueAt
  * @param {(value: number) => number} height  From 0 to 1.
  * @param {[number, string][]} ticks  Heights with their labels.
  */
-function drawPlot(scene, goTo, title, field, height, ticks) {
+function drawPlot(scene, goTo, title, valueAt, height, ticks) {
   const { match, step } = scene;
   const frames = match.frames.slice(0, horizon(scene) + 1);
   const steps = Math.max(1, frames.length - 1);
   const x = (/** @type {number} */ place) => PLOT_LEFT + (PLOT_WIDTH * place) / steps;
   const y = (/** @type {number} */ share) => 90 - 82 * share;
   const lines = rolesInView(scene).flatMap((role) => {
-    const points = frames.flatMap((frame, place) => {
-      const value = own(frame.thoughts, role)?.[field];
+    const points = frames.flatMap((_, place) => {
+      const value = valueAt(role, place);
       return typeof value === "number" ? [{ place, cx: x(place), cy: y(height(value)) }] : [];
     });
     return points.length > 0 ? [{ role, points }] : [];
@@ -97,13 +103,20 @@ export function drawCharts(scene, goTo) {
     .flatMap((frame) => rolesInView(scene).map((role) => own(frame.thoughts, role)?.possibilities ?? 1))
     .reduce((a, b) => Math.max(a, b), 2);
   const logarithmic = (/** @type {number} */ count) => Math.log(Math.max(count, 1)) / Math.log(most);
+  const { frames, reviews, end } = scene.match;
+  /** @param {"value" | "possibilities"} field @returns {(role: string, step: number) => number | null | undefined} */
+  const thought = (field) => (role, step) => own(frames[step].thoughts, role)?.[field];
+  /** @param {string} role @param {number} step */
+  const reviewed = (role, step) => {
+    const review = own(reviews, role);
+    if (review && step === frames.length - 1) return own(end?.goals, role);
+    return review?.found.find((found) => found.step === step + 1)?.value;
+  };
+  const share = (/** @type {number} */ goal) => Math.max(0, Math.min(goal, 100)) / 100;
   return [
-    drawPlot(scene, goTo, "Expected goal", "value", (goal) => Math.max(0, Math.min(goal, 100)) / 100, [
-      [0, "0"],
-      [0.5, "50"],
-      [1, "100"],
-    ]),
-    drawPlot(scene, goTo, "Remaining possibilities (log scale)", "possibilities", logarithmic, [
+    drawPlot(scene, goTo, "Expected goal, by the review", reviewed, share, GOAL_TICKS),
+    drawPlot(scene, goTo, "Expected goal", thought("value"), share, GOAL_TICKS),
+    drawPlot(scene, goTo, "Remaining possibilities (log scale)", thought("possibilities"), logarithmic, [
       [0, "1"],
       [1, most.toLocaleString("en", { notation: "compact" })],
     ]),

@@ -3,7 +3,7 @@
 export class Feed {
   /**
    * @param {() => { match: number | null, view: string | null }} wanted
-   * @param {(news: News | null) => void} deliver  Gets null while the server does not answer.
+   * @param {(news: News | string) => void} deliver  Gets the reason while there is no news.
    */
   constructor(wanted, deliver) {
     this.wanted = wanted;
@@ -24,11 +24,11 @@ export class Feed {
     for (;;) {
       this.polling = new AbortController();
       const { signal } = this.polling;
-      const news = await this.ask(signal).catch(() => null);
+      const news = await this.ask(signal).catch(() => "The server is gone.");
       if (signal.aborted) continue;
-      if (news === null) {
+      if (typeof news === "string") {
         this.version = "";
-        this.deliver(null);
+        this.deliver(news);
         await new Promise((resume) => setTimeout(resume, 2000));
       } else if (news.version !== this.version) {
         this.version = news.version;
@@ -37,7 +37,7 @@ export class Feed {
     }
   }
 
-  /** @param {AbortSignal} signal @returns {Promise<News>} */
+  /** @param {AbortSignal} signal @returns {Promise<News | string>} */
   async ask(signal) {
     const { match, view } = this.wanted();
     const query = new URLSearchParams({
@@ -47,7 +47,8 @@ export class Feed {
       edition: this.news?.edition ?? "",
       since: String(this.news?.match?.frames.length ?? 0),
     });
-    return (await fetch(`data?${query}`, { signal })).json();
+    const reply = await fetch(`data?${query}`, { signal });
+    return reply.ok ? reply.json() : `This match cannot be shown: ${await reply.text()}.`;
   }
 
   /** @param {News} news */

@@ -1,7 +1,6 @@
 // Where the cells and labels of a board lie on the screen.
 
-import { own } from "./dom.js";
-import { COMPASS } from "./hints/words.js";
+import { bearing } from "./hints/words.js";
 
 /** @typedef {[number, number, number, number]} Turn  A matrix, row by row. */
 /** @typedef {{ x: number, y: number, width: number, height: number }} Box  By its middle, with y upwards. */
@@ -10,6 +9,7 @@ const ROW_OF_HEXAGONS = Math.sqrt(3) / 2;
 const BLOCK_GAP = 0.14;
 const EDGE = 0.34;
 const LABEL = 0.55;
+const RIM = 0.4;
 /** @type {Turn[]} */
 const TURNS = [1, -1].flatMap((right) =>
   [1, -1].flatMap((up) => [/** @type {Turn} */ ([right, 0, 0, up]), /** @type {Turn} */ ([0, right, up, 0])]),
@@ -19,19 +19,20 @@ const TURNS = [1, -1].flatMap((right) =>
 export const turned = ([a, b, c, d], [x, y]) => [a * x + b * y, c * x + d * y];
 
 /**
- * Turns a board so that a move which says "north" goes up. Flipped, it is seen from the other side.
+ * Turns a board so that a move or a relation which says "north" goes up. Flipped, it is seen from the other side.
  * @param {Board} board
  * @param {boolean} isFlipped
  * @returns {Turn}
  */
 export function turnOf(board, isFlipped) {
   /** @param {Turn} turn */
-  const agrees = (turn) =>
-    board.directions.every(([word, offset]) => {
-      const meant = own(COMPASS, word);
-      return !meant || turned(turn, offset).every((step, axis) => step === meant[axis]);
-    });
-  const [a, b, c, d] = (board.panels.some((panel) => panel.shear) ? undefined : TURNS.find(agrees)) ?? TURNS[0];
+  const agreement = (turn) =>
+    board.directions.filter(
+      ([word, offset]) => String(turned(turn, offset).map((step) => step + 0)) === String(bearing(word)),
+    ).length;
+  // Hexagons are drawn with a point upwards, so they are only mirrored.
+  const turns = TURNS.filter(([across]) => across || !board.panels.some((panel) => panel.shear));
+  const [a, b, c, d] = turns.reduce((best, turn) => (agreement(turn) > agreement(best) ? turn : best));
   return isFlipped ? [-a, -b, -c, -d] : [a, b, c, d];
 }
 
@@ -58,13 +59,22 @@ export function measure(panel, cells, turn) {
     if (kind === "edge") return x % 1 ? [1 - EDGE, EDGE] : [EDGE, 1 - EDGE];
     return hasEdges ? [1 - EDGE, 1 - EDGE] : [1, panel.shear ? 1 / ROW_OF_HEXAGONS : 1];
   };
-  const outside = -(hasEdges ? EDGE + LABEL : 1 + LABEL) / 2 - (panel.shear ? 0.15 : 0);
+  const outside = -(hasEdges ? EDGE + LABEL : 1 + LABEL) / 2 - (panel.shear ? 0.15 : 0) - (panel.sides[0] ? RIM : 0);
   const labels = [
     ...panel.columns.map((text, x) => ({ text, box: box(x, outside, [0.9, LABEL]) })),
     ...panel.rows.map((text, y) => ({ text, box: box(outside, y, [LABEL, 0.8]) })),
   ].filter(({ text }) => text);
   const boxes = cells.map((cell) => box(cell.x, cell.y, sizeOf(cell)));
-  const all = [...boxes, ...labels.map((label) => label.box)];
+  const ends = (/** @type {string[]} */ line) => [-0.5 - RIM / 1.5, line.length - 0.5 + RIM / 1.5];
+  const rims = panel.sides.flatMap((role, axis) =>
+    ends(axis ? panel.rows : panel.columns).flatMap((end) =>
+      (axis ? panel.columns : panel.rows).map((_, place) => ({
+        role,
+        box: axis ? box(place, end, [RIM, RIM]) : box(end, place, [RIM, RIM]),
+      })),
+    ),
+  );
+  const all = [...boxes, ...[...labels, ...rims].map((label) => label.box)];
   const left = Math.min(...all.map(({ x, width }) => x - width / 2));
   const top = Math.max(...all.map(({ y, height }) => y + height / 2));
   const width = Math.max(...all.map(({ x, width }) => x + width / 2)) - left;
@@ -76,7 +86,11 @@ export function measure(panel, cells, turn) {
     width: `${(100 * box.width) / width}%`,
     height: `${(100 * box.height) / height}%`,
   });
-  return { boxes, labels, width, height, styleOf };
+  const lines = panel.lines.map(([x, y, toX, toY]) => {
+    const [from, to] = [box(x, y, [0, 0]), box(toX, toY, [0, 0])];
+    return { x1: from.x - left, y1: top - from.y, x2: to.x - left, y2: top - to.y };
+  });
+  return { boxes, labels, rims, lines, width, height, styleOf };
 }
 
 /**

@@ -1,22 +1,27 @@
 // The lobby: picks a game, seats and a strength, and lists past matches.
 
 import { announce, byId, el, fill, hideToken, own, post, reasonOf, show } from "./dom.js";
+import { nameBox, numberLines, readDraft, rulesBox, showPlace, textOf, writeDraft } from "./editor.js";
 import { badge } from "./sides.js";
 import { counted } from "./terms.js";
 
 const PASTED = "";
+const OWN = "/"; // starts the value of a kept game, and the name of no other
 const SEAT_NAMES = { human: "a person", auto: "the agent", random: "random moves" };
 const form = /** @type {HTMLFormElement} */ (byId("setup"));
-const rulesBox = /** @type {HTMLTextAreaElement} */ (byId("rules"));
 const lobby = {
   /** @type {Contents["games"]} */ games: [],
   /** @type {Outline | null} */ outline: null,
+  /** @type {string[]} */ own: [],
+  /** @type {string | null} The kept rules that the editor holds a version of. */ edited: null,
   listed: "",
 };
 
 /** @param {string} name */
 const field = (name) => String(new FormData(form).get(name) ?? "");
-const chosenGame = () => (field("game") === PASTED ? { rules: rulesBox.value } : { game: field("game") });
+const bundled = () => lobby.games.find(({ name }) => name === field("game"));
+const ownRules = () => ({ rules: rulesBox.value, name: nameBox.value, edited: lobby.edited });
+const chosenGame = () => (bundled() ? { game: field("game") } : ownRules());
 
 /**
  * Says why the work failed, if it does.
@@ -40,24 +45,72 @@ function drawSeats(outline) {
     const label = el("label", { for: `seat ${place}` }, badge(outline, role), role);
     return [label, el("select", { id: `seat ${place}`, name: `seat ${place}` }, options)];
   });
-  fill(byId("seats"), seats ?? el("p.soft", {}, "Check the rules to see their roles."));
+  const chance = `${outline?.chance} is chance. To set the secret, deal or roll yourself, seat a person there.`;
+  fill(
+    byId("seats"),
+    seats ?? el("p.soft", {}, "Check the rules to see their roles."),
+    outline?.chance && el("p.soft", {}, chance),
+  );
   byId("start").hidden = outline === null;
 }
 
-function pickGame() {
-  const game = lobby.games.find(({ name }) => name === field("game"));
-  byId("pasting").hidden = Boolean(game);
+/** Findings are of the text that was checked, so they go when that changes. */
+function onChange() {
+  byId("pasting").hidden = Boolean(bundled());
+  byId("remove").hidden = !field("game").startsWith(OWN);
   fill(byId("findings"));
-  drawSeats(game ?? null);
+  drawSeats(bundled() ?? null);
+  numberLines();
+  writeDraft({ ...ownRules(), game: field("game") });
+}
+
+/** @param {string} rules @param {string} name @param {string | null} edited */
+function edit(rules, name, edited) {
+  [rulesBox.value, nameBox.value, lobby.edited] = [rules, name, edited];
+  drawGames(edited === null ? PASTED : OWN + edited);
+  onChange();
+}
+
+/** Keeps what was typed, before other rules take its place. */
+async function keepTyped() {
+  const { edited } = lobby;
+  const kept =
+    edited !== null && lobby.own.includes(edited) ? await (await post("rules", { name: edited })).json() : "";
+  if (!rulesBox.value.trim() || rulesBox.value === kept) return;
+  await post("check", { ...ownRules(), edited: null });
+  await loadContents();
+}
+
+async function pickGame() {
+  const value = field("game");
+  const name = value.startsWith(OWN) ? value.slice(OWN.length) : null;
+  if (bundled() || name === lobby.edited) onChange();
+  else {
+    await keepTyped();
+    edit(name === null ? "" : await (await post("rules", { name })).json(), name ?? "", name);
+  }
+  if (name !== null) await checkRules();
+}
+
+/** @param {File | undefined} file */
+async function openFile(file) {
+  if (!file) return;
+  const rules = await textOf(file);
+  await keepTyped();
+  edit(rules, file.name.replace(/\.\w+$/, ""), null);
+  await checkRules();
+}
+
+async function removeRules() {
+  if (!confirm(`Remove the rules of ${lobby.edited}? Its matches stay.`)) return;
+  await post("remove", { name: lobby.edited });
+  await loadContents();
+  edit("", "", null);
 }
 
 /** @param {Checked["findings"][number]} finding */
 function drawFinding({ line, column, severity, message, text }) {
-  const onclick = () => {
-    const start = rulesBox.value.split("\n", line - 1).reduce((sum, { length }) => sum + length + 1, column - 1);
-    rulesBox.focus();
-    rulesBox.setSelectionRange(start, start + 1);
-  };
+  const onclick = () => showPlace(line, column);
   const place = el("button", { type: "button", onclick }, `line ${line}`);
   const kind = el(severity === "error" ? "strong.fault" : "strong", {}, ` ${severity}: `);
   return el("li", {}, place, kind, message, text && el("code.quoted", {}, text));
@@ -68,10 +121,16 @@ async function checkRules() {
   fill(byId("findings"), el("p", {}, "Checking…"));
   try {
     /** @type {Checked} */
-    const { game, findings, count } = await (await post("check", { rules: value })).json();
-    if (value !== rulesBox.value || field("game") !== PASTED) return fill(byId("findings"));
+    const { game, findings, count, name } = await (await post("check", ownRules())).json();
+    await loadContents();
+    if (value !== rulesBox.value || bundled()) return fill(byId("findings"));
+    if (name !== lobby.edited || name !== nameBox.value) edit(value, name, name);
     const verdict = `${game ? "The rules can be played" : "The rules cannot be played"}: ${counted(count, "finding")}.`;
-    fill(byId("findings"), el("p", {}, verdict), count > 0 && el("ul", {}, findings.map(drawFinding)));
+    fill(
+      byId("findings"),
+      el("p", {}, verdict, el("span.soft", {}, ` They are kept as ${name}.`)),
+      count > 0 && el("ul", {}, findings.map(drawFinding)),
+    );
     drawSeats(game);
   } catch (error) {
     fill(byId("findings"));
@@ -79,18 +138,28 @@ async function checkRules() {
   }
 }
 
+/** @param {Seating} seating */
+function drawLinks({ room, address, seats }) {
+  const links = seats.map(([role, href]) => el("a.button", { href, target: "_blank" }, `Play as ${role}`));
+  const advice = "Each person opens a page of their own.";
+  show("links", el("p", {}, advice), el("div.row", {}, links, el("a.button", { href: address }, "Watch")));
+  byId("links").scrollIntoView({ block: "nearest" });
+  writeDraft({ room });
+}
+
+/** @param {string} room */
+const showLinks = async (room) => drawLinks(await (await post("seats", { room })).json());
+
 async function startMatch() {
   const roles = lobby.outline?.roles;
   if (!roles || byId("start").ariaDisabled === "true") return;
   const seats = Object.fromEntries(roles.map((role, place) => [role, field(`seat ${place}`)]));
   byId("start").ariaDisabled = "true";
   try {
-    /** @type {{ address: string, seats: [string, string][] }} */
+    /** @type {Seating} */
     const room = await (await post("start", { ...chosenGame(), seats, strength: field("strength") })).json();
     if (room.seats.length === 0) return location.assign(room.address);
-    const links = room.seats.map(([role, href]) => el("a.button", { href, target: "_blank" }, `Play as ${role}`));
-    const advice = "Each person opens a page of their own. These links are shown only now.";
-    show("links", el("p", {}, advice), el("div.row", {}, links, el("a.button", { href: room.address }, "Watch")));
+    drawLinks(room);
     await loadContents();
   } finally {
     byId("start").ariaDisabled = "false";
@@ -109,11 +178,22 @@ function drawRoom({ name, running, in_use, matches }) {
   const results = matches.map(({ result }, place) =>
     isElsewhere
       ? el("span.soft", {}, result ?? "being played in another lobby")
-      : el("a", { href: `room/${name}/#match=${place + 1}` }, result ?? "Go to the match"),
+      : el(
+          "a",
+          { href: `room/${name}/#match=${place + 1}` },
+          result ?? (running ? "Go to the match" : "Go on with the match"),
+        ),
   );
   const act = (/** @type {string} */ address) => trying(() => post(address, { room: name }).then(loadContents));
   const remove = () => confirm(`Delete the record of ${title}?`) && act("delete");
-  const [label, onclick] = running ? ["Stop", () => act("stop")] : ["Delete", remove];
+  const stop = () => confirm(`Stop this match of ${title} for good?`) && act("stop");
+  const isShared = Object.values(first?.players ?? {}).filter((spec) => spec === "human").length > 1;
+  /** @param {string} label @param {() => unknown} onclick */
+  const button = (label, onclick) => el("button", { onclick, "aria-label": `${label} ${title} of ${when}` }, label);
+  const buttons = [
+    isShared && button("Seat links", () => trying(() => showLinks(name).then(loadContents))),
+    running ? button("Stop", stop) : button("Delete", remove),
+  ];
   return el(
     "li",
     {},
@@ -126,7 +206,7 @@ function drawRoom({ name, running, in_use, matches }) {
       el("div.soft", {}, players.join(", ")),
       el("div.row", {}, results),
     ),
-    !isElsewhere && el("button", { onclick, "aria-label": `${label} ${title} of ${when}` }, label),
+    !isElsewhere && el("div.row", {}, buttons),
   );
 }
 
@@ -134,6 +214,7 @@ async function loadContents() {
   /** @type {Contents} */
   const contents = await (await fetch("lobby")).json();
   const { rooms } = contents;
+  lobby.own = contents.own;
   // Drawing the same list anew would swallow the click that brought the window forward.
   if (lobby.listed === JSON.stringify(rooms)) return contents;
   lobby.listed = JSON.stringify(rooms);
@@ -151,31 +232,55 @@ const choice = (name, value, isChosen, ...label) =>
     el("span", {}, label),
   );
 
-async function openLobby() {
-  const { games, strengths } = await loadContents();
-  lobby.games = games;
+/** @param {string} chosen */
+function drawGames(chosen) {
   const offers = [
-    ...games.map(({ name, description }) => [name, name, description.replace(/^[^:]*: /, "")]),
-    [PASTED, "Your own rules", "paste a game in GDL or GDL-II."],
+    ...lobby.games.map(({ name, description }) => [name, name, description.replace(/^[^:]*: /, "")]),
+    ...lobby.own.map((name) => [OWN + name, name, "your game."]),
+    [PASTED, "Your own rules", "paste a game in GDL or GDL-II, or drop a file."],
   ];
-  const cards = offers.map(([value, name, text], place) =>
-    choice("game", value, place === 0, el("strong", {}, name), el("span.soft", {}, text)),
+  const checked = offers.some(([value]) => value === chosen) ? chosen : PASTED;
+  const hadFocus = byId("games").contains(document.activeElement);
+  const cards = offers.map(([value, name, text]) =>
+    choice("game", value, value === checked, el("strong", {}, name), el("span.soft", {}, text)),
   );
   fill(byId("games"), cards);
+  if (hadFocus) /** @type {HTMLElement} */ (byId("games").querySelector(":checked")).focus();
+}
+
+async function openLobby() {
+  const [{ games, strengths, rooms }, draft] = [await loadContents(), readDraft()];
+  lobby.games = games;
+  lobby.edited = lobby.own.find((name) => name === draft.edited) ?? null;
+  [rulesBox.value, nameBox.value] = [draft.rules ?? "", draft.name ?? ""];
+  drawGames(draft.game ?? games[0].name);
   fill(
     byId("strengths"),
     strengths.map((name, place) => choice("strength", name, place === 1, name)),
   );
-  pickGame();
+  onChange();
+  if (draft.room && rooms.some(({ name, running }) => name === draft.room && running)) await showLinks(draft.room);
 }
 
-byId("games").addEventListener("change", pickGame);
+byId("games").addEventListener("change", () => trying(pickGame));
 byId("check").addEventListener("click", () => trying(checkRules));
-rulesBox.addEventListener("input", () => drawSeats(null));
+byId("remove").addEventListener("click", () => trying(removeRules));
+byId("file").addEventListener("change", (event) => {
+  const input = /** @type {HTMLInputElement} */ (event.target);
+  trying(() => openFile(input.files?.[0])).then(() => Object.assign(input, { value: "" }));
+});
+document.addEventListener("dragover", (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault());
+document.addEventListener("drop", (event) => {
+  const file = event.dataTransfer?.files[0];
+  if (file) event.preventDefault();
+  trying(() => openFile(file));
+});
+rulesBox.addEventListener("input", onChange);
+nameBox.addEventListener("input", () => writeDraft(ownRules()));
 form.addEventListener("submit", (event) => {
   event.preventDefault();
   trying(startMatch);
 });
-window.addEventListener("focus", () => trying(loadContents));
+for (const kind of ["focus", "pageshow"]) window.addEventListener(kind, () => trying(loadContents));
 hideToken();
 trying(openLobby);

@@ -7,8 +7,10 @@ import { Feed } from "./feed.js";
 import { keepingFocus, watchInput } from "./focus.js";
 import { Picker } from "./picker.js";
 import { readPlace, writePlace } from "./place.js";
-import { drawReviews } from "./review.js";
+import { drawLessons, drawReviews } from "./review.js";
+import { drawSeries } from "./series.js";
 import { drawState } from "./state.js";
+import { holdHeights, readingPlace, scrollSteps } from "./steady.js";
 import { drawPlayers, drawSteps, lapse, turnInWords } from "./story.js";
 import { rolesInView } from "./terms.js";
 
@@ -22,9 +24,10 @@ const shown = {
   /** @type {Picker | null} */ picker: null,
   place: readPlace(),
   trouble: "",
-  isGone: false,
+  absence: "", // why there is no news
   isGoingOn: false, // to a match that may not have started yet
   autoplay: 0,
+  isLeading: true, // the person has asked for a step, so the list of steps goes there
 };
 const feed = new Feed(
   () => ({ match: shown.place.match, view: shown.news?.match ? viewerOf(shown.news.match) : null }),
@@ -51,13 +54,14 @@ function viewerOf(match) {
 const lastStep = () => (shown.news?.match?.frames.length ?? 1) - 1;
 const shownStep = () => Math.min(shown.place.step ?? (exported ? 0 : Number.POSITIVE_INFINITY), lastStep());
 
-/** @param {News | null} news */
+/** @param {News | string} news */
 function receive(news) {
-  shown.isGone = news === null;
-  if (news) {
+  shown.absence = typeof news === "string" ? news : "";
+  if (typeof news !== "string") {
     const { match, question } = news;
     if (question?.number !== shown.picker?.number) {
-      shown.picker = question && new Picker(question, sendMove, draw);
+      const made = match?.frames.flatMap((frame) => own(frame.moves, news.you ?? "") ?? []) ?? [];
+      shown.picker = question && new Picker(question, made, sendMove, draw);
     }
     shown.news = news;
     shown.marks = new Map(match?.marks.map((mark) => [mark.fact, mark]));
@@ -75,8 +79,8 @@ function arrive() {
   if (exported) {
     const number = Math.min(shown.place.match ?? 0, exported.length - 1);
     const can = { next: false, stop: false, leave: false };
-    const count = exported.length;
-    receive({ version: "", edition: "", count, number, you: null, can, match: exported[number], question: null });
+    const series = { count: exported.length, results: exported.map(({ end }) => end), awaited: false };
+    receive({ version: "", edition: "", ...series, number, you: null, can, match: exported[number], question: null });
   } else {
     feed.refresh();
     draw();
@@ -87,12 +91,14 @@ function arrive() {
 function visit(change) {
   if (change.match !== undefined && change.match !== shown.place.match) setAutoplay(false);
   Object.assign(shown.place, change);
+  shown.isLeading = true;
   arrive();
 }
 
 /** @param {number} step */
 function goTo(step, byHand = true) {
   if (byHand || step >= lastStep()) setAutoplay(false);
+  shown.isLeading ||= byHand;
   const isFollowing = step >= lastStep() && !exported && !shown.news?.match?.end;
   shown.place.step = isFollowing ? null : Math.max(0, Math.min(step, lastStep()));
   draw();
@@ -156,8 +162,8 @@ function drawQuestion(picker, hasBoard) {
   const cancel = el("button", { id: "cancel", onclick: () => picker.pick([]) }, "Cancel");
   const canHint = shown.news?.you !== shown.news?.match?.chance;
   return [
-    picker.draw(hasBoard),
     el("div.row.aside", {}, canHint && ask, picker.picked.length > 0 && cancel, el("span", { id: "clock" })),
+    picker.draw(hasBoard),
     hint && hint !== "asked" && el("div", { id: "advice" }, drawThought("The agent would play", hint, hint.move)),
   ];
 }
@@ -184,11 +190,12 @@ function drawActions(news, match) {
 /** @param {News} news @param {Scene} scene */
 function drawHeader(news, scene) {
   const { match } = scene;
-  document.title = `${match.game} · ggp-agent`;
+  document.title = `${news.awaited ? "Your move · " : ""}${match.game} · ggp-agent`;
   fill(byId("title"), match.game);
   show("about", match.about);
+  if (match.rules) announce("rules", match.rules);
   const status = match.end ? "finished" : exported ? "the record stops before the end" : "live";
-  fill(byId("status"), shown.isGone && !match.end ? "the server is gone" : status);
+  fill(byId("status"), shown.absence && !match.end ? "not connected" : status);
   fill(byId("players"), drawPlayers(scene));
   const menu = /** @type {HTMLSelectElement} */ (byId("matches"));
   if (menu.length !== news.count) {
@@ -202,7 +209,7 @@ function drawHeader(news, scene) {
 
 /** @param {Scene} scene */
 function drawViews({ match, viewer }) {
-  const views = (match.hidden ? viewsOf(match) : []).map((view, place) =>
+  const views = (match.hidden && match.private?.length !== 0 ? viewsOf(match) : []).map((view, place) =>
     el(
       "button",
       { id: `view ${place}`, "aria-pressed": view === viewer, onclick: () => visit({ view }) },
@@ -233,8 +240,9 @@ function drawClock() {
 function draw() {
   const { news, marks } = shown;
   const match = news?.match;
-  byId("lobby").hidden = !news?.can.leave;
-  if (!match) return announce("turn", shown.isGone ? "The server is gone." : "The match is about to start.");
+  byId("lobby").hidden = !(news ? news.can.leave : shown.absence && location.pathname.startsWith("/room/"));
+  document.body.classList.toggle("empty", !match);
+  if (!match) return announce("turn", shown.absence || "The match is about to start.");
   const step = shownStep();
   const scene = { match, marks, step, viewer: viewerOf(match), you: news.you };
   const frame = match.frames[step];
@@ -245,19 +253,27 @@ function draw() {
   );
   const review = (/** @type {string} */ role) => act("review", { match: news.number, role }, "There is no review");
   const back = el("button.primary", { id: "return", onclick: () => goTo(lastStep()) }, "It is your move");
+  const idle = news.you !== null && !match.end && el("p.soft", {}, "It is not your move.");
+  const reading = shown.isLeading ? null : readingPlace();
   keepingFocus(() => {
     drawHeader(news, scene);
-    announce("turn", shown.isGone && !match.end ? "The server is gone." : turnInWords(scene, picker !== null));
-    announce("trouble", shown.trouble || lapse(scene));
+    announce("turn", (!match.end && shown.absence) || turnInWords(scene, picker !== null));
+    announce("trouble", shown.trouble || (match.end && shown.absence) || lapse(scene));
+    announce("summons", news.awaited && !news.question ? `Match ${news.count} has begun, and awaits your move.` : "");
     show("views", drawViews(scene));
     fill(byId("state"), drawState(scene, picker));
     show(
       "question",
-      picker ? drawQuestion(picker, byId("state").querySelector(".board") !== null) : shown.picker && back,
+      picker ? drawQuestion(picker, byId("state").querySelector(".board") !== null) : shown.picker ? back : idle,
+    );
+    show("lessons", drawLessons(scene));
+    show(
+      "series",
+      drawSeries(news, match, (number) => visit({ match: number, step: null })),
     );
     show("actions", drawActions(news, match));
     show("review", drawReviews(scene, exported ? null : review, goTo));
-    fill(byId("step"), drawSteps(scene, goTo));
+    fill(byId("step"), drawSteps(scene, goTo, reading?.step));
     show(
       "thoughts",
       thinkers.map((role) =>
@@ -268,9 +284,9 @@ function draw() {
     drawFooter(step);
     drawClock();
   });
-  const current = /** @type {HTMLElement | null} */ (byId("step").querySelector("[aria-current]"));
-  const room = Math.max(0, 0.7 * byId("step").clientHeight - (current?.offsetHeight ?? 0));
-  byId("step").scrollTop = (current?.offsetTop ?? 0) - room;
+  holdHeights(news.number);
+  scrollSteps(reading);
+  shown.isLeading = false;
   writePlace(shown.place);
 }
 
@@ -283,6 +299,9 @@ const numberIn = (event) => Number(/** @type {HTMLInputElement} */ (event.target
 for (const [id, target] of Object.entries(STEP_TARGETS)) byId(id).addEventListener("click", () => goTo(target()));
 byId("slider").addEventListener("input", (event) => goTo(numberIn(event)));
 byId("matches").addEventListener("change", (event) => visit({ match: numberIn(event), step: null }));
+byId("sheet").addEventListener("toggle", async () => {
+  if (!exported) announce("rules", await fetch("rules").then((reply) => reply.text(), reasonOf));
+});
 byId("autoplay").addEventListener("click", () => {
   const isStarting = shown.autoplay === 0;
   if (isStarting && shownStep() === lastStep()) shown.place.step = 0;

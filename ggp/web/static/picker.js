@@ -12,13 +12,17 @@ const MAX_BUTTONS = 24;
  */
 const isRepeat = (event) => event.detail > 1;
 
+/** @param {string[]} words */
+const kindOf = (words) => `${words[0]} ${words.length}`;
+
 export class Picker {
   /**
    * @param {Question} question
+   * @param {string[]} made  The person's earlier moves.
    * @param {(move: string) => void} send
    * @param {() => void} redraw
    */
-  constructor(question, send, redraw) {
+  constructor(question, made, send, redraw) {
     this.number = question.number;
     this.legal = question.legal;
     this.deadline = question.seconds === null ? null : Date.now() + 1000 * question.seconds;
@@ -27,8 +31,8 @@ export class Picker {
     this.redraw = redraw;
     /** @type {number[]} The cells clicked so far. */
     this.picked = [];
-    /** @type {Map<string, string[]>} For each kind of move, the arguments selected. */
-    this.chosen = new Map();
+    /** @type {Map<string, string[]>} For each kind of move, the arguments selected; at first, those last played. */
+    this.chosen = new Map(made.map(parts).map((words) => [kindOf(words), words.slice(1)]));
     /** @type {Thought | "asked" | null} */
     this.hint = null;
     this.isSent = false;
@@ -120,8 +124,7 @@ export class Picker {
     /** @type {Map<string, string[]>} */
     const kinds = new Map();
     for (const move of [...moves].sort(byNumber)) {
-      const words = parts(move);
-      const kind = `${words[0]} ${words.length}`;
+      const kind = kindOf(parts(move));
       kinds.get(kind)?.push(move) ?? kinds.set(kind, [move]);
     }
     const isMany = (/** @type {string[]} */ own) => own.length > MAX_BUTTONS && own[0].startsWith("(");

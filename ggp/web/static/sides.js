@@ -13,13 +13,18 @@ const OUTLINES = [
   "M50 6l40 34v50H10V40z",
 ];
 const NEUTRAL = { fill: "#5b6270", ink: "#ffffff" };
+// Middle tones, so that none is taken for black or white.
 const MUTED = [
-  NEUTRAL,
-  { fill: "#d5dae3", ink: "#15171c" },
-  { fill: "#6b4f36", ink: "#ffffff" },
-  { fill: "#b9cfae", ink: "#15171c" },
-  { fill: "#4a4168", ink: "#ffffff" },
+  { fill: "#b08d57", ink: "#15171c" },
+  { fill: "#8fae84", ink: "#15171c" },
+  { fill: "#a79ac4", ink: "#15171c" },
+  { fill: "#8fa9b8", ink: "#15171c" },
+  { fill: "#c4958f", ink: "#15171c" },
 ];
+const BLOCK = "M4 4h92v92H4z";
+const LABEL_ROOM = [70, 70, 66, 56, 66, 70]; // the width within each outline
+const ruler = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
+ruler.font = "600 100px system-ui, sans-serif";
 
 /**
  * For a thing that is nobody's. It goes by the word, so that different things seldom look alike.
@@ -48,9 +53,9 @@ export const placeOf = ({ roles, chance }, role) => roles.filter((other) => othe
  */
 export function token(game, role, paint, label = "") {
   const place = role === null ? -1 : placeOf(game, role);
-  const outline = place < 0 ? "M4 4h92v92H4z" : OUTLINES[place % OUTLINES.length];
-  const letters = [...label.replace("\ufe0e", "")].length;
-  const size = /^[♔-♟]/.test(label) ? 72 : Math.min(54, 135 / Math.max(letters, 1));
+  const outline = place < 0 ? BLOCK : OUTLINES[place % OUTLINES.length];
+  const room = place < 0 ? 80 : LABEL_ROOM[place % OUTLINES.length];
+  const size = /^[♔-♟]/.test(label) ? 72 : label && Math.min(54, (100 * room) / ruler.measureText(label).width);
   return el(
     "svg.token",
     { viewBox: "0 0 100 100", "aria-hidden": "true", "data-side": place },

@@ -65,5 +65,7 @@ export function drawState(scene, picker) {
   const before = factsAt(scene, Math.max(0, step - 1)) ?? [];
   const list = drawFacts(others, before, known?.either ?? [], Boolean(board || pegs));
   if (pegs) return [pegs, list && el("details", {}, el("summary", { id: "all facts" }, "Facts"), list)];
-  return [board, drawCards(scene), list, known && viewer !== null && el("p.soft.legend", {}, certainty(known, viewer))];
+  const cards = drawCards(scene);
+  const why = !board && !cards && el("p.soft.legend.reason", {}, `No board is drawn: ${match.no_board}.`);
+  return [board, cards, list, why, known && viewer !== null && el("p.soft.legend", {}, certainty(known, viewer))];
 }

@@ -75,19 +75,21 @@ function stepInWords(scene, step) {
     ),
   );
   const faults = frame.faults.filter(({ role }) => roles.includes(role));
+  if (lines.length === 0) return el("span.soft", {}, "hidden until the match ends");
   return [lines, faults.map(({ role, detail }) => el("span.fault", {}, `Fault by ${role}: ${detail}`))];
 }
 
-/** @param {Scene} scene @param {(step: number) => void} goTo */
-export function drawSteps(scene, goTo) {
-  const first = Math.max(1, scene.step - NEARBY_STEPS);
-  const last = Math.min(horizon(scene), scene.step + NEARBY_STEPS);
+/** @param {Scene} scene @param {(step: number) => void} goTo @param {number} middle  The step that is being read. */
+export function drawSteps(scene, goTo, middle = scene.step) {
+  const first = Math.max(1, Math.min(middle, horizon(scene)) - NEARBY_STEPS);
+  const last = Math.min(horizon(scene), middle + NEARBY_STEPS);
   if (last === 0) return el("p.soft", {}, "No move has been made.");
   const items = Array.from({ length: last - first + 1 }, (_, place) => {
     const step = first + place;
     // The arrow keys do what a click does, so the steps need no place in the order of tabs.
     const button = {
       tabindex: -1,
+      "data-step": step,
       onclick: () => goTo(step),
       "aria-current": step === scene.step ? "step" : undefined,
     };

@@ -10,6 +10,9 @@ interface Panel {
   rows: string[];
   shear: number;
   block: Offset;
+  lines: [number, number, number, number][];
+  /** The role that joins left to right, and the one that joins bottom to top. */
+  sides: string[];
 }
 
 interface Cell {
@@ -17,7 +20,7 @@ interface Cell {
   x: number;
   y: number;
   name: string;
-  kind: "square" | "edge" | "point";
+  kind: "square" | "edge" | "point" | "spot" | "pit";
   used: boolean;
 }
 
@@ -78,9 +81,19 @@ interface Frame {
   known: ByRole<Known>;
 }
 
+interface Finding {
+  step: number;
+  /** The expected goal before the move. */
+  value: number | null;
+  loss: number | null;
+  error: number | null;
+  /** `cells` are those of the move made, and those of the better one. */
+  blame: { better: string; fatal: boolean; cells: number[][] } | null;
+}
+
 interface Review {
   choices: number;
-  found: { step: number; best: string | null; exact: boolean; loss: number | null }[];
+  found: Finding[];
   error: string | null;
 }
 
@@ -93,6 +106,9 @@ interface Match {
   hidden: boolean;
   private: string[] | null;
   board: Board | null;
+  no_board: string | null;
+  /** Only in an exported page. */
+  rules?: string;
   marks: Mark[];
   first: number;
   frames: Frame[];
@@ -113,6 +129,9 @@ interface News {
   count: number;
   number: number;
   you: string | null;
+  results: Match["end"][];
+  /** The seat has a move to make, perhaps in a later match. */
+  awaited: boolean;
   can: { next: boolean; stop: boolean; leave: boolean };
   match: Match | null;
   question: Question | null;
@@ -134,6 +153,7 @@ interface Outline {
 
 interface Contents {
   games: (Outline & { name: string; description: string })[];
+  own: string[];
   strengths: string[];
   rooms: {
     name: string;
@@ -144,7 +164,14 @@ interface Contents {
   }[];
 }
 
+interface Seating {
+  room: string;
+  address: string;
+  seats: [string, string][];
+}
+
 interface Checked {
+  name: string;
   game: Outline | null;
   findings: { line: number; column: number; severity: string; message: string; text: string }[];
   count: number;

@@ -2,8 +2,11 @@
 
 import itertools
 import json
+import os
 import random
 import re
+import subprocess
+import sys
 
 import pytest
 from browsing import open_export, random_timeline
@@ -13,6 +16,7 @@ from support import UNSAFE, names_in, published
 import ggp
 from ggp.gdl.bundled import bundled_games
 from ggp.gdl.syntax.kif import parse_term
+from ggp.gdl.terms import signature
 from ggp.web import knowledge
 
 DRAWN = """() => ({
@@ -58,6 +62,28 @@ def test_no_board_contradicts_its_state(part, page, tmp_path):
     check_games(page, tmp_path / "all.html", list(map(published, GAMES[part::8])), 12)
 
 
+@pytest.mark.corpus
+@pytest.mark.parametrize("part", range(8))
+def test_every_fact_of_a_board_has_a_cell(part):
+    for name in GAMES[part::8]:
+        game, board = board_of(name)
+        for seed in range(2 * bool(board)):
+            states = random_timeline(published(name), 60, seed)[1]
+            facts = map(parse_term, set().union(*states))
+            assert [fact for fact in facts if signature(fact) in board.facts and not board.mark(fact)] == [], game.name
+
+
+@pytest.mark.slow
+def test_the_same_rules_always_give_the_same_board():
+    program = """import ggp, sys
+for board in (ggp.load(path, "interpreter").board for path in sys.argv[1:]):
+    print(board.panels, board.cells, sorted(board.owners.items()), sorted(board.directions.items()))"""
+    names = "chineseCheckers3", "merrills", "kalaha_2009", "toetictac", "kitten_escapes_from_fire", "ttcc4", "hidato37"
+    command = [sys.executable, "-c", program, *map(published, names)]
+    first, second = (subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": seed}) for seed in "12")
+    assert first == second
+
+
 def board_of(name):
     game = ggp.load(name if name in bundled_games() else published(name), engine="interpreter")
     return game, game.board
@@ -77,6 +103,7 @@ def board_of(name):
         ("dotsAndBoxes", [(6, 6, 0, (0, 0))], "box line"),
         ("tron_10x10", [(12, 12, 0, (0, 0))], "cell position"),
         ("ticTacToeParallel", [(3, 3, 0, (0, 0))] * 2, "cell1 cell2"),
+        ("snake2p", [(6, 6, 0, (0, 0))], "cell"),
         ("racetrackcorridor", [(5, 3, 0, (0, 0))] * 2, "cell"),
     ],
 )
@@ -87,8 +114,8 @@ def test_the_shape_of_a_board(name, panels, relations):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["chineseCheckers3", "nim1", "kalaha_2009", "merrills", "meier", "backgammon"])
-def test_what_is_no_grid_gets_no_board(name):
+@pytest.mark.parametrize("name", ["meier", "hanoi", "blocksWorld", "guess", "urmAdd", "montyhall"])
+def test_what_is_no_place_gets_no_board(name):
     assert board_of(name)[1] is None
 
 

@@ -2,26 +2,16 @@
 
 import json
 import os
-import shutil
-import signal
-import socket
 import urllib.parse
 
 import pytest
-from browsing import asked, fetch, live, post, serious_violations, served, signed
+from browsing import COIN, asked, fetch, live, lobby_in, post, serious_violations, served, signed
 from playwright.sync_api import expect
-from support import CASES, eventually, missing, run_json
+from support import CASES, eventually, run_json
 
 import agent
 import ggp
 from ggp.web.lobby import MAX_RUNNING, MAX_STORED
-
-COIN = """(role you) (legal you heads) (legal you tails) (<= (next (shows ?side)) (does you ?side))
-(<= terminal (true (shows ?side))) (<= (goal you 100) (true (shows heads))) (<= (goal you 0) (true (shows tails)))"""
-
-
-def lobby_in(folder):
-    return served("web", env=os.environ | {"GGP_DATA_DIR": str(folder)})
 
 
 @pytest.fixture
@@ -151,22 +141,6 @@ def test_paste_rules_see_the_findings_and_play(page, lobby):
     expect(page.locator("#turn")).to_have_text("You win, as you.")
 
 
-@pytest.fixture
-def firefox(tmp_path):
-    from marionette_driver.marionette import Marionette
-
-    if (path := shutil.which("firefox-esr") or shutil.which("firefox")) is None:
-        missing("no Firefox on PATH")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    client = Marionette(bin=path, port=port, headless=True, gecko_log=str(tmp_path / "log"), workspace=str(tmp_path))
-    client.start_session()
-    client.timeout.implicit = 60
-    yield client
-    client.quit(in_app=False)
-    client.instance.close(clean=True)
-
-
 @pytest.mark.slow
 def test_the_main_flows_in_firefox(firefox, lobby):
     def find(selector):
@@ -263,20 +237,3 @@ def test_a_second_lobby_leaves_a_running_match_alone(lobby, tmp_path):
                 asked(room)
         assert post(other.url + "delete", {"room": name})[0] == 200
     assert (fetch(room + "data")[0], os.listdir(tmp_path / "matches")) == (404, [])
-
-
-@pytest.mark.parametrize(("stop", "reason"), [(signal.SIGHUP, "stopped"), (signal.SIGKILL, "interrupted")])
-@pytest.mark.slow
-def test_a_hidden_match_reopens_whole_after_its_lobby_was_killed(stop, reason, tmp_path):
-    with lobby_in(tmp_path) as first:
-        asked(room := start(first.url, "kuhn-poker", first="human", second="random"))
-        first.send_signal(stop)
-        first.wait()
-    with lobby_in(tmp_path) as second:
-        room = second.url + room.removeprefix(first.url)
-        assert rooms_of(second.url)[0]["matches"][0]["result"] == reason
-        match = json.loads(fetch(room + "data")[1])["match"]
-        assert (match["end"]["reason"], "(deal " in match["frames"][1]["moves"]["random"]) == (reason, True)
-        (tmp_path / "saved").write_text(fetch(room + "match-1.jsonl")[1])
-    assert run_json("ggp", "replay", tmp_path / "saved")[0]["steps"] == 1
-    assert len(os.listdir(tmp_path / "matches")) == 1

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from browsing import asked, fetch, live, open_export, post, random_timeline, serious_violations, signed
+from browsing import COIN, asked, fetch, live, open_export, post, random_timeline, serious_violations, signed
 from playwright.sync_api import expect
 from support import ROOT, eventually, published, run
 
@@ -120,7 +120,12 @@ def test_every_ink_is_readable_on_its_fill():
 @pytest.mark.parametrize(
     ("name", "cells"),
     [
-        ("chineseCheckers3", 0),
+        ("chineseCheckers3", 37),
+        ("backgammon", 26),
+        ("hidato19", 19),
+        ("kitten_escapes_from_fire", 60),
+        ("connectFourLarger", 400),
+        ("lightsOnParallel", 16),
         ("nineBoardTicTacToe", 81),
         ("hex", 81),
         ("pentago", 36),
@@ -374,3 +379,101 @@ def test_autoplay_and_the_address(page, tmp_path):
     assert page.url.endswith("#match=2&step=3&view=o")
     expect(page.locator("#position")).to_have_text("3 / 4")
     expect(page.get_by_role("button", name="What o knows")).to_have_attribute("aria-pressed", "true")
+
+
+@pytest.mark.slow
+def test_the_menus_keep_the_last_guess(page):
+    with live("mastermind", "player=human", "random=players:Red") as match:
+        page.goto(signed(match.url))
+        page.get_by_label("guessColors, argument 3").select_option("pink")
+        page.get_by_role("button", name="Play", exact=True).click()
+        expect(page.locator("#position")).to_have_text("2 / 2")
+        expect(page.get_by_label("guessColors, argument 3")).to_have_value("pink")
+
+
+@pytest.mark.slow
+def test_the_list_of_steps_stays_where_it_is_read_and_nothing_jumps(page):
+    def places():
+        return [page.locator(part).bounding_box() for part in (".panel", "#step", "#question", "#forward")]
+
+    with live(published("gomoku_15x15"), "white=human", "black=random") as match:
+        page.goto(signed(match.url))
+        for step in range(14):
+            question = asked(match.url)["question"]
+            post(match.url + "move", {"question": question["number"], "move": question["legal"][step * 13]})
+            expect(page.locator("#step li").nth(question["number"])).to_be_attached()
+            if step == 10:
+                assert page.locator("#step").evaluate("(list) => [list.scrollTop, (list.scrollTop = 20)]")[0] > 100
+        assert page.locator("#step").evaluate("(list) => list.scrollTop") == 20
+        before = places()
+        for key in ("ArrowLeft", "ArrowLeft", "Home", "End"):
+            page.keyboard.press(key)
+            assert places() == before
+
+
+@pytest.mark.slow
+def test_labels_fit_and_each_side_and_kind_of_piece_can_be_told(page, tmp_path):
+    names = "minesweeper1", "amazons_8x8", "hex", "meier"
+    open_export(
+        page, tmp_path / "all.html", *(random_timeline(published(name), 6)[0] for name in names), place="step=2"
+    )
+    page.keyboard.press("End")
+    widths = page.locator(".cell text").evaluate_all("(texts) => texts.map((text) => text.getBBox().width)")
+    assert 50 < max(widths) <= 81
+    page.goto(page.url.partition("#")[0] + "#match=2&step=6")
+    arrow = page.get_by_label(re.compile(": arrow")).first.locator("path").get_attribute("fill")
+    assert all(0x50 < int(arrow[place : place + 2], 16) < 0xD0 for place in (1, 3, 5))
+    page.goto(page.url.partition("#")[0] + "#match=3")
+    expect(page.get_by_title("a side of blue")).to_have_count(18)
+    rows = {round(rim.bounding_box()["y"]) for rim in page.get_by_title("a side of blue").all()}
+    assert len(rows) == 2  # blue joins the rows 1 and 9
+    page.goto(page.url.partition("#")[0] + "#match=4")
+    expect(page.locator(".reason")).to_contain_text("No board is drawn: no move names a place")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "way", ["(right ?x ?y ?x ?v) (index ?x) (after ?y ?v)", "(way ?x ?y right ?x ?v) (index ?x) (after ?y ?v)"]
+)
+def test_a_relation_that_says_right_or_down_turns_the_board(way, page, tmp_path):
+    onward = way.partition(") ")[0].replace("?x ?v", "?u ?v") + ")"
+    (tmp_path / "walk.gdl").write_text(f"""(role r) (index 1) (index 2) (index 3) (after 1 2) (after 2 3) (<= {way})
+    (<= (down ?x ?y ?u ?y) (index ?y) (after ?x ?u)) (<= (init (cell ?x ?y 0)) (index ?x) (index ?y))
+    (<= (legal r (push ?u ?v)) (true (cell ?x ?y ?n)) (or {onward} (down ?x ?y ?u ?v)))
+    (<= (next (cell ?x ?y 1)) (does r (push ?x ?y)))
+    (<= (next (cell ?x ?y 0)) (true (cell ?x ?y ?n)) (not (does r (push ?x ?y))))
+    (<= terminal (true (cell 3 3 1))) (goal r 100)""")
+    open_export(page, tmp_path / "match.html", random_timeline(tmp_path / "walk.gdl", 1)[0])
+    corner, right, below = (cell(page, name).bounding_box() for name in ("1 1", "1 2", "2 1"))
+    assert (right["x"] > corner["x"], right["y"], below["x"], below["y"] > corner["y"]) == (
+        True,
+        corner["y"],
+        corner["x"],
+        True,
+    )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "players", "clicks", "result"),
+    [
+        ("chineseCheckers2", ("red=human", "teal=random"), ("b1", "c3"), "c3: red"),
+        ("merrills", ("white=human", "black=random"), ("outer n",), "outer n: white"),
+        ("kalaha_2009", ("north=human", "south=random"), ("p6",), "p6: s0"),
+    ],
+)
+def test_cells_that_have_names_are_played_by_clicks(name, players, clicks, result, page):
+    with live(published(name), *players) as match:
+        page.goto(signed(match.url))
+        for own in clicks:
+            cell(page, own).click()
+        expect(page.get_by_label(result, exact=True)).to_be_visible()
+        assert serious_violations(page) == []
+
+
+@pytest.mark.slow
+def test_the_about_card_has_no_banners(page, tmp_path):
+    banner = ";;;;;;;;\n;; * Coin *\n;;;;;;;;\n;; ==== Call the side that wins. ====\n;\n;;;;;;;;\n;; Roles\n;;;;;;;;\n"
+    (tmp_path / "coin.gdl").write_text(banner + COIN)
+    open_export(page, tmp_path / "match.html", random_timeline(tmp_path / "coin.gdl", 1)[0])
+    expect(page.locator("#about")).to_have_text("Call the side that wins.")

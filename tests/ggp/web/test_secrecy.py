@@ -29,7 +29,6 @@ def no_time_limits(monkeypatch):
     """The page shows less when time runs out, so on a slow machine two runs could differ by the clock alone."""
     monkeypatch.setattr(samples, "MAX_STEPS", 100)
     for module, names in [
-        (samples, ["SECONDS", "MAX_SECONDS"]),
         (drawing, ["EFFECT_SECONDS"]),
         (knowledge, ["LISTING_SECONDS", "SEARCH_SECONDS", "PROBING_SECONDS"]),
     ]:

@@ -31,7 +31,7 @@ const CHESSMEN = {
 };
 const CHESS_LETTERS = { k: "king", q: "queen", r: "rook", b: "bishop", n: "knight", p: "pawn" };
 /** @type {Record<string, Offset>} */
-export const COMPASS = {
+const COMPASS = {
   north: [0, 1],
   up: [0, 1],
   south: [0, -1],
@@ -41,6 +41,17 @@ export const COMPASS = {
   west: [-1, 0],
   left: [-1, 0],
 };
+
+/**
+ * The way that a word points, also one such as "moveRight" or "go_north".
+ * @param {string} word
+ */
+export function bearing(word) {
+  const name = word
+    .toLowerCase()
+    .replace(/^(move?|go|step|next|shift|cell|adjacent|adj|to)[-_]?|[-_]?(wards?|cell|move)$/g, "");
+  return own(COMPASS, name);
+}
 
 /** @param {string} word */
 export const namedPaint = (word) => own(PAINTS, word.toLowerCase());
