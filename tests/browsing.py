@@ -2,8 +2,10 @@
 
 import contextlib
 import json
+import os
 import random
 import shutil
+import socket
 import urllib.error
 import urllib.request
 
@@ -17,6 +19,8 @@ from ggp.web.page import export
 from ggp.web.timeline import Timeline
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+COIN = """(role you) (legal you heads) (legal you tails) (<= (next (shows ?side)) (does you ?side))
+(<= terminal (true (shows ?side))) (<= (goal you 100) (true (shows heads))) (<= (goal you 0) (true (shows tails)))"""
 TOKENS = {}  # by the address of a server
 expect.set_options(timeout=60_000)
 
@@ -42,12 +46,32 @@ def page(browser):
     assert all(address.startswith(("http://127.0.0.1:", "file:", "data:")) for address in addresses)
 
 
+@pytest.fixture
+def firefox(tmp_path):
+    from marionette_driver.marionette import Marionette
+
+    if (path := shutil.which("firefox-esr") or shutil.which("firefox")) is None:
+        missing("no Firefox on PATH")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    client = Marionette(bin=path, port=port, headless=True, gecko_log=str(tmp_path / "log"), workspace=str(tmp_path))
+    client.start_session()
+    client.timeout.implicit = 60
+    yield client
+    client.quit(in_app=False)
+    client.instance.close(clean=True)
+
+
 @contextlib.contextmanager
 def served(*arguments, **options):
     with running("ggp", *arguments, ready=r"page is at (\S+)\?token=(\w+)", cwd=ROOT / "tests", **options) as process:
         process.url = process.found[1]
         TOKENS[process.url] = process.found[2]
         yield process
+
+
+def lobby_in(folder):
+    return served("web", env=os.environ | {"GGP_DATA_DIR": str(folder)})
 
 
 def signed(url):
@@ -82,17 +106,17 @@ def asked(url):
 
 
 def random_timeline(game, steps, seed=7):
+    game, rng = ggp.load(game, engine="interpreter"), random.Random(seed)
+    return timeline_of(game, steps, lambda state, role, _history: rng.choice(game.legal(state, game.roles[role])))
+
+
+def timeline_of(game, steps, choose):
     """Some steps of a match, and the facts of each state."""
-    game = ggp.load(game, engine="interpreter")
-    timeline, state, rng = Timeline(game), game.initial_state, random.Random(seed)
+    timeline, state = Timeline(game), game.initial_state
     timeline.observe(StartEntry(game.name, dict.fromkeys(game.roles, "random"), not game.sheet.is_gdl2, game.rules))
     states = [game.facts(state)]
-    while (
-        len(states) <= steps
-        and not game.is_terminal(state)
-        and all(legal := [game.legal(state, r) for r in game.roles])
-    ):
-        moves = list(map(rng.choice, legal))
+    while len(states) <= steps and not game.is_terminal(state) and all(game.legal(state, role) for role in game.roles):
+        moves = [choose(state, number, timeline.history(role)) for number, role in enumerate(game.roles)]
         percepts = {role: game.sees(state, moves, role) for role in game.roles}
         timeline.observe(StepEntry(dict(zip(game.roles, moves, strict=True)), percepts, [], {}))
         states.append(game.facts(state := game.next(state, moves)))

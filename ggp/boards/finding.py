@@ -80,16 +80,21 @@ def _why_not(samples: Samples, links: Links) -> str:
 
 
 def _to_the_end(family: Family, main: Family, axes: Axes, reach: Reach) -> Family:
-    """With axes as long as the rules can make them. Facts for every cell from the start have settled that."""
+    """With axes as long as the rules can make them.
+
+    Facts for every cell from the start have settled that, unless a counter runs just one further.
+    """
     places = range(family.run.start, family.run.start + len(family.axes))
     bounds = [reach.values(family.shape, place) for place in places]
     is_settled = all(
         bound <= set(axis) or set(axis) in reach.indices(family.shape, place)
         for bound, axis, place in zip(bounds, family.axes, places, strict=True)
     )
-    if is_settled or family.is_edges or family.is_constant or (main.is_total and not main.is_constant):
+    is_full = main.is_total and not main.is_constant
+    is_far = any(len(bound) > len(axis) + 1 for bound, axis in zip(bounds, family.axes, strict=True))
+    if is_settled or family.is_edges or family.is_constant or (is_full and is_far):
         return family
-    if facts := reach.facts(family.shape):
+    if not is_full and (facts := reach.facts(family.shape)):
         family = replace(family, reachable=set(map(family.key, facts)))
         bounds = list(map(set, zip(*family.reachable or (), strict=True)))
     wider = [axes.ordered(bound | set(axis)) or axis for bound, axis in zip(bounds, family.axes, strict=True)]

@@ -13,6 +13,7 @@ from ggp.gdl.sheet import Sheet
 from ggp.gdl.terms import Term, signature, variables
 
 MIN_SIDE, MAX_LAYERS, MAX_NESTED_SIDE = 3, 9, 4
+MAX_LAYERED_CELLS = 100  # small layers may be more
 _SQUARE = {(1, 0), (-1, 0), (0, 1), (0, -1)}
 NEIGHBOURS = {0.5: _SQUARE | {(1, -1), (-1, 1)}, -0.5: _SQUARE | {(1, 1), (-1, -1)}}  # of a hexagon, by the shear
 
@@ -119,7 +120,7 @@ def _layers(axes: list[Axis], least: int) -> Arrangement | None:
     is_first = (middle == last != first) or (first != middle and first < last) or first == middle == last < MIN_SIDE
     layers, columns, rows = axes if is_first else (axes[2], *axes[:2])
     if min(len(columns), len(rows)) < least or len(layers) > max(
-        MAX_LAYERS, MAX_LAYERS**2 // len(columns) // len(rows)
+        MAX_LAYERS, MAX_LAYERED_CELLS // len(columns) // len(rows)
     ):
         return None
     cells = [
