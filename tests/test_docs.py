@@ -26,6 +26,7 @@ def test_the_library_examples(kernels):
 LIBRARY = ROOT / "docs/library.md"
 
 
+@pytest.mark.slow
 def test_the_learner_learns_to_switch():
     program = "import random; random.seed(0)\n" + blocks(LIBRARY, "python")[0]
     assert float(subprocess.check_output([sys.executable, "-c", program])) == pytest.approx(66.7, abs=5)

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from ggp.boards.axes import Axes, Axis
 from ggp.boards.board import Address, Key, Offset
-from ggp.boards.links import Links, Space
+from ggp.boards.links import CellSpace, Links
 from ggp.boards.samples import Samples, Transition, is_flat
 from ggp.gdl.terms import Signature, Term, arguments, signature
 
@@ -22,7 +22,7 @@ class Family:
     shape: Signature
     run: Address  # with no cells yet
     axes: list[Axis]  # one for each argument of the run
-    space: Space
+    space: CellSpace
     facts: set[Term]  # all that were seen
     snapshots: list[list[Term]]  # those of some states
     samples: Samples
@@ -137,7 +137,7 @@ def find_named_families(samples: Samples, links: Links) -> Iterator[Family]:
                 yield Family(shape, Address(start, length, {}), [], space, facts, snapshots, samples)
 
 
-def is_named(space: Space, samples: Samples, links: Links) -> bool:
+def is_named(space: CellSpace, samples: Samples, links: Links) -> bool:
     return any(links.runs(shape, space) for shape in samples.chosen)
 
 

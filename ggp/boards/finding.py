@@ -10,7 +10,7 @@ from ggp.boards.axes import MAX_SIDE, Axes, Axis
 from ggp.boards.board import Address, Board, Key
 from ggp.boards.families import Family, find_families, find_named_families
 from ggp.boards.layouts import Arrangement, between_points, lay_out, offsets_by_words
-from ggp.boards.links import Links, Space
+from ggp.boards.links import CellSpace, Links
 from ggp.boards.named_places import lay_out_named
 from ggp.boards.pieces import find_directions, find_owners, find_pointers, find_sides
 from ggp.boards.reach import Reach
@@ -103,7 +103,7 @@ def _to_the_end(family: Family, main: Family, axes: Axes, reach: Reach) -> Famil
 
 def _named_overlays(samples: Samples, links: Links, reach: Reach) -> Iterator[tuple[_Overlay, Arrangement]]:
     """The likeliest first."""
-    by_space: defaultdict[Space, list[Family]] = defaultdict(list)
+    by_space: defaultdict[CellSpace, list[Family]] = defaultdict(list)
     ranked = sorted(find_named_families(samples, links), key=_fullness, reverse=True)
     for family in ranked:
         if family.is_single or family.space not in by_space or not by_space[family.space][0].is_single:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ggp.boards.axes import Axes, Axis, rank_of
 from ggp.boards.board import Cell, Key, Offset, Panel
 from ggp.boards.families import Family, is_named
-from ggp.boards.links import Links, Space
+from ggp.boards.links import CellSpace, Links
 from ggp.gdl.sheet import Sheet
 from ggp.gdl.terms import Term, signature, variables
 
@@ -74,7 +74,7 @@ def _number(content: tuple[Term, ...]) -> int | None:
     return rank[1] if rank and rank[0] != " " else None
 
 
-def offsets_by_words(space: Space, at: Mapping[Key, Cell], links: Links) -> dict[Key, set[Offset]]:
+def offsets_by_words(space: CellSpace, at: Mapping[Key, Cell], links: Links) -> dict[Key, set[Offset]]:
     """Where each relation between two cells leads, by its name and its other arguments."""
     found: defaultdict[Key, set[Offset]] = defaultdict(set)
     for relation in links.static_relations():

@@ -17,7 +17,7 @@ from ggp.why.questions import Questions
 Run = tuple[Signature, int]  # arguments side by side, by the place of the first
 
 
-class Space(NamedTuple):
+class CellSpace(NamedTuple):
     """Equal for runs of arguments that name the same places."""
 
     length: int
@@ -41,12 +41,12 @@ class Links:
         self.mentions: dict[Term, int] = {word: place for place, word in enumerate(words)}
         self._rows: dict[Signature, list[Key]] = {}
 
-    def space(self, shape: Signature, start: int, length: int) -> Space:
+    def space(self, shape: Signature, start: int, length: int) -> CellSpace:
         groups = self._singles if length == 1 else self._pairs
         runs = ((shape, place) for place in range(start, start + max(1, length - 1)))
-        return Space(length, tuple(groups.setdefault(run, len(groups)) for run in runs))
+        return CellSpace(length, tuple(groups.setdefault(run, len(groups)) for run in runs))
 
-    def runs(self, shape: Signature, space: Space) -> list[int]:
+    def runs(self, shape: Signature, space: CellSpace) -> list[int]:
         """Where the runs of arguments start that name places of this space. They do not overlap."""
         starts: list[int] = []
         for start in range(shape[1] - space.length + 1):
@@ -54,7 +54,7 @@ class Links:
                 starts.append(start)
         return starts
 
-    def joined_runs(self, relation: Signature, space: Space) -> list[int]:
+    def joined_runs(self, relation: Signature, space: CellSpace) -> list[int]:
         """The same for a relation that depends on no state. Single arguments need only be of the places' type."""
         if space.length > 1:
             return self.runs(relation, space)

@@ -125,6 +125,7 @@ def test_an_irregular_goal_is_ranked_by_its_value_and_keeps_its_warning(high, lo
 
 
 @pytest.mark.parametrize(("name", "guarantee"), [("montyhall", "exact"), ("leduc-poker", "bounded")])
+@pytest.mark.slow
 def test_solve_prints_its_guarantee(name, guarantee):
     [answer] = run_json("ggp", "solve", name)
     assert (answer["guarantee"], answer["error_bound"] is None) == (guarantee, guarantee == "exact")
@@ -208,6 +209,7 @@ def test_a_game_that_was_not_looked_at_to_the_end_counts_as_hidden(monkeypatch):
     assert eventually(lambda: not transparency.hides(open_, Settings()))
 
 
+@pytest.mark.slow
 def test_a_solution_as_data_is_whole_or_says_that_it_is_not(tmp_path):
     (path := tmp_path / "walk.kif").write_text(
         "(role me) (init (at 0)) (legal me go) (legal me quit)"

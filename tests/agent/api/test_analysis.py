@@ -159,10 +159,11 @@ def test_a_rough_solution_is_worked_out_again(monkeypatch, tmp_path):
     ("name", "moves", "method"),
     [
         ("tictactoe", ["2 2"], "exhaustive"),
-        pytest.param("sliding-tiles", [], "beam", marks=pytest.mark.slow),
-        pytest.param("mastermind", ["red blue pink green"], "expectimax", marks=pytest.mark.slow),
+        ("sliding-tiles", [], "beam"),
+        ("mastermind", ["red blue pink green"], "expectimax"),
     ],
 )
+@pytest.mark.slow
 def test_analyse_knows_what_solve_has_just_proven(name, moves, method, tmp_path, monkeypatch):
     monkeypatch.setenv("GGP_CACHE_DIR", str(tmp_path))
     run("ggp", "solve", name)

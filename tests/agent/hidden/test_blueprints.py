@@ -63,6 +63,7 @@ def kuhn_history(card, did):
     return [ggp.Step("wait", percepts=(f"(card {card})",)), ggp.Step("wait", percepts=(f"(did first {did})",))]
 
 
+@pytest.mark.slow
 def test_leduc_gets_less_exploitable_with_training_and_stays_so_with_search():
     game = ggp.load("leduc-poker", "circuit")
     young, old = trained(game, 170_000), trained(game, 6_000_000)

@@ -82,6 +82,7 @@ def test_a_gain_is_seen_where_goals_are_common():
     assert trial.verdict(Settings()) and trial.gain > 15
 
 
+@pytest.mark.slow
 def test_the_two_matches_of_a_pair_share_their_opening_and_their_luck():
     """Only chance scores, and the players' moves change nothing."""
     rules = sevens("a", "b", "random").rules.replace(

@@ -37,6 +37,7 @@ def test_what_is_stored_is_used_only_on_evidence_and_never_where_play_must_repea
     assert not uses_network()
 
 
+@pytest.mark.slow
 def test_more_training_leaves_the_champion_in_place_until_it_is_beaten():
     game = ggp.load(published("breakthroughSmall"))
     first = agent.train(game, positions=300_000, seed=0)
@@ -51,6 +52,7 @@ def test_more_training_leaves_the_champion_in_place_until_it_is_beaten():
 
 
 @pytest.mark.parametrize("name", ["connectfour", "leduc-poker"])
+@pytest.mark.slow
 def test_a_seeded_training_by_count_repeats(name, folder):
     def arrays(seed):
         shutil.rmtree(folder, ignore_errors=True)
@@ -98,6 +100,7 @@ def test_a_game_that_cannot_be_played_is_not_learnt():
         agent.train(ggp.loads("(role a) (role b) (legal a go) (<= terminal (true end))"), 1)
 
 
+@pytest.mark.slow
 def test_what_the_start_clock_was_too_short_for_is_learnt_between_moves():
     start = ggp.load(published("breakthroughSmall"), "circuit").start(0)
     trainer = Trainer(start, Settings(positions=1, least_practice=0.3))

@@ -65,6 +65,7 @@ def test_published_optima(pegs, colors, total):
     assert Solver(Space(pegs, colors)).plan().total == total
 
 
+@pytest.mark.slow
 def test_the_shipped_tree_is_the_solvers(tmp_path):
     run("mastermind", "solve", "--max-guesses", 5, "--output", tmp_path / "tree.json")
     assert json.loads((tmp_path / "tree.json").read_text()) == json.loads(OPTIMAL_TREE.read_text())

@@ -95,6 +95,7 @@ def test_a_win_is_still_proven_at_once_where_it_settles_the_other_goals(won, los
     assert (found.move, found.value, found.guarantee) == ("keep", won, "exact")
 
 
+@pytest.mark.slow
 def test_only_proven_moves_are_called_exact():
     [found] = run_json("ggp", "analyse", "connectfour", 4, 1, 4, 1, 4, 2)
     assert (found["guarantee"], found["guarantees"].pop("(drop 4)")) == ("exact", "exact")

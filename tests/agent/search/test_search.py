@@ -52,6 +52,7 @@ def test_the_agent_never_loses_tic_tac_toe(role):
 
 
 @pytest.mark.parametrize(("name", "winner"), [("nim1", 0), ("nim2", 1), ("nim3", 0), ("nim4", 1)])
+@pytest.mark.slow
 def test_nim_is_won_by_the_side_that_can_force_it(name, winner):
     game = ggp.load(published(name))
     goals, _ = play(game, dict.fromkeys(game.roles, Agent), playouts=10_000_000)
@@ -76,6 +77,7 @@ def test_a_plan_is_dropped_when_another_move_was_made():
         assert bool(list(beam.decide(later, budget(0), None))) == is_kept
 
 
+@pytest.mark.slow
 def test_the_tree_proves_tic_tac_toe_a_draw(engine):
     tree = searched(ggp.load("tictactoe", engine), 50_000_000)
     assert tree.is_solved
@@ -101,6 +103,7 @@ def test_the_tree_follows_the_evaluator_that_it_is_handed():
 
 
 @pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 4))])
+@pytest.mark.slow
 def test_all_proofs_made_on_several_threads_agree_with_exhaustive_search(seed):
     game, rng, values = ggp.load("connectfour"), np.random.default_rng(seed), []
     while len(values) < 3_000:
@@ -148,6 +151,7 @@ def test_chance_is_averaged(engine):
         assert decision.policy == {keep: 1}
 
 
+@pytest.mark.slow
 def test_a_small_tree_is_pruned_and_keeps_what_it_knew_of_the_root():
     game = ggp.load("connectfour")
     search = searched(game, 1_000_000, memory=1 << 20)

@@ -14,6 +14,7 @@ from playwright.sync_api import expect
 from support import UNSAFE, names_in, published
 
 import ggp
+from ggp.boards.board import Board
 from ggp.gdl.bundled import bundled_games
 from ggp.gdl.syntax.kif import parse_term
 from ggp.gdl.terms import signature
@@ -44,6 +45,8 @@ def check_games(page, path, games, steps):
         timeline.start.shows_moves = True  # the roles' views have a test of their own
     open_export(page, path, *(timeline for timeline, _ in matches))
     for number, (timeline, states) in enumerate(matches, 1):
+        board, facts = timeline.game.board or Board(), map(parse_term, set().union(*states))
+        assert [fact for fact in facts if signature(fact) in board.facts and not board.mark(fact)] == []
         for step in sorted({0, len(states) // 2, len(states) - 1}):
             page.evaluate(f"location.hash = 'match={number}&step={step}'")
             expect(page.locator("#title")).to_have_text(timeline.game.name)
@@ -60,17 +63,6 @@ def test_the_drawing_of_a_bundled_game_is_its_state(page, tmp_path):
 @pytest.mark.parametrize("part", range(8))
 def test_no_board_contradicts_its_state(part, page, tmp_path):
     check_games(page, tmp_path / "all.html", list(map(published, GAMES[part::8])), 12)
-
-
-@pytest.mark.corpus
-@pytest.mark.parametrize("part", range(8))
-def test_every_fact_of_a_board_has_a_cell(part):
-    for name in GAMES[part::8]:
-        game, board = board_of(name)
-        for seed in range(2 * bool(board)):
-            states = random_timeline(published(name), 60, seed)[1]
-            facts = map(parse_term, set().union(*states))
-            assert [fact for fact in facts if signature(fact) in board.facts and not board.mark(fact)] == [], game.name
 
 
 @pytest.mark.slow

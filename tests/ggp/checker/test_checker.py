@@ -54,11 +54,13 @@ def test_each_broken_game_gets_a_finding(name):
     assert all(finding.line > 0 and finding.message for finding in findings)
 
 
+@pytest.mark.slow
 def test_bundled_games_are_listed_and_clean():
     assert [game["name"] for game in run_json("ggp", "games")] == list(bundled_games())
     assert run("ggp", "check", *bundled_games(), "--seconds", 0.1).stdout == ""
 
 
+@pytest.mark.slow
 def test_bad_input_and_bad_usage_have_their_exit_codes():
     assert "did you mean 'mastermind'" in run("ggp", "match", "mastermnd", status=1).stderr
     assert "not a role" in run("ggp", "match", "--player", "nobody=auto", status=2).stderr

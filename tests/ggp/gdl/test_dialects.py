@@ -119,6 +119,7 @@ def test_a_counter_is_right_for_every_value_that_a_match_reaches(engine):
     assert "(score 4030)" in game.facts(game.next(beyond, ["add"]))
 
 
+@pytest.mark.slow
 def test_a_table_is_written_only_if_it_is_shown_to_suffice(tmp_path):
     assert agent.solve(loads(run("ggp", "convert", CASES / "counter.hrf").stdout)).values == {"me": 100}
     rules = "init(n(0)) legal(go) legal(wait) go :: n(X) & plus(X,90,Y) ==> ~n(X) & n(Y)  wait :: ~over "

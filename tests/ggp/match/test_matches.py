@@ -74,6 +74,7 @@ def test_the_referee_survives_an_absent_player():
         *((name, {"error"}) for name in ("Raises", "Exits", "Asks")),
     ],
 )
+@pytest.mark.slow
 def test_faults_of_local_players(player, kinds):
     clock = 0.6 if player == "Hangs" else 30
     result = match("montyhall", "--player", f"candidate=players:{player}", "--play-clock", clock)
@@ -150,6 +151,7 @@ def test_a_changed_record_is_caught(old, new, cause, tmp_path):
     assert cause in run("ggp", "replay", tmp_path / "changed", status=1).stderr
 
 
+@pytest.mark.slow
 def test_no_file_is_overwritten(tmp_path):
     (tmp_path / "mine").write_text("precious")
     assert "exists already" in run("ggp", "match", "--record", tmp_path / "mine", status=1).stderr
@@ -168,6 +170,7 @@ def test_a_game_that_is_over_at_once(roles, percepts):
     assert play(game, {"a": Agent}, 0) == (dict.fromkeys(game.roles, 7), [])
 
 
+@pytest.mark.slow
 def test_a_role_without_a_move_ends_the_match_with_the_place(tmp_path):
     (tmp_path / "stuck.gdl").write_text(
         "(role a) (role b) (legal a x) (legal a y)\n"

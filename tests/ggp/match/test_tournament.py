@@ -109,6 +109,7 @@ def test_an_interval_holds_its_mean_whatever_the_goals():
     assert interval([300] * 8 + [-300] * 2) == pytest.approx((-5.9, 266), abs=0.1)
 
 
+@pytest.mark.slow
 def test_matches_that_meet_an_error_in_the_rules_are_reported_and_the_rest_are_played(tmp_path):
     files = "--results", tmp_path / "results", "--record", tmp_path / "record"
     plan = "tournament", CASES / "rare-dead-end.kif", *RANDOMS, "--rounds", 40, "--seed", 1, *files, "--json"

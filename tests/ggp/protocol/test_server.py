@@ -176,6 +176,7 @@ def test_two_roles_of_one_match(agent):
     assert (result["goals"], result["faults"]) == ({"x": 50, "o": 50}, [])
 
 
+@pytest.mark.slow
 def test_busy_and_expiry():
     with server("--player", "random", "--max-matches", 1, "--expire", 0.5) as process:
         assert ask(process.port, f"(START ../one x ({TICTACTOE}) 1 1)") == "ready"
@@ -185,6 +186,7 @@ def test_busy_and_expiry():
         assert exchange(process.port, request("(PLAY ../one NIL)"))[0] == 404
 
 
+@pytest.mark.slow
 def test_overlapping_requests_and_abort_in_mid_thought():
     with server("--player", "players:Patient") as process, ThreadPoolExecutor() as pool:
         ask(process.port, f"(START m x ({TICTACTOE}) 500 500)")
@@ -235,6 +237,7 @@ def test_rules_that_ground_without_end_cost_no_move():
 
 @pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 0), (signal.SIGKILL, -9)])
 @pytest.mark.parametrize("player", ["Patient", "HoldsTheGil"])
+@pytest.mark.slow
 def test_stopping_leaves_no_process_behind(stop, status, player):
     with server("--player", f"players:{player}") as process:
         ask(process.port, f"(START m x ({TICTACTOE}) 10 10)")
@@ -257,6 +260,7 @@ def test_a_taken_port():
         assert "already in use" in run("ggp", "serve", "--port", holder.getsockname()[1], status=1).stderr
 
 
+@pytest.mark.slow
 def test_a_servers_records_replay(tmp_path):
     with server("--player", "random", "--record", tmp_path / "log.jsonl") as process:
         goal = manage(process.port, TICTACTOE, "x", "gdl1", at_random(0))
@@ -266,6 +270,7 @@ def test_a_servers_records_replay(tmp_path):
     assert "player sees" in run("ggp", "replay", tmp_path / "log.jsonl").stdout
 
 
+@pytest.mark.slow
 def test_one_roles_view_is_refused_only_when_no_match_can_give_it(tmp_path, monkeypatch, caplog):
     with server("--player", "random", "--record", tmp_path / "log.jsonl") as process:
         manage(process.port, rules_of("kuhn-poker"), "first", "short", at_random(0))

@@ -174,6 +174,7 @@ def test_the_rehearsal_compiles_every_sweep_as_a_game_calls_it(monkeypatch, tmp_
     assert {len(sweep._compiled.signatures) for sweep in found} == {1}
 
 
+@pytest.mark.slow
 def test_the_numbers_of_moves_do_not_depend_on_which_grounding_is_quicker(tmp_path, monkeypatch):
     """On demand, `far` is not known while grounding, so moves that it rules out would get numbers too."""
     rules = "(role me) (init on) (<= terminal (not (true on))) (goal me 1) (<= (next (went ?x)) (does me (go ?x)))"

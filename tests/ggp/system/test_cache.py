@@ -31,6 +31,7 @@ def playouts():
     return game.start(1).playouts(5_000).tolist()
 
 
+@pytest.mark.slow
 def test_the_cache_is_used_and_survives_damage(folder, monkeypatch):
     expected, rng = playouts(), random.Random(0)
     with monkeypatch.context() as patch:

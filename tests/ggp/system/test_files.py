@@ -196,6 +196,7 @@ def test_a_match_that_was_stopped_before_its_first_entry_can_be_run_again(stop, 
     assert len(stored(tmp_path / "record")) == 5
 
 
+@pytest.mark.slow
 def test_a_tournament_keeps_a_record(tmp_path):
     for rounds in (1, 2):
         run("ggp", *TOURNAMENT, "--rounds", rounds, "--results", tmp_path / "results", "--record", tmp_path / "record")
@@ -203,6 +204,7 @@ def test_a_tournament_keeps_a_record(tmp_path):
     assert replayed == [result["goals"] for result in stored(tmp_path / "results")[1:]]
 
 
+@pytest.mark.slow
 def test_a_tournament_goes_on_with_the_bundled_rules_that_it_started_with(league, tmp_path):
     (tmp_path / "results").write_text(league[0].replace("(role x)", "(role x) (init decoration)"))
     assert "2 matches played" in run("ggp", *TOURNAMENT, "--results", tmp_path / "results").stderr
@@ -217,6 +219,7 @@ def test_entries_follow_a_bare_mark_or_nulls(content, tmp_path):
     assert stored(tmp_path / "file")[-2:] == [{"n": 1}, {"n": 22}]
 
 
+@pytest.mark.slow
 def test_a_tournament_resumes_after_its_rules_were_respelt(tmp_path):
     rules = (ROOT / "games/kuhn-poker.gdl").read_text()
     for text in (rules, rules.upper()):
@@ -247,6 +250,7 @@ def test_files_are_written_though_nobody_reads_the_output(words, tmp_path):
         assert stored(tmp_path / "file")[-1]["reason"] == "finished"
 
 
+@pytest.mark.slow
 def test_a_table_that_the_user_has_added_to_is_kept(tmp_path):
     for _ in range(2):
         run("ggp", *TOURNAMENT, "--csv", table := tmp_path / "table.csv")
