@@ -122,23 +122,24 @@ async def _export(request: web.Request, room: Room, _role: str | None) -> web.Re
 
 
 def room_routes(base: str, find_room: Callable[[web.Request], Awaitable[Room]]) -> list[web.RouteDef]:
+    async def find_seat(request: web.Request) -> tuple[Room, str | None]:
+        room, token = await find_room(request), request.match_info.get("token", "")
+        # Links from before seats were kept still show the owner the matches.
+        if token and token not in room.seats and not (room.is_in_lobby and room.timelines and room.on_stop is None):
+            raise web.HTTPNotFound(text="no such seat")
+        return room, room.seats.get(token)
+
     def seated(handler: SeatHandler) -> Handler:
         async def handle(request: web.Request) -> web.Response:
-            room, token = await find_room(request), request.match_info.get("token", "")
-            # Links from before seats were kept still show the owner the matches.
-            if token and token not in room.seats and not (room.is_in_lobby and room.timelines and room.on_stop is None):
-                raise web.HTTPNotFound(text="no such seat")
-            return await handler(request, room, room.seats.get(token))
+            return await handler(request, *await find_seat(request))
 
         return handle
 
-    async def nothing(_request: web.Request, _room: Room, _role: str | None) -> web.Response:
-        return web.Response()
-
     async def show_page(request: web.Request) -> web.Response:
         """Also for a match that cannot be had, since the page then says why and leads on."""
+        status = 200
         try:
-            status = (await seated(nothing)(request)).status
+            await find_seat(request)
         except (web.HTTPNotFound, GGPError) as error:
             status = getattr(error, "status", 400)
         return web.Response(text=page.document("match"), content_type="text/html", status=status)
