@@ -80,7 +80,9 @@ def signed(url):
 
 
 def live(game, *players, options=()):
-    return served("match", game, *(word for player in players for word in ("--player", player)), *options, "--web")
+    """Seeded, so that `random` never happens on the one reply that a test does not expect."""
+    seats = (word for player in players for word in ("--player", player))
+    return served("match", game, *seats, "--seed", 1, *options, "--web")
 
 
 def fetch(url, body=None, **headers):

@@ -457,9 +457,9 @@ def test_a_relation_that_says_right_or_down_turns_the_board(way, page, tmp_path)
 @pytest.mark.parametrize(
     ("name", "players", "clicks", "result"),
     [
-        ("chineseCheckers2", ("red=human", "teal=random"), ("b1", "c3"), "c3: red"),
-        ("merrills", ("white=human", "black=random"), ("outer n",), "outer n: white"),
-        ("kalaha_2009", ("north=human", "south=random"), ("p6",), "p6: s0"),
+        ("chineseCheckers2", ("red=human", "teal=players:First"), ("b1", "c3"), "c3: red"),
+        ("merrills", ("white=human", "black=players:First"), ("outer n",), "outer n: white"),
+        ("kalaha_2009", ("north=human", "south=players:First"), ("p6",), "p6: s0"),
     ],
 )
 def test_cells_that_have_names_are_played_by_clicks(name, players, clicks, result, page):

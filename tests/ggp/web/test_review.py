@@ -181,7 +181,7 @@ def test_a_textbook_opening_is_no_loss_and_a_wasted_guess_is():
 
 @pytest.mark.slow
 def test_hints_give_true_values_and_following_them_a_clean_review():
-    with live("mastermind-classic", "player=human", options=("--seed", 1)) as match:
+    with live("mastermind-classic", "player=human") as match:
         news, hints = asked(match.url), []
         while not news["match"]["end"]:
             about = {"question": news["question"]["number"]}
