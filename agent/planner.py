@@ -11,10 +11,10 @@ from agent.hidden.expectimax.search import Expectimax
 from agent.hidden.ismcts import InformationSetSearch
 from agent.hidden.sampling import SampledSearch
 from agent.learning.trainer import Trainer
-from agent.search.beam import BeamSearch
 from agent.search.exhaustive.search import ExhaustiveSearch
 from agent.search.mcts.search import TreeSearch
 from agent.search.method import Decision, Method, Valuation
+from agent.search.puzzles.search import PuzzleSearch
 from agent.settings import Settings
 from agent.worlds.position import Information, Position
 from agent.worlds.survey import seems_larger
@@ -37,8 +37,8 @@ class Kind(Enum):
 
 # From the most exact to the least. A method that does not fit, or lacks what it must have learnt, gives way.
 METHODS: dict[Kind, tuple[type[Method], ...]] = {
-    Kind.PUZZLE: (BeamSearch, TreeSearch),
-    Kind.STUDY: (ExhaustiveSearch, BeamSearch, TreeSearch),
+    Kind.PUZZLE: (PuzzleSearch, TreeSearch),
+    Kind.STUDY: (ExhaustiveSearch, PuzzleSearch, TreeSearch),
     Kind.KNOWN: (ExhaustiveSearch, TreeSearch),
     Kind.OPEN_SOLITAIRE: (ExhaustiveSearch, TreeSearch),
     Kind.HIDDEN_SOLITAIRE: (Expectimax, BlueprintSearch, SampledSearch, InformationSetSearch),
@@ -46,7 +46,7 @@ METHODS: dict[Kind, tuple[type[Method], ...]] = {
     Kind.BASELINE: (SampledSearch,),
 }
 # Where only a proof is of use. The tree does not check that percepts tell the state, so expectimax goes first.
-PROVERS = METHODS | {Kind.PUZZLE: (BeamSearch,), Kind.OPEN_SOLITAIRE: (ExhaustiveSearch, Expectimax, TreeSearch)}
+PROVERS = METHODS | {Kind.PUZZLE: (PuzzleSearch,), Kind.OPEN_SOLITAIRE: (ExhaustiveSearch, Expectimax, TreeSearch)}
 
 
 class Planner:
@@ -140,7 +140,7 @@ class Planner:
 
     def _solves(self, position: Position, budget: Budget) -> bool:
         with contextlib.suppress(TooLargeError, EndlessError, DeadEndError):
-            return bool(self.solve(position, budget, for_proof=False))
+            return bool(self.solve(position, budget, for_proof=self._kind(position, budget) is Kind.PUZZLE))
         return False
 
     def prepare(self, position: Position, budget: Budget) -> None:
@@ -155,7 +155,8 @@ class Planner:
                     attempt = budget.share(settings.vast_share if is_vast else 1.0)
                 if self._solves(position, attempt):
                     return
-                if self._kind(position, budget) is kind:  # else it hides something, and has had no fair attempt
+                is_in_vain = kind is Kind.PUZZLE and self._last is None
+                if self._kind(position, budget) is kind and not is_in_vain:  # if it hides something, try that first
                     self._last = None
                     self._methods.pop(TreeSearch, None)  # self-play needs its memory
                     self.trainer.learn(budget.share(share))

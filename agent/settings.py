@@ -42,6 +42,8 @@ class Settings:
     tree_memory: float = 7 / 8
     late_graph_memory: float = 1 / 8  # for exhaustive search, once a tree holds the rest
     hidden_memory: float = 1 / 3  # for each of the belief, a table or a forest, and a tree
+    solver_memory: float = 1 / 4  # in a puzzle; the rest is for beams
+    side_beam_memory: float = 1 / 8  # for those of all further threads
     expectimax_memory: float = 1 / 2
     learning_memory: float = 1 / 2  # half of this beside a tree
     engine_memory: float = 1 / 4  # past this, the interpreter's tables are dropped
@@ -62,7 +64,14 @@ class Settings:
     # The methods.
     graph_shares: tuple[float, ...] = 0.5, 0.2, 0.01  # later tries are brief, since tree search proves most endings
     tie_break_share: float = 0.3
-    beam_share: float = 0.9  # while there is no line; the rest is for tree search
+    puzzle_share: float = 0.9  # while there is no line; the rest is for tree search
+    replay_shares: tuple[float, float] = 0.3, 0.05  # for the interpreter to confirm a line: before search, and after
+    sets_weight: float = 3.0  # the time of this searcher as a multiple of a beam's, and likewise the next two
+    steps_weight: float = 0.5
+    rollouts_weight: float = 0.5
+    head_start: float = 2.0  # beams solve most puzzles within so long
+    head_start_cost: float = 0.1  # so only this part of that time counts against their share
+    progress_cost: float = 0.7  # after a gain, this part of a searcher's time so far counts
     expectimax_shares: tuple[float, float] = 0.8, 0.1  # it halves with each failure, down to the second
     whole_tree_share: float = 0.5  # of a move
     range_share: float = 0.35

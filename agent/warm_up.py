@@ -16,6 +16,7 @@ from agent.search.mcts.prove import best_proven
 from agent.search.mcts.search import TreeSearch
 from agent.search.mcts.select import abandon
 from agent.search.method import Champion
+from agent.search.puzzles.rankings import by_novelty, by_weights
 from agent.settings import Settings
 from agent.worlds.position import Observer, known_position
 from agent.worlds.transparency import hides
@@ -40,6 +41,8 @@ def warm_up(game: Game | None) -> None:
     needs = {"hidden", "regrets", "known"} if game is None or game.sheet.is_gdl2 else {"known"}
     if game is not None and game.sheet.is_gdl2 and len(game.sheet.players) == 1 and not needs <= _done:
         needs = {"hidden"} if hides(game.start(), Settings()) else {"hidden", "known"}
+    if game is None or len(game.roles) == 1:
+        needs.add("puzzle")
     if needs <= _done:
         return
     tiny = Game(read_sheet(TINY_GAME))
@@ -66,4 +69,10 @@ def warm_up(game: Game | None) -> None:
         best_proven(search.tree, -1, 1)
         if start.has_circuit:
             SelfPlay(start, new_network(start), families_of(start), settings).run(budget(), lambda: 1.0)
+    if "puzzle" in needs and start.has_circuit:  # these kernels do not mind the second role
+        lines = start.unrolled(settings.memory, budget())
+        list(lines.add_set([0], is_careful=False))
+        list(lines.find_exclusions())
+        closeness = by_weights(start.goal_analysis.credit)
+        by_novelty(closeness, lambda: closeness, start.goal_analysis.timeless)(start, budget())
     _done.update(needs)

@@ -4,7 +4,7 @@ import operator
 import time
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,9 +21,11 @@ from ggp.state import Origin, State, facts_of, state_of
 from ggp.system.text import excerpt, printable
 
 if TYPE_CHECKING:  # importing it would load numba
+    from ggp.reasoner.lanes.batches import LaneBatches
     from ggp.reasoner.lanes.worlds import Columns, Worlds
+    from ggp.reasoner.planning.unrolling import Unrolling
 
-__all__ = ["GROUP", "MAX_MATCH_STEPS", "MAX_ROLLOUT_STEPS", "NO_TRACES", "Batch", "Traces", "View"]
+__all__ = ["GROUP", "MAX_MATCH_STEPS", "MAX_ROLLOUT_STEPS", "NO_TRACES", "Batch", "Traces", "Unrolling", "View"]
 
 
 def key_of(texts: Iterable[str]) -> int:
@@ -234,6 +236,16 @@ class Batch:
 
     def at(self, state: State) -> "Batch":
         return self.with_rows(self.engine.pack(facts_of(state)))
+
+    def on_interpreter(self) -> "Batch":
+        """The first world. Moves have other numbers there."""
+        return Batch(*self.engine.interpreted(self.rows[0]), self.rng)
+
+    def unrolled(self, memory: int, budget: Budget) -> "Unrolling":
+        """The lines from the first world of a puzzle, as a formula for a solver. It needs a circuit."""
+        from ggp.reasoner.planning.unrolling import Unrolling  # it loads clingo
+
+        return Unrolling(cast("LaneBatches", self.engine).logic, self.rows[0], memory, budget)
 
     def with_rows(self, rows: Array, rng: np.random.Generator | None = None) -> "Batch":
         return Batch(self.engine, rows, rng or self.rng)

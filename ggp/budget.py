@@ -51,6 +51,11 @@ class Budget:
         """A part whose work is charged here too. The clock is only its last resort."""
         return Budget(self.seconds_left, work, self)
 
+    def while_(self, is_wanted: Callable[[], bool]) -> "Budget":
+        """The same, but its time is up as soon as the work is no longer wanted."""
+        work = int(self.work_left) if self.counted else None
+        return Budget(lambda: self.seconds_left() if is_wanted() else 0.0, work, self)
+
     @property
     def work_left(self) -> float:
         return min(self._work - self._charged, math.inf if self._parent is None else self._parent.work_left)

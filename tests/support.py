@@ -29,6 +29,8 @@ CASES = ROOT / "tests/cases"
 SHARED = ROOT.parent / "shared"
 # Their rules leave variables unbound, so refusing them is right.
 UNSAFE = {"bigMoney", "dominion", "sushi_go", "BattleshipsFog"}
+KEYWORDS = {"<=", "role", "init", "true", "does", "next", "legal", "goal", "terminal", "not", "or", "distinct"}
+KEYWORDS |= {"sees", "random", "base", "input"}
 
 # These have too many ground rules, or states without bound.
 MAY_NOT_GROUND = {"sudoku", "SmallDominion2", "small_dominion", "twogenerals"}
@@ -54,6 +56,28 @@ def published(name):
 def names_in(pattern):
     """For parametrising; the placeholder makes the test skip or fail where the folder is missing."""
     return sorted(path.stem for path in SHARED.glob(pattern)) or ["none"]
+
+
+def sentences(text):
+    found, depth = [""], 0
+    for character in text:
+        found[-1] += character
+        depth += {"(": 1, ")": -1}.get(character, 0)
+        if character == ")" and not depth:
+            found.append("")
+    return [sentence.strip() for sentence in found[:-1]]
+
+
+def scrambled(game, seed=0):
+    """Its rules with random words, as a manager may send them, and in a random order but for the roles."""
+    rng, names = random.Random(seed), {}
+
+    def renamed(word):
+        name = word[0].lower()
+        return name if name in KEYWORDS or name.isdigit() else names.setdefault(name, f"w{rng.getrandbits(40):x}")
+
+    listed = sentences(re.sub(r"[^\s()?]+", renamed, game.sheet.kif()))
+    return "\n".join(sorted(listed, key=lambda sentence: 0 if sentence.startswith("(role ") else rng.random()))
 
 
 def lower(terms):

@@ -10,7 +10,7 @@ from agent.api.solving import solve as solve_game
 from agent.api.strategy_file import FORMAT, all_choices, strategy_json
 from agent.api.strategy_text import best_line, strategy_lines
 from agent.cli import options
-from ggp.budget import Budget, OutOfBudgetError
+from ggp.budget import UNLIMITED, Budget, OutOfBudgetError
 from ggp.errors import TooLargeError
 from ggp.system.outputs import OutputFile
 from ggp.system.quotas import available_cores, within_quota
@@ -26,7 +26,7 @@ SHOWN_LINES = 60
 @click.option(
     "--lines",
     type=click.IntRange(0),
-    help=f"How much of the strategy to show.  [default: {SHOWN_LINES}; all with --json]",
+    help=f"How much of the strategy to show.  [default: {SHOWN_LINES}; all of a puzzle, or with --json]",
 )
 @click.option("--threads", type=options.THREADS, help="All cores by default.")
 @options.memory
@@ -53,7 +53,10 @@ def solve(
         if as_json:
             options.emit(_as_data(solution, lines, listing_seconds))
         else:
-            _show(solution, SHOWN_LINES if lines is None else lines, max(1.0, seconds / 4))
+            is_puzzle = len(solution.game.roles) == 1 and not solution.game.sheet.is_gdl2
+            usual, allowed = (None, listing_seconds) if is_puzzle else (SHOWN_LINES, max(1.0, seconds / 4))
+            if _show(solution, usual if lines is None else lines, allowed) and is_puzzle:
+                _draw_the_end(solution)
     shelve(solution)
 
 
@@ -78,7 +81,8 @@ def _as_data(solution: Solution, limit: int | None, seconds: float) -> dict[str,
     return claims | {"strategy": lines, field: items, "is_whole": has_all_lines and has_all}
 
 
-def _show(solution: Solution, limit: int, seconds: float) -> None:
+def _show(solution: Solution, limit: int | None, seconds: float) -> bool:
+    """Says whether that was the whole strategy."""
     lines, is_whole = _listed(strategy_lines(solution.game, solution, Budget.of(seconds)), limit)
     click.echo(printable("Value: " + ", ".join(f"{role} {value:.2f}" for role, value in solution.values.items())))
     click.echo(f"Guarantee: {solution.guarantee.in_words(solution.error_bound)}")
@@ -89,3 +93,13 @@ def _show(solution: Solution, limit: int, seconds: float) -> None:
         click.echo("  " + printable(str(line)))
     if not is_whole:
         click.echo("  ... (--lines shows more)" if len(lines) == limit else "  ...")
+    return is_whole
+
+
+def _draw_the_end(solution: Solution) -> None:
+    game, state = solution.game, solution.game.initial_state
+    for _, moves in best_line(game, solution, UNLIMITED):
+        state = game.next(state, moves)
+    click.echo("At the end:")
+    for line in game.picture(state):
+        click.echo("  " + printable(line))

@@ -101,7 +101,10 @@ class GoalAnalysis(NamedTuple):
     floor: float  # no goal is lower
     ceilings: Array  # [step, role]: no goal from this step on is higher; the last row holds for ever
     rival_floors: Array  # [role, other]: the other's goal is no lower in a match that gives the role its highest
-    credit: Array  # [bit of a row, if rows are bits]: how much its fact counts for the best goal of a lone role
+    # The rest is for a lone role, and needs a circuit.
+    goals: tuple[float, ...] = ()  # in rising order
+    credit: Array = np.zeros(0)  # [bit of a row]: how much its fact counts for the best goal
+    timeless: Array = np.array([-1])  # a row with all bits but those of step counters
 
 
 class Feature(NamedTuple):
@@ -210,6 +213,10 @@ class BatchEngine(ABC):
     def with_features(self, rows: Array, budget: Budget) -> Array:
         """Longer rows, as `row_layout` describes them."""
         return rows
+
+    def interpreted(self, row: Array) -> tuple["BatchEngine", Array]:
+        """An engine that runs on the interpreter, and the same state there."""
+        return self, row[None]
 
     def bytes_held(self) -> int:
         """Memory that grows with use, and is freed only with the engine."""

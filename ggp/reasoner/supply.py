@@ -119,13 +119,13 @@ class CircuitSupply:
     def lanes(self) -> BatchEngine:
         from ggp.reasoner.lanes.batches import LaneBatches
 
-        return LaneBatches(self._sheet, self.make(), self._interpreter.initial)
+        return LaneBatches(self._sheet, self.make(), self._interpreter)
 
     @cached_property
     def worlds(self) -> "WorldBatches":
         from ggp.reasoner.lanes.worlds import WorldBatches
 
-        return WorldBatches(self._sheet, self.make(), self._interpreter.initial)
+        return WorldBatches(self._sheet, self.make(), self._interpreter)
 
 
 def _import_quietly() -> None:

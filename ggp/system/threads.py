@@ -11,8 +11,7 @@ def run_together(jobs: Sequence[Callable[[Budget], object]], budget: Budget) -> 
     """The first job runs on this thread. The others' time is up when it ends, also by an error or by Ctrl-C."""
     first, *others = jobs
     has_ended = threading.Event()
-    work = int(budget.work_left) if budget.counted else None
-    shared = Budget(lambda: 0.0 if has_ended.is_set() else budget.seconds_left(), work, budget)
+    shared = budget.while_(lambda: not has_ended.is_set())
     with ThreadPoolExecutor(len(jobs)) as pool:
         running = [pool.submit(job, shared) for job in others]
         try:

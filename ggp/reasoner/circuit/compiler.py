@@ -177,6 +177,7 @@ class Compiler:
             bounds=np.cumsum([0, *map(len, programs)]),
             first_scratch=first_scratch,
             fluents=self.fluents,
+            counters=self.clock.fluents - self.clock.periodic,
             periodic=self.clock.periodic,
             phases=self.clock.phases,
             absent=self.clock.absent,

@@ -41,6 +41,7 @@ CircuitReply: TypeAlias = Milestone | Circuit | GGPError
 def compile_rules(job: CircuitJob, report: Callable[[Milestone], None]) -> Circuit:
     # Imported here, so that the parent never loads clingo.
     from ggp.reasoner.circuit.compiler import Compiler
+    from ggp.reasoner.grounding.automata import with_wide_tests_stepwise
     from ggp.reasoner.grounding.demand import with_large_relations_on_demand
     from ggp.reasoner.grounding.domains import Domains
     from ggp.reasoner.grounding.grounder import ground
@@ -55,6 +56,8 @@ def compile_rules(job: CircuitJob, report: Callable[[Milestone], None]) -> Circu
     domains = Domains(rules)
     if domains.keeps_growing:
         report(Milestone.MAY_NEVER_END)
+    if (narrower := with_wide_tests_stepwise(rules, domains)) is not rules:
+        rules, domains = narrower, Domains(narrower)
     if (narrower := with_alternatives_joined(without_idle_arguments(rules, domains))) is not rules:
         rules, domains = narrower, Domains(narrower)
     if job.on_demand:

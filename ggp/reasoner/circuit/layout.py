@@ -61,6 +61,7 @@ class Circuit:
     bounds: Array  # the rows of program `phase * STAGES + stage` run from its bound to the next
     first_scratch: int  # what a program leaves in this slot and the later ones, no other reads
     fluents: list[Term]  # by wire, after the phase bits
+    counters: Facts  # no move influences them, and they do not take turns as the periodic ones do
     periodic: Facts
     phases: list[Facts]
     absent: list[Facts]  # for each phase, other facts that it takes to be false

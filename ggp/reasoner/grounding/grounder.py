@@ -67,6 +67,21 @@ def ground(rules: list[Rule], domains: Domains, output: Path) -> GroundProgram:
     return read_aspif(output, encoder.symbols(), SHOWN)
 
 
+def fixed_facts(rules: list[Rule], relation: Signature) -> set[tuple[Term, ...]]:
+    """The arguments for which a relation holds, by rules that ask neither the state nor the moves."""
+    encoder, control = _Encoder(), clingo.Control(["--warn=none"])
+    control.add("\n".join(map(encoder.rule, rules)))
+    control.ground()
+    atoms = control.symbolic_atoms.by_signature(encoder.name(relation[0]), relation[1])
+    symbols = encoder.symbols()
+
+    def term(symbol: clingo.Symbol) -> Term:
+        name = symbols[int(symbol.name[1:])]
+        return (name, *map(term, symbol.arguments)) if symbol.arguments else name
+
+    return {arguments(term(atom.symbol)) for atom in atoms}
+
+
 def _sizes(control: clingo.Control, encoder: _Encoder, relations: list[Signature]) -> dict[Signature, int]:
     """The number of facts of each static relation, counted inside clingo, where it is far quicker."""
     counters = []

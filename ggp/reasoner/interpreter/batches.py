@@ -39,7 +39,7 @@ class InterpreterBatches(BatchEngine):
         self._engine, self._roles = interpreter, len(sheet.roles)
         floor, ceiling = goal_range(sheet.vocabulary)
         ceilings, floors = np.full((1, self._roles), float(ceiling)), np.full((self._roles, self._roles), float(floor))
-        self.goal_analysis = GoalAnalysis(floor, ceilings, floors, np.zeros(0))
+        self.goal_analysis = GoalAnalysis(floor, ceilings, floors)
         self._facts: _Listing[Term] = _Listing()
         self._states: _Listing[bytes] = _Listing()
         self._moves: _Listing[tuple[int, Term]] = _Listing()

@@ -12,10 +12,13 @@ from ggp.reasoner.batches import GROUP, MAX_ROLLOUT_STEPS, BatchEngine, Feature,
 from ggp.reasoner.circuit.features import CAN_END
 from ggp.reasoner.circuit.layout import LANES, MAX_PHASES, PHASE_BITS, WORDS
 from ggp.reasoner.engine import MAX_MATCH_STEPS, Facts
+from ggp.reasoner.interpreter.batches import InterpreterBatches
+from ggp.reasoner.interpreter.engine import Interpreter
 from ggp.reasoner.lanes import kernels
 from ggp.reasoner.lanes.machine import Machine
 from ggp.reasoner.lanes.playouts import MAX_QUOTA, play_out, try_wins
 from ggp.reasoner.lanes.streaming import stream
+from ggp.reasoner.planning.logic import StepLogic, step_logic
 
 GATES_BETWEEN_CHECKS = 10_000_000  # gate evaluations: a few hundredths of a second on the tape
 TYPICAL_LENGTH = 30
@@ -32,21 +35,28 @@ class LaneBatches(BatchEngine):
 
     width = LANES
 
-    def __init__(self, sheet: Sheet, machine: Machine, initial: Facts) -> None:
+    def __init__(self, sheet: Sheet, machine: Machine, interpreter: Interpreter) -> None:
         circuit = machine.circuit
-        self._machine, self._initial, self._roles = machine, initial, len(sheet.roles)
+        self._machine, self._interpreter, self._roles = machine, interpreter, len(sheet.roles)
+        self._initial = interpreter.initial
         self._bits = self._row_bits()
         self.words = -(-self._bits // 64)
         self._featured_words = self.words + -(-len(circuit.features) // 64)
         super().__init__(sheet, RATED_WORDS_PER_SECOND / max(4, self.words))
-        credit = np.concatenate([np.zeros(PHASE_BITS), circuit.hints, np.zeros(64)])[: 64 * self.words]
-        floor = float(machine.arrays.goal_values.min(initial=0))
-        self.goal_analysis = GoalAnalysis(floor, circuit.ceilings, np.maximum(floor, circuit.rival_floors), credit)
+        self.goal_analysis = self._goal_analysis()
         choosers = np.diff(machine.arrays.role_starts) > 1
         is_turn = (choosers.sum(axis=1) == 1) & circuit.has_decisive
         self._movers = np.where(is_turn, choosers.argmax(axis=1), -1)  # [phase]: the one role with a choice
         self._move_words = -(-machine.arrays.move_ids.shape[1] // 64)
         self._passes = max(1, GATES_BETWEEN_CHECKS // (circuit.gates_per_step() + 3_000))  # in one call of a kernel
+
+    def _goal_analysis(self) -> GoalAnalysis:
+        circuit, goals = self._machine.circuit, self._machine.arrays.goal_values
+        credit = np.concatenate([np.zeros(PHASE_BITS), circuit.hints, np.zeros(64)])[: 64 * self.words]
+        is_counter = [False] * PHASE_BITS + [fact in circuit.counters for fact in circuit.fluents] + [False] * 64
+        timeless = ~np.packbits(is_counter[: 64 * self.words], bitorder="little").view("<i8")
+        floors = np.maximum(floor := float(goals.min(initial=0)), circuit.rival_floors)
+        return GoalAnalysis(floor, circuit.ceilings, floors, tuple(np.unique(goals).tolist()), credit, timeless)
 
     def _row_bits(self) -> int:
         return self._machine.circuit.layout.state_bits
@@ -60,6 +70,14 @@ class LaneBatches(BatchEngine):
 
     def is_initial(self, row: Array) -> bool:
         return np.array_equal(row, self.pack(self._initial)[0])
+
+    def interpreted(self, row: Array) -> tuple[BatchEngine, Array]:
+        engine = InterpreterBatches(self.sheet, self._interpreter)
+        return engine, engine.pack(self.unpack(row) | self._machine.permanent)
+
+    @cached_property
+    def logic(self) -> StepLogic:
+        return step_logic(self._machine.circuit)
 
     def row_layout(self) -> RowLayout:
         return self._row_layout

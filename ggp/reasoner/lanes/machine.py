@@ -35,7 +35,7 @@ class Machine:
     def __init__(self, circuit: Circuit, sheet: Sheet) -> None:
         self.circuit, self._sheet = circuit, sheet
         shapes = permanent_shapes(sheet.rules)
-        self._permanent = frozenset(fluent for fluent in circuit.fluents if signature(fluent) in shapes)
+        self.permanent = frozenset(fluent for fluent in circuit.fluents if signature(fluent) in shapes)
         self.wires = {fluent: PHASE_BITS + place for place, fluent in enumerate(circuit.fluents)}
         self.move_ids = {move: number for number, move in enumerate(circuit.moves)}
         # Two threads may each make a runner, and the cache keeps only one. Code is freed with its last holder.
@@ -70,7 +70,7 @@ class Machine:
         circuit, texts = self.circuit, self._sheet.texts
         if unknown := facts.difference(self.wires):
             return f"{texts(unknown)[0]} can never hold"
-        if missing := self._permanent - facts:
+        if missing := self.permanent - facts:
             return f"{texts(missing)[0]} always holds"
         if facts & circuit.periodic not in circuit.phases:
             options = ", or ".join(" ".join(texts(phase)) or "none" for phase in circuit.phases)

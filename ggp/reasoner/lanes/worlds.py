@@ -9,6 +9,7 @@ from ggp.gdl.sheet import Sheet
 from ggp.kernels.arrays import Array
 from ggp.reasoner.circuit.layout import LANES, PHASE_BITS, WORDS
 from ggp.reasoner.engine import Facts
+from ggp.reasoner.interpreter.engine import Interpreter
 from ggp.reasoner.lanes import planes as kernels
 from ggp.reasoner.lanes.batches import LaneBatches, draw_seed
 from ggp.reasoner.lanes.machine import Machine
@@ -21,8 +22,8 @@ Columns = dict[tuple[int, str], bytes]
 class WorldBatches(LaneBatches):
     """Its rows hold every fact. Moves and percepts are numbered for each role apart."""
 
-    def __init__(self, sheet: Sheet, machine: Machine, initial: Facts) -> None:
-        super().__init__(sheet, machine, initial)
+    def __init__(self, sheet: Sheet, machine: Machine, interpreter: Interpreter) -> None:
+        super().__init__(sheet, machine, interpreter)
         self.machine, circuit, roles = machine, machine.circuit, range(len(sheet.roles))
         self.all_facts = tuple(map(sheet.text, circuit.fluents))
         self.all_moves, self.all_percepts = (

@@ -6,9 +6,9 @@ from support import budget, means
 from toys import sevens
 
 import ggp
-from agent.search.beam import BeamSearch
 from agent.search.evaluator import Appraisal, Evaluator, TracedPlayouts
 from agent.search.mcts.search import TreeSearch
+from agent.search.puzzles.search import PuzzleSearch
 from agent.settings import Settings
 from agent.worlds.position import known_position
 
@@ -69,6 +69,6 @@ def test_a_beam_follows_the_evaluator_that_it_is_handed():
             facts = map(states.engine.unpack, states.rows)
             return Appraisal(np.array([[sum(f[0] == "said" and f[2] == "1" for f in own)] for own in facts], float))
 
-    beam = BeamSearch(*means(start, CountsOnes()))
+    beam = PuzzleSearch(*means(start, CountsOnes()))
     assert beam.solve(known_position(start, 0, game.initial_state), budget(6_000)).values == {0: 100}
     assert len(asked) > 30

@@ -10,9 +10,9 @@ from support import CASES, budget, means, run, run_json
 import agent
 import ggp
 from agent.hidden.expectimax.search import Expectimax
-from agent.search.beam import BeamSearch
 from agent.search.exhaustive.search import ExhaustiveSearch
 from agent.search.mcts.search import TreeSearch
+from agent.search.puzzles.search import PuzzleSearch
 from agent.settings import Settings
 from agent.worlds.position import Observer, known_position
 
@@ -69,7 +69,7 @@ def test_proofs_agree_with_backward_induction(players, has_chance, engine):
                 (Expectimax(*means(start, playouts=1)), Observer(start, 0, Settings()).position((), budget()))
             )
         elif players == "a":
-            methods.append((BeamSearch(*means(start, memory=1 << 24)), known))
+            methods.append((PuzzleSearch(*means(start, memory=1 << 24)), known))
         for method, position in methods:
             found = method.solve(position, budget(10**6))
             assert [found.values[role] for role in range(len(players))] == pytest.approx(expected, abs=1e-3), rules

@@ -8,11 +8,11 @@ from toys import PENNIES
 import ggp
 from agent.api.solving import solve
 from agent.player import Agent
-from agent.search.beam import BeamSearch
 from agent.search.evaluator import Appraisal, Evaluator
 from agent.search.exhaustive.search import ExhaustiveSearch
 from agent.search.mcts.search import TreeSearch
 from agent.search.mcts.tree import NODES_USED, fullness
+from agent.search.puzzles.search import PuzzleSearch
 from agent.worlds.position import known_position
 from ggp.budget import Budget
 from ggp.kernels import keys
@@ -67,7 +67,7 @@ def test_puzzles_are_solved(name):
 
 def test_a_plan_is_dropped_when_another_move_was_made():
     game = ggp.load("sliding-tiles")
-    [role], beam = game.roles, BeamSearch(*means(game.start(0), memory=1 << 28))
+    [role], beam = game.roles, PuzzleSearch(*means(game.start(0), memory=1 << 28))
     *_, first = beam.decide(position_of(game), budget(), None)
     assert (first.value, first.error_bound) == (100, 0)
     [planned] = by_text(game, first.policy)
@@ -211,5 +211,5 @@ def test_a_beam_looks_at_the_clock_however_wide_it_has_grown(monkeypatch):
 
     monkeypatch.setattr(keys, "_number", counting)
     start, clock = game.start(0), Budget(lambda: stretches.append(0) or 100.0, 4_000_000)
-    list(BeamSearch(*means(start, memory=1 << 30)).decide(known_position(start, 0, game.initial_state), clock, None))
+    list(PuzzleSearch(*means(start, memory=1 << 30)).decide(known_position(start, 0, game.initial_state), clock, None))
     assert max(stretches) < 200_000 < sum(stretches) / 10

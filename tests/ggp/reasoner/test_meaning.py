@@ -5,23 +5,12 @@ import re
 
 import pytest
 from generated import generated_game
-from support import CASES
+from support import CASES, KEYWORDS, sentences
 
 import agent
 import ggp
 
-KEYWORDS = {"<=", "role", "init", "true", "does", "next", "legal", "goal", "terminal", "sees", "not", "or", "distinct"}
 WORD = re.compile(r"[^\s()]+")
-
-
-def sentences(text):
-    found, depth = [""], 0
-    for character in text:
-        found[-1] += character
-        depth += {"(": 1, ")": -1}.get(character, 0)
-        if character == ")" and not depth:
-            found.append("")
-    return [sentence.strip() for sentence in found[:-1]]
 
 
 def disguised(text, rng):

@@ -1,0 +1,1 @@
+"""Games of one role, where random play may never see a reward."""
