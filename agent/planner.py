@@ -144,22 +144,20 @@ class Planner:
         return False
 
     def prepare(self, position: Position, budget: Budget) -> None:
-        """Uses the start clock. A game that is not soon solved is learnt."""
+        """Uses the start clock. A game that is not soon solved is learnt, but a puzzle gains more by search."""
         settings, kind = self.settings, self._kind(position, budget)
-        share = settings.puzzle_learning_share if kind is Kind.PUZZLE else 1.0
         with contextlib.suppress(OutOfBudgetError):
-            if self.trainer.wants(budget.share(share)):
+            if kind is not Kind.PUZZLE and self.trainer.wants(budget):
                 attempt = budget.at_most(max(settings.solving_share * budget.left, settings.least_solving))
                 if kind is Kind.HIDDEN:
                     is_vast = seems_larger(self.start, settings.vast_histories, budget)
                     attempt = budget.share(settings.vast_share if is_vast else 1.0)
                 if self._solves(position, attempt):
                     return
-                is_in_vain = kind is Kind.PUZZLE and self._last is None
-                if self._kind(position, budget) is kind and not is_in_vain:  # if it hides something, try that first
+                if self._kind(position, budget) is kind:  # else it hides something, and has had no fair attempt
                     self._last = None
                     self._methods.pop(TreeSearch, None)  # self-play needs its memory
-                    self.trainer.learn(budget.share(share))
+                    self.trainer.learn(budget)
             self._solves(position, budget)
 
     def ponder(self, position: Position, budget: Budget) -> None:

@@ -59,7 +59,6 @@ class Settings:
     least_solving: float = 1.8
     vast_histories: float = 1e9  # so large a tree fits only if most of its histories can be merged
     vast_share: float = 0.02
-    puzzle_learning_share: float = 0.3  # the rest is for finding a line
 
     # The methods.
     graph_shares: tuple[float, ...] = 0.5, 0.2, 0.01  # later tries are brief, since tree search proves most endings

@@ -247,6 +247,10 @@ class Batch:
 
         return Unrolling(cast("LaneBatches", self.engine).logic, self.rows[0], memory, budget)
 
+    def read_for(self, bits: Array) -> Array:
+        """The bits of a puzzle's row that those of the next row depend on. It needs a circuit."""
+        return cast("LaneBatches", self.engine).logic.read_for(bits)
+
     def with_rows(self, rows: Array, rng: np.random.Generator | None = None) -> "Batch":
         return Batch(self.engine, rows, rng or self.rng)
 

@@ -32,7 +32,9 @@ def lay_out(family: Family, sheet: Sheet, axes: Axes, links: Links) -> Arrangeme
     least = 2 if family.is_total and is_named(family.space, family.samples, links) else MIN_SIDE
     if len(family.axes) == 2:
         return _plane(family, sheet, links) if min(map(len, family.axes)) >= least else None
-    return _joined(family, axes, links) or (_layers(family.axes, least) if len(family.axes) == 3 else _nested(family))
+    return _joined(family, axes, links) or (
+        _layers(family.axes, least) if len(family.axes) == 3 else _nested(family, sheet)
+    )
 
 
 def _labels(axis: Axis) -> tuple[Key, ...]:
@@ -131,14 +133,32 @@ def _layers(axes: list[Axis], least: int) -> Arrangement | None:
     return Arrangement([Panel((layer,), _labels(columns), _labels(rows)) for layer in layers], cells)
 
 
-def _nested(family: Family) -> Arrangement | None:
-    """The first two arguments name a small board, and the others a cell of it."""
-    large_x, large_y, small_x, small_y = family.axes
+def _nested(family: Family, sheet: Sheet) -> Arrangement | None:
+    """Two arguments name a small board, and the others a cell of it."""
+    order = _nesting(family, sheet)
+    large_x, large_y, small_x, small_y = (family.axes[place] for place in order)
     if max(map(len, family.axes)) > MAX_NESTED_SIDE or family.contents == {()}:
         return None
     columns, rows = tuple(itertools.product(large_x, small_x)), tuple(itertools.product(large_y, small_y))
-    cells = [Cell(0, x, y, (column[0], row[0], column[1], row[1])) for x, y, (column, row) in _places(columns, rows)]
+    cells = [
+        Cell(0, x, y, tuple((column[0], row[0], column[1], row[1])[order.index(place)] for place in range(4)))
+        for x, y, (column, row) in _places(columns, rows)
+    ]
     return Arrangement([Panel((), columns, rows, 0.0, (len(small_x), len(small_y)))], cells)
+
+
+def _nesting(family: Family, sheet: Sheet) -> tuple[int, ...]:
+    """The small board's arguments come first, unless the rules group cells by columns, rows and boxes across both."""
+    groups = set()
+    for rule in sheet.rules:
+        for literal in rule.body:
+            if literal.relation == ("true", 1) and signature(literal.atom[1]) == family.shape:
+                parts, kept = family.key(literal.atom[1]), variables(rule.head)
+                groups.add(tuple(place for place, part in enumerate(parts) if part in kept))
+    pairs = sorted(group for group in groups if len(group) == 2)
+    if len(pairs) == 3 and (pairs[0], pairs[2]) == ((0, 1), (2, 3)):
+        return *pairs[1], 1 - pairs[1][0], 5 - pairs[1][1]
+    return 0, 1, 2, 3
 
 
 def _edges(columns: Axis, rows: Axis) -> Arrangement:

@@ -25,26 +25,27 @@ BULK_WORDS_PER_SECOND = 4e7  # a cautious pace for the few passes over a whole l
 
 
 def beams(
-    progress: Progress, rankings: Sequence[Callable[[], Ranking]], first: int, memory: int, budget: Budget
+    progress: Progress, rankings: Sequence[Callable[[], Ranking]], turn: int, memory: int, budget: Budget
 ) -> Searcher:
-    """Ever wider ones, beginning with the ranking of that number."""
+    """Ever wider ones, beginning with the ranking whose turn it is. One that raises the goal has another turn."""
     root = progress.root
     least = min(
         root.width / 8, max(1, 4 * root.width / max(1, len(root.view(budget).moves)))
     )  # enough to fill the lanes
     for number in itertools.count():
-        rounds, place = divmod(first + number, len(rankings))
-        ranking, width = rankings[place](), max(1, least) * GROWTH ** min(number, MAX_WIDENINGS)
+        ranking, width = rankings[turn % len(rankings)](), max(1, least) * GROWTH ** min(number, MAX_WIDENINGS)
         width /= max(PLAYOUT_COST, len(progress.line.moves) / 2) if ranking is by_playouts else 1
         # Ignoring the step counter keeps a beam from going in circles, but proves nothing, so every other one heeds it.
-        compared = root.goal_analysis.timeless if (rounds + place + progress.step) % 2 else np.array([-1])
-        yield from _Beam(progress, ranking, compared, budget).run(max(1, int(width)), memory)
+        is_timeless = (turn % len(rankings) + turn // len(rankings) + progress.step) % 2
+        beam = _Beam(progress, ranking, root.goal_analysis.timeless if is_timeless else np.array([-1]), budget)
+        yield from beam.run(max(1, int(width)), memory)
+        turn += not beam.has_gained
 
 
 class _Beam:
     def __init__(self, progress: Progress, ranking: Ranking, compared: Array, budget: Budget) -> None:
         self._progress, self._ranking, self._compared, self._budget = progress, ranking, compared, budget
-        self._seen = Numbering()
+        self._seen, self.has_gained = Numbering(), False
         self._trail: list[tuple[Array, Array]] = []  # for each layer, each state's parent and move
 
     def run(self, width: int, memory: int) -> Searcher:
@@ -57,6 +58,7 @@ class _Beam:
             view = states.view(budget, moves=False)
             goals = np.where(view.ended, view.goals[:, 0], -np.inf)
             if progress.would_gain(float(goals.max()), len(trail)):
+                self.has_gained |= goals.max() > max(progress.line.goal, states.goal_analysis.floor)
                 progress.offer(self._moves_to(int(goals.argmax())), float(goals.max()), Line().method)
             yield 0.0
             alive = np.flatnonzero(~view.ended)

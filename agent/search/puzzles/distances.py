@@ -1,7 +1,10 @@
 """How many steps each fact is from turning into one that the best goal needs, as a tile is from its place.
 
-To see what a fact leads to, it is planted in many states, and their steps are compared with and without it.
+To see what a fact leads to, it is planted in many states, and their steps are compared with and without it. Where
+facts are too many for that, each is taken to lead to those whose rules read it.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -52,15 +55,24 @@ def _consequences(start: Batch, facts: Array, budget: Budget) -> Array:
     return _bits(found)
 
 
+def _causes(start: Batch, facts: Array, budget: Budget) -> Callable[[Array], Array]:
+    """From a mask of those bits, the mask of those that lead to one of them."""
+    if 64 * start.words > MAX_BITS:
+        return lambda is_near: np.isin(facts, start.read_for(facts[is_near]))
+    leads_to = _consequences(start, facts, budget)[:, facts]
+    return lambda is_near: leads_to[:, is_near].any(axis=1)
+
+
 def distances(start: Batch, budget: Budget) -> Array:
     """[bit of a row]. Only facts of one relation turn into each other, and those that never get there count as far."""
     goals, found = start.goal_analysis, np.zeros(64 * start.words)
     is_wanted = (goals.credit > 0) & _bits(goals.timeless)
     relations = {bit: signature(fact.facts[0]) for bit, fact in start.layout.features.items() if bit < len(found)}
-    for relation in dict.fromkeys(own for bit, own in relations.items() if is_wanted[bit] and len(found) <= MAX_BITS):
+    for relation in dict.fromkeys(own for bit, own in relations.items() if is_wanted[bit]):
         facts = np.array([bit for bit, own in relations.items() if own == relation])
-        leads_to, is_near, steps = _consequences(start, facts, budget)[:, facts], is_wanted[facts], 1
-        while (is_next := leads_to[:, is_near].any(axis=1) & ~is_near).any():
+        causes, is_near, steps = _causes(start, facts, budget), is_wanted[facts], 1
+        while (is_next := causes(is_near) & ~is_near).any():
+            budget.check()
             found[facts[is_next]], is_near, steps = steps, is_near | is_next, steps + 1
         found[facts[~is_near]] = 2 * steps
     return found

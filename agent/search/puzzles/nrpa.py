@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from agent.search.puzzles.progress import Progress, Searcher
-from ggp.batch import MAX_ROLLOUT_STEPS, View
+from ggp.batch import MAX_ROLLOUT_STEPS, Batch, View
 from ggp.budget import Budget
 from ggp.kernels.arrays import Array
 
@@ -30,32 +30,44 @@ def _places(last: Array, moves: Array) -> Array:
     return np.stack([moves % WEIGHTS, ((last.astype(np.int64) + 2) * 2_741 + moves) % WEIGHTS])
 
 
-def _best_rollout(progress: Progress, weights: Array, budget: Budget) -> _Rollout:
-    states = progress.root.take(np.zeros(progress.root.width, np.int64))
-    lanes, last = np.arange(len(states)), np.full(len(states), -1)
-    trail: list[tuple[Array, View, Array]] = []  # for each step: the lanes that go on, their views and their moves
-    best = -np.inf, 0, 0  # a goal, with the length and the lane of its line
-    while len(states) and len(trail) <= MAX_ROLLOUT_STEPS:
-        budget.spend(len(states))
+def _best_rollout(root: Batch, weights: Array, budget: Budget) -> _Rollout:
+    """A move that ends the match is noted, and then the rollout draws another, so it goes on for as long as it can."""
+    states = root.take(np.zeros(root.width, np.int64))
+    last = np.full(len(states), -1)
+    trail: list[tuple[View, Array]] = []  # for each step, a view and the places of the moves in it that led on
+    best = -np.inf, 0, 0  # a goal, with the step and the place of its last move
+    while len(states) and len(trail) < MAX_ROLLOUT_STEPS:
         view = states.view(budget)
-        goals = np.where(view.ended, view.goals[:, 0], -np.inf)
-        best = max(best, (goals.max(), len(trail), lanes[goals.argmax()]))
-        owners, alive = view.owners(), np.flatnonzero(view.counts()[:, 0])
+        owners, rows, places = view.owners(), [states.rows[:0]], [last[:0]]
         # With this noise, the highest weight is a draw from the softmax.
         draws = weights[_places(last[owners], view.moves)].sum(axis=0) + states.rng.gumbel(size=len(owners))
-        is_top = draws == np.maximum.reduceat(draws, view.starts[alive]).repeat(view.counts()[alive, 0])
-        last = np.zeros(len(states), np.int32)
-        last[owners[is_top]] = view.moves[is_top]
-        trail.append((lanes, view, last))
-        (states, _), lanes, last = states.successors(alive, last[alive, None], budget), lanes[alive], last[alive]
-    goal, length, lane = best
-    if goal == -np.inf:
-        return _Rollout()
-    places = [int(lanes.searchsorted(lane)) for lanes, _, _ in trail[:length]]
-    legal = [view.legal(place, 0) for place, (_, view, _) in zip(places, trail, strict=False)]
-    moves = [int(made[place]) for place, (_, _, made) in zip(places, trail, strict=False)]
-    progress.offer(moves, float(goal), "nested rollouts")
-    return _Rollout(goal, np.array(moves), np.concatenate(legal), np.arange(length).repeat(list(map(len, legal))))
+        left = np.arange(len(owners))
+        while len(left):
+            np.maximum.at(tops := np.full(len(states), -np.inf), owners[left], draws[left])
+            drawn = left[is_drawn := draws[left] == tops[owners[left]]]
+            budget.spend(len(drawn))
+            following, _ = states.successors(owners[drawn], view.moves[drawn, None], budget)
+            ended, goals, _, _ = following.view(budget, moves=False)
+            if ended.any():
+                best = max(best, (goals[ended].max(), len(trail), drawn[ended][goals[ended].argmax()]))
+            rows.append(following.rows[~ended])
+            places.append(drawn[~ended])
+            left = left[~is_drawn & np.isin(owners[left], owners[drawn[ended]])] if ended.any() else left[:0]
+        trail.append((view, np.concatenate(places)))
+        states, last = states.with_rows(np.vstack(rows)), view.moves[trail[-1][1]]
+    return _Rollout() if best[0] == -np.inf else _traced(trail, *best)
+
+
+def _traced(trail: list[tuple[View, Array]], goal: float, last_step: int, place: int) -> _Rollout:
+    moves, legal = [], []
+    for step in range(last_step, -1, -1):
+        view = trail[step][0]
+        state = int(view.starts.searchsorted(place, "right")) - 1
+        moves.insert(0, view.moves[place])
+        legal.insert(0, view.legal(state, 0))
+        place = trail[step - 1][1][state] if step else 0
+    steps = np.arange(len(moves)).repeat(list(map(len, legal)))
+    return _Rollout(float(goal), np.array(moves), np.concatenate(legal), steps)
 
 
 def _adapted(weights: Array, towards: _Rollout) -> Array:
@@ -68,7 +80,9 @@ def _adapted(weights: Array, towards: _Rollout) -> Array:
 def _level(progress: Progress, weights: Array, rounds: list[int], budget: Budget) -> Generator[float, None, _Rollout]:
     if not rounds:
         yield 0.0
-        return _best_rollout(progress, weights, budget)
+        found = _best_rollout(progress.root, weights, budget)
+        progress.offer(found.moves.tolist(), found.goal, "nested rollouts")
+        return found
     best = _Rollout()
     for _ in range(rounds[0]):
         found = yield from _level(progress, weights, rounds[1:], budget)

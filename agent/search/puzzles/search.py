@@ -52,7 +52,6 @@ class PuzzleSearch(Method):
         self._move_to(position)
         self._search(budget)
         progress, line = self._progress, self._progress.line
-        self.gains_by_learning = line.goal > self.start.goal_analysis.floor  # with no reward there is nothing to learn
         if progress.met_dead_end:
             raise DeadEndError
         if progress.bound == -np.inf:

@@ -15,6 +15,7 @@ from ggp.kernels.keys import slot_of
 from ggp.reasoner.circuit.graph import FALSE, A, B, C
 
 TABLE = 3
+BOTH = 3  # of `Cone.needs`
 
 
 class Cone(NamedTuple):
@@ -63,7 +64,8 @@ def _wire(netlist: Array, order: Array, values: Array, last: Array, gates: Array
 
 
 @kernel
-def _mark_operands(gates: Array, needs: Array) -> None:
+def mark_operands(gates: Array, needs: Array) -> None:
+    """Passes `Cone.needs` on from each gate to its operands."""
     for node in range(len(needs) - 1, 0, -1):
         table, own = gates[node, TABLE], needs[node]
         for place in range(3 if own else 0):
@@ -118,8 +120,8 @@ class Formula:
         """The part that decides whether all the required literals hold. It keeps those inputs in any case."""
         needs = np.zeros(self.size, np.int8)
         np.bitwise_or.at(needs, required >> 1, 2 >> (required & 1))
-        needs[inputs >> 1] = needs[0] = 3
-        _mark_operands(self._gates, needs)
+        needs[inputs >> 1] = needs[0] = BOTH
+        mark_operands(self._gates, needs)
         numbers, gates = np.cumsum(needs > 0, dtype=np.int32) - 1, self._gates[: self.size][needs > 0]
         gates[:, :TABLE] = numbers[gates[:, :TABLE]]
         return Cone(gates, needs[needs > 0], 2 * numbers[required >> 1] + (required & 1), numbers[inputs >> 1])

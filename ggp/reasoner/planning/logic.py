@@ -9,6 +9,7 @@ from ggp.kernels.arrays import Array
 from ggp.kernels.jit import kernel
 from ggp.reasoner.circuit.graph import SELECT
 from ggp.reasoner.circuit.layout import ADVANCE, GOALS, PHASE_BITS, STAGES, VIEW, Circuit
+from ggp.reasoner.planning.formula import BOTH, mark_operands
 
 
 class StepLogic(NamedTuple):
@@ -23,6 +24,13 @@ class StepLogic(NamedTuple):
     goals: Array
     goal_values: Array
     stages: dict[int, Array]  # the gates of VIEW, of GOALS, which needs VIEW, and of ADVANCE
+
+    def read_for(self, bits: Array) -> Array:
+        """The bits of a state that those of the next one depend on."""
+        needs = np.zeros(len(self.netlist), np.int8)
+        needs[self.following[bits]] = BOTH
+        mark_operands(self.netlist, needs)
+        return np.flatnonzero(needs[self.state])
 
 
 @kernel

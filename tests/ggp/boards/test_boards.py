@@ -178,3 +178,14 @@ def test_a_view_of_too_many_states_shows_only_what_is_proven(name, monkeypatch):
     mine = {fact for fact in states[-1] if (piece := mark(fact)) and piece.owner == 0 and not piece.is_note}
     assert known[-1]["states"] is None
     assert len(mine & set(known[-1]["facts"])) > len(mine) / 2
+
+
+@pytest.mark.slow
+def test_a_sudoku_with_four_coordinates_has_its_columns_rows_and_boxes():
+    _, board = board_of("sudokuGrade1")
+    columns, rows, boxes = (
+        {(cell.x, cell.key[:2]) for cell in board.cells},
+        {(cell.y, cell.key[2:]) for cell in board.cells},
+        {(cell.x // 3, cell.y // 3, cell.key[::2]) for cell in board.cells},
+    )
+    assert (len(board.cells), len(columns), len(rows), len(boxes)) == (81, 9, 9, 9)
