@@ -65,7 +65,7 @@ class Settings:
     tie_break_share: float = 0.3
     puzzle_share: float = 0.9  # while there is no line; the rest is for tree search
     replay_shares: tuple[float, float] = 0.3, 0.05  # for the interpreter to confirm a line: before search, and after
-    sets_weight: float = 3.0  # the time of this searcher as a multiple of a beam's, and likewise the next two
+    sets_weight: float = 2.0  # the time of each such searcher as a multiple of a beam's, and likewise the next two
     steps_weight: float = 0.5
     rollouts_weight: float = 0.5
     head_start: float = 2.0  # beams solve most puzzles within so long

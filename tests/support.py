@@ -33,7 +33,7 @@ KEYWORDS = {"<=", "role", "init", "true", "does", "next", "legal", "goal", "term
 KEYWORDS |= {"sees", "random", "base", "input"}
 
 # These have too many ground rules, or states without bound.
-MAY_NOT_GROUND = {"sudoku", "SmallDominion2", "small_dominion", "twogenerals"}
+MAY_NOT_GROUND = {"SmallDominion2", "small_dominion", "twogenerals"}
 
 
 def missing(reason):

@@ -13,7 +13,7 @@ from ggp.budget import Budget
 from ggp.gdl.terms import signature
 from ggp.kernels.arrays import Array
 
-MAX_BITS, MAX_WORDS = 4_096, 3_000_000  # of a row, and of all rows that are stepped
+MAX_WORDS = 3_000_000  # of all rows that are stepped
 MAX_ROUNDS = 200
 
 
@@ -47,7 +47,8 @@ def _consequences(start: Batch, facts: Array, budget: Budget) -> Array:
     for place in start.rng.permutation(np.flatnonzero(~view.ended))[: 1 + most].tolist():
         row = states.rows[place]
         with_fact = start.with_rows(row | planted)
-        parents, joint = with_fact.view(budget).joint_moves()
+        own = with_fact.view(budget)
+        parents, joint = own.joint_moves(np.minimum(own.joint_counts(), MAX_WORDS // planted.size))
         budget.spend(2 * len(parents))
         without = states.successors(np.full(len(parents), place), joint, budget)[0].rows
         without[~np.isin(joint[:, 0], view.legal(place, 0))] = row  # all that such a move does is due to the fact
@@ -57,10 +58,10 @@ def _consequences(start: Batch, facts: Array, budget: Budget) -> Array:
 
 def _causes(start: Batch, facts: Array, budget: Budget) -> Callable[[Array], Array]:
     """From a mask of those bits, the mask of those that lead to one of them."""
-    if 64 * start.words > MAX_BITS:
+    if len(facts) * start.words * max(64, len(start.view(budget).moves)) > MAX_WORDS:
         return lambda is_near: np.isin(facts, start.read_for(facts[is_near]))
     leads_to = _consequences(start, facts, budget)[:, facts]
-    return lambda is_near: leads_to[:, is_near].any(axis=1)
+    return lambda is_near: leads_to @ is_near
 
 
 def distances(start: Batch, budget: Budget) -> Array:

@@ -15,6 +15,7 @@ from ggp.budget import Budget
 from ggp.kernels.arrays import Array
 
 WEIGHTS = 1 << 16
+MAX_MOVES = 50_000  # of all rollouts at their first step; each step's are kept until the end
 LEAST_ROUNDS, MORE_ROUNDS = 32, 8  # of the lower level, and so many more with each restart
 
 
@@ -32,7 +33,7 @@ def _places(last: Array, moves: Array) -> Array:
 
 def _best_rollout(root: Batch, weights: Array, budget: Budget) -> _Rollout:
     """A move that ends the match is noted, and then the rollout draws another, so it goes on for as long as it can."""
-    states = root.take(np.zeros(root.width, np.int64))
+    states = root.take(np.zeros(min(root.width, 1 + MAX_MOVES // max(1, len(root.view(budget).moves))), np.int64))
     last = np.full(len(states), -1)
     trail: list[tuple[View, Array]] = []  # for each step, a view and the places of the moves in it that led on
     best = -np.inf, 0, 0  # a goal, with the step and the place of its last move
@@ -59,7 +60,7 @@ def _best_rollout(root: Batch, weights: Array, budget: Budget) -> _Rollout:
 
 
 def _traced(trail: list[tuple[View, Array]], goal: float, last_step: int, place: int) -> _Rollout:
-    moves, legal = [], []
+    moves, legal = list[int](), list[Array]()
     for step in range(last_step, -1, -1):
         view = trail[step][0]
         state = int(view.starts.searchsorted(place, "right")) - 1

@@ -1,6 +1,5 @@
 """Asks a solver for a line: among the sets of moves where their order does not matter, and else step by step."""
 
-import contextlib
 import itertools
 from collections import defaultdict
 from collections.abc import Generator, Iterator
@@ -12,7 +11,6 @@ from agent.search.aids import ceiling
 from agent.search.puzzles.progress import Progress, Searcher, played
 from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError
-from ggp.errors import TooLargeError
 from ggp.gdl.terms import Signature, Term, arguments, signature
 from ggp.kernels.arrays import Array
 from ggp.kernels.keys import hashes
@@ -85,52 +83,59 @@ class Planning:
         self._budget.spend(1)
         self._seconds, self._tries = self._seconds * PATIENCE, self._tries + 1
 
+    def _answer(self, lines: "Unrolling") -> Generator[float, None, list[int] | None]:
+        """However long it takes."""
+        while True:
+            try:
+                return (yield from self._line(lines))
+            except OutOfBudgetError:
+                self._wait_longer()
+
     def by_sets(self) -> Searcher:
-        progress, is_careful, is_guessing = self._progress, False, True
+        progress, is_careful = self._progress, False
         order, too_high = _in_order(progress.root, self._budget), np.inf
         while goals := [goal for goal in progress.open_goals() if goal < too_high]:
             lines = yield from self._sets(order, is_careful=is_careful)
             lines.require_goal(goal := self._goal(goals))
-            groups = []
-            if self._tries % 3 != 1:
-                with contextlib.suppress(TooLargeError):
-                    excluded = yield from lines.find_exclusions()
-                    if is_guessing and self._tries % 3 == 0:
-                        groups = list(_tight_groups(progress.root, lines.moves, excluded))
-            for group in groups:
-                lines.require_one_of(group)
             try:
                 moves = yield from self._line(lines)
             except OutOfBudgetError:
                 self._wait_longer()
                 continue
-            if moves is not None:
-                moves, reached = played(progress.root, moves, self._budget)
-                progress.offer(moves, reached, "search of sets of moves")
-                is_careful |= reached < goal
-            elif groups:
-                is_guessing = False
-            else:
+            if moves is None:
                 too_high = goal
-        if too_high < np.inf:
-            yield from self._prove(order, too_high, is_careful=is_careful)
+            else:
+                is_careful |= self._offer(moves) < goal
+        if too_high < np.inf:  # no line reaches that goal either, if each can be put in the order of the sets
+            lines = yield from self._sets(order, is_careful=is_careful)
+            yield from lines.require_a_line_that_is_no_set(is_careful=is_careful)
+            if (yield from self._answer(lines)) is None:
+                progress.rule_out(too_high)
+
+    def by_tight_sets(self) -> Searcher:
+        """Looks for the best goal among the sets that have a move from each tight group. That proves nothing."""
+        root = self._progress.root
+        for is_careful in (False, True):
+            if not (goals := self._progress.open_goals()):
+                return
+            lines = yield from self._sets(_in_order(root, self._budget), is_careful=is_careful)
+            lines.require_goal(goals[-1])
+            for group in _tight_groups(root, lines.moves, (yield from lines.find_exclusions())):
+                lines.require_one_of(group)
+            if (moves := (yield from self._answer(lines))) is None:
+                return
+            self._offer(moves)
+
+    def _offer(self, moves: list[int], method: str = "search of sets of moves") -> float:
+        """Gives their goal. A set that was not careful may end the match too early."""
+        moves, goal = played(self._progress.root, moves, self._budget)
+        self._progress.offer(moves, goal, method)
+        return goal
 
     def _sets(self, order: list[int], *, is_careful: bool) -> Generator[float, None, "Unrolling"]:
         lines = self._progress.root.unrolled(self._memory, self._budget)
         yield from lines.add_set(order, is_careful=is_careful)
         return lines
-
-    def _prove(self, order: list[int], too_high: float, *, is_careful: bool) -> Searcher:
-        """No set reaches that goal. No line does either, if each can be put in the order of the sets."""
-        lines = yield from self._sets(order, is_careful=is_careful)
-        yield from lines.require_a_line_that_is_no_set(is_careful=is_careful)
-        while True:
-            try:
-                if (yield from self._line(lines)) is None:
-                    self._progress.rule_out(too_high)
-                return
-            except OutOfBudgetError:
-                self._wait_longer()
 
     def by_steps(self) -> Searcher:
         progress, horizons = self._progress, defaultdict[float, float](lambda: FIRST_HORIZON)
@@ -150,7 +155,7 @@ class Planning:
                 self._wait_longer()
                 continue
             if moves is not None:
-                progress.offer(*played(progress.root, moves, self._budget), "planning")
+                self._offer(moves, "planning")
             elif is_all:
                 progress.rule_out(goal)
             else:

@@ -92,10 +92,11 @@ class PuzzleSearch(Method):
         ]
         copies = -(-threads // THREADS_FOR_A_COPY) * root.has_circuit
         for seed in range(copies):
-            room = settings.bytes_for(settings.solver_memory / copies / min(threads, 1 + is_placement))
+            room = settings.bytes_for(settings.solver_memory / copies / min(threads, 1 + 2 * is_placement))
             found.append(_Account(Planning(progress, room, budget, seed).by_steps(), settings.steps_weight))
             if is_placement:
                 found.append(_Account(Planning(progress, room, budget, seed).by_sets(), settings.sets_weight))
+                found.append(_Account(Planning(progress, room, budget, seed).by_tight_sets(), settings.sets_weight))
             if len(progress.open_goals()) > 1:
                 found.append(_Account(nested_rollouts(progress, budget), settings.rollouts_weight))
         return found

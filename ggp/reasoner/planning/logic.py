@@ -25,12 +25,16 @@ class StepLogic(NamedTuple):
     goal_values: Array
     stages: dict[int, Array]  # the gates of VIEW, of GOALS, which needs VIEW, and of ADVANCE
 
+    def needed_for(self, nodes: Array | list[int]) -> Array:
+        """A mask of these nodes and all that they read."""
+        needs = np.zeros(len(self.netlist), np.int8)
+        needs[nodes] = BOTH
+        mark_operands(self.netlist, needs)
+        return needs.astype(np.bool_)
+
     def read_for(self, bits: Array) -> Array:
         """The bits of a state that those of the next one depend on."""
-        needs = np.zeros(len(self.netlist), np.int8)
-        needs[self.following[bits]] = BOTH
-        mark_operands(self.netlist, needs)
-        return np.flatnonzero(needs[self.state])
+        return np.flatnonzero(self.needed_for(self.following[bits])[self.state])
 
 
 @kernel

@@ -15,7 +15,7 @@ from ggp.reasoner.planning.formula import TABLE, Cone
 # Which of these is quick differs from puzzle to puzzle. The first branches on the inputs, and tries true first.
 STYLES = ["--configuration=crafty", "--heuristic=domain"], ["--configuration=trendy"], ["--configuration=jumpy"]
 NOGOODS_PER_SECOND = 200_000  # a cautious pace for loading, which cannot be stopped
-BYTES_PER_NOGOOD = 600
+BYTES_PER_NOGOOD = 400
 WORK_PER_NOGOOD, WORK_PER_CONFLICT = 2, 50
 POLL_SECONDS = 0.01
 

@@ -30,8 +30,10 @@ class Unrolling:
     """
 
     def __init__(self, logic: StepLogic, row: Array, memory: int, budget: Budget) -> None:
+        if len(logic.netlist) > (most := min(MAX_NODES, memory // BYTES_PER_NODE)):
+            raise TooLargeError
         self._logic, self._memory, self._budget = logic, memory, budget
-        self._formula = Formula(min(MAX_NODES, memory // BYTES_PER_NODE))
+        self._formula = Formula(most)
         self._values, self._last = np.zeros(len(logic.netlist), np.int64), np.full((len(logic.netlist), 3), -1)
         self._root = np.unpackbits(row.astype("<i8").view(np.uint8), bitorder="little")[: len(logic.state)]
         self.moves: list[int] = []  # that the line may have, in its order
@@ -39,16 +41,13 @@ class Unrolling:
         self._required = [np.array([TRUE])]
         self._ends: list[Array] = []  # [goal]: the match ends with it at some place
         self._is_on = TRUE
-        self._enter(self._root)
+        self._values[logic.state] = self._root
 
-    def _work_out(self, stage: int) -> None:
+    def _work_out(self, stage: int, only: list[int] | None = None) -> None:
         order = self._logic.stages[stage]
         self._budget.spend(WORK_PER_PASS + len(order) // GATES_PER_WORK)
+        order = order if only is None else order[self._logic.needed_for(only)[order]]
         self._formula.wire(self._logic.netlist, order, self._values, self._last)
-
-    def _enter(self, state: Array) -> None:
-        self._values[self._logic.state] = state
-        self._work_out(VIEW)
 
     def _following(self, moves: Array | int, made: Array | int) -> Array:
         self._values[self._logic.does] = FALSE
@@ -57,6 +56,7 @@ class Unrolling:
         return self._values[self._logic.following]
 
     def _note_end(self) -> None:
+        self._work_out(VIEW)
         self._work_out(GOALS)
         terminal, goals = self._values[self._logic.terminal], self._values[self._logic.goals]
         self._ends.append(self._formula.gates(A & B & C, self._is_on, terminal, goals))
@@ -64,13 +64,14 @@ class Unrolling:
     def _choose(self) -> tuple[Array, Array]:
         """Makes one legal move unless the match has ended. Gives the moves, and whether each is the one."""
         logic, values, formula = self._logic, self._values, self._formula
+        self._work_out(VIEW)
         self._is_on = formula.gates(A & ~B, self._is_on, values[logic.terminal])[0]
         may = formula.gates(A & B, values[logic.legal], self._is_on)
         made = formula.inputs(len(moves := np.flatnonzero(may != FALSE)))
         earlier = formula.running_or(made)
         self._required.append(formula.gates(~A | B & ~C, made, may[moves], earlier[:-1]))
         self._required.append(formula.gates(A | ~B, earlier[-1], self._is_on))
-        self._enter(self._following(moves, made))
+        values[logic.state] = self._following(moves, made)
         return moves, made
 
     def add_step(self) -> None:
@@ -87,23 +88,25 @@ class Unrolling:
     def _offer(self, move: int, made: int, is_careful: bool) -> Array:
         """Makes the move if the literal holds. Gives whether that is within the rules."""
         logic, values, formula = self._logic, self._values, self._formula
+        self._work_out(VIEW, [logic.legal[move], logic.terminal * is_careful])
         is_over = values[logic.terminal] if is_careful else FALSE
         is_right = formula.gates(~A | B & ~C, made, values[logic.legal[move]], is_over)
         if made != FALSE and is_right[0] != made ^ 1:
             state, following = values[logic.state], self._following(move, TRUE)
             changed = following != state
             state[changed] = formula.gates(SELECT, made, following[changed], state[changed])
-            self._enter(state)
+            values[logic.state] = state
         return is_right
 
     def add_set(self, moves: Sequence[int], *, is_careful: bool) -> Iterator[float]:
         """Unless it is careful, a line may go on past the end of the match. That makes a far smaller formula."""
         for move in moves:
-            if self._values[self._logic.legal[move]] != FALSE:
+            made = int(self._formula.inputs(1)[0])
+            if (is_right := self._offer(move, made, is_careful))[0] != made ^ 1:
                 self.moves.append(move)
-                self._made.append(int(self._formula.inputs(1)[0]))
-                self._required.append(self._offer(move, self._made[-1], is_careful))
-                yield 0.0
+                self._made.append(made)
+                self._required.append(is_right)
+            yield 0.0
         self._note_end()
 
     def require_goal(self, least: float) -> None:
@@ -120,7 +123,7 @@ class Unrolling:
         moves, made = self._choose()
         chosen[moves], state = made, self._values[self._logic.state]
         faults = [np.delete(chosen, self.moves)]
-        self._enter(self._root)
+        self._values[self._logic.state] = self._root
         larger = formula.gates(A | B, np.array(self._made, np.int64), chosen[self.moves]).tolist()
         for move, own in zip(self.moves, larger, strict=True):
             faults.append(self._offer(move, own, is_careful) ^ 1)

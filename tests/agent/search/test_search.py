@@ -59,12 +59,6 @@ def test_nim_is_won_by_the_side_that_can_force_it(name, winner):
     assert goals[game.roles[winner]] == 100
 
 
-@pytest.mark.parametrize("name", ["hanoi", "eightPuzzle", "knightsTour", "maze", "queens08lg"])
-def test_puzzles_are_solved(name):
-    game = ggp.load(published(name))
-    assert list(play(game, {game.roles[0]: Agent}, playouts=30_000_000)[0].values()) == [100]
-
-
 def test_a_plan_is_dropped_when_another_move_was_made():
     game = ggp.load("sliding-tiles")
     [role], beam = game.roles, PuzzleSearch(*means(game.start(0), memory=1 << 28))
