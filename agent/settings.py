@@ -68,7 +68,7 @@ class Settings:
     sets_weight: float = 2.0  # the time of each such searcher as a multiple of a beam's, and likewise the next two
     steps_weight: float = 0.5
     rollouts_weight: float = 0.5
-    head_start: float = 2.0  # beams solve most puzzles within so long
+    head_start: float = 1.2  # beams solve most puzzles within so long
     head_start_cost: float = 0.1  # so only this part of that time counts against their share
     progress_cost: float = 0.7  # after a gain, this part of a searcher's time so far counts
     expectimax_shares: tuple[float, float] = 0.8, 0.1  # it halves with each failure, down to the second

@@ -74,5 +74,5 @@ def warm_up(game: Game | None) -> None:
         list(lines.add_set([0], is_careful=False))
         list(lines.find_exclusions())
         closeness = by_weights(start.goal_analysis.credit)
-        by_novelty(closeness, lambda: closeness, start.goal_analysis.timeless)(start, budget())
+        by_novelty(closeness, closeness, start.goal_analysis.timeless)(start, budget())
     _done.update(needs)

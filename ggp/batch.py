@@ -257,8 +257,8 @@ class Batch:
     def take(self, indices: Array | slice) -> "Batch":
         return Batch(self.engine, self.rows[indices], self.rng)
 
-    def view(self, budget: Budget = UNLIMITED, *, moves: bool = True) -> View:
-        return self.engine.view(self.rows, budget, moves)
+    def view(self, budget: Budget = UNLIMITED, *, moves: bool = True, all_goals: bool = False) -> View:
+        return self.engine.view(self.rows, budget, moves, all_goals)
 
     def successors(
         self, parents: Array, joint: Array, budget: Budget = UNLIMITED, *, percepts: bool = False

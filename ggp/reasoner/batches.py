@@ -23,7 +23,7 @@ class View(NamedTuple):
     """What the rules say about each of some states."""
 
     ended: Array  # [state] bool
-    goals: Array  # [state, role], zero unless ended
+    goals: Array  # [state, role], zero unless it has ended or all were asked for
     starts: Array  # [state * roles + role]: where its legal moves start in `moves`; an ended state has none
     moves: Array
 
@@ -169,7 +169,7 @@ class BatchEngine(ABC):
     def move(self, number: int) -> Term: ...
 
     @abstractmethod
-    def view(self, rows: Array, budget: Budget, moves: bool) -> View: ...
+    def view(self, rows: Array, budget: Budget, moves: bool, all_goals: bool = False) -> View: ...
 
     @abstractmethod
     def step(self, rows: Array, parents: Array, joint: Array, budget: Budget, percepts: bool) -> tuple[Array, Array]:

@@ -40,7 +40,7 @@ def _add_scores(rows: Array, places: Array, scores: Array, ranks: Array) -> None
             ranks[row] += scores[number, rows[row, place >> 3] >> 8 * (place & 7) & 0xFF]
 
 
-def by_novelty(closeness: Ranking, nearness: Callable[[], Ranking], timeless: Array) -> Ranking:
+def by_novelty(closeness: Ranking, nearness: Ranking, timeless: Array) -> Ranking:
     """By nearness, but first those with a pair of facts that no equally close one had (Lipovetzky and Geffner)."""
     words = min(len(timeless), MAX_WORDS)
     seen = np.zeros((LEVELS, 64 * words, words), np.int64)
@@ -48,7 +48,7 @@ def by_novelty(closeness: Ranking, nearness: Callable[[], Ranking], timeless: Ar
     def ranks(states: Batch, budget: Budget) -> Array:
         rows = np.pad(states.rows & timeless, ((0, 0), (0, -len(timeless) % words))).reshape(len(states), -1, words)
         levels = (closeness(states, budget) * 1009).round().astype(np.int64) % LEVELS
-        _add_novelty(np.bitwise_or.reduce(rows, axis=1), levels, seen, found := nearness()(states, budget))
+        _add_novelty(np.bitwise_or.reduce(rows, axis=1), levels, seen, found := nearness(states, budget))
         return found
 
     return ranks
@@ -73,8 +73,9 @@ def by_playouts(states: Batch, budget: Budget) -> Array:
     return states.rollouts(min(4, states.width), budget)[0][:, 0]
 
 
-def by_chance(states: Batch, _budget: Budget) -> Array:
-    return np.zeros(len(states))
+def by_goal(states: Batch, budget: Budget) -> Array:
+    """Many rules keep a score as the match goes on. Where they do not, this leaves the choice to chance."""
+    return states.view(budget, moves=False, all_goals=True).goals[:, 0]
 
 
 def by_mobility(states: Batch, budget: Budget) -> Array:
@@ -84,15 +85,20 @@ def by_mobility(states: Batch, budget: Budget) -> Array:
 
 def rankings(start: Batch, evaluator: Evaluator, budget: Budget, *, is_placement: bool) -> list[Callable[[], Ranking]]:
     """What makes each one for a new beam, in the order in which they take turns."""
-    found: list[Callable[[], Ranking]] = [lambda: by_playouts, lambda: by_chance]
+    found: list[Callable[[], Ranking]] = [lambda: by_playouts, lambda: by_goal]
     if start.has_circuit:
         goals = start.goal_analysis
-        closeness, nearness = (
+        closeness, weighed = (
             by_weights(goals.credit),
             cache(lambda: by_weights(goals.credit - distances(start, budget))),
         )
+
+        def nearness(states: Batch, own: Budget) -> Array:
+            """The distances are worked out only once a beam has to choose."""
+            return weighed()(states, own)
+
         novelty = partial(by_novelty, closeness, nearness, goals.timeless)
-        found = [lambda: closeness, (lambda: by_mobility) if is_placement else novelty, found[0], novelty, found[1]]
+        found = [lambda: nearness, lambda: by_mobility if is_placement else closeness, found[0], novelty, found[1]]
     if evaluator.is_learnt:
         found.insert(0, lambda: lambda states, budget: evaluator.values(states, budget)[:, 0])
     return found

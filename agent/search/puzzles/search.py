@@ -18,7 +18,7 @@ from agent.settings import Settings
 from agent.worlds.position import Position
 from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError
-from ggp.errors import DeadEndError, EndlessError, TooLargeError
+from ggp.errors import DeadEndError, EndlessError, RulesError, TooLargeError
 from ggp.guarantee import UNBOUNDED
 from ggp.system.threads import run_together
 
@@ -57,7 +57,8 @@ class PuzzleSearch(Method):
         if progress.bound == -np.inf:
             raise EndlessError
         if not (progress.is_settled and line.is_replayed):
-            found = f"the best line found scores {line.goal:g}, but there may be better"
+            doubt = "the interpreter has not confirmed it" if progress.is_settled else "there may be better"
+            found = f"the best line found scores {line.goal:g}, but {doubt}"
             raise TooLargeError(found if line.moves else "no line to the end was found")
         self._solution = progress
         return Valuation(line.method, {0: line.goal}, 0.0, 0.0)
@@ -132,7 +133,7 @@ class PuzzleSearch(Method):
             plain = root.on_interpreter()
             try:
                 made, goal = played(plain, (plain.move_number(0, root.move_text(move)) for move in line.moves), budget)
-            except OutOfBudgetError:
+            except (OutOfBudgetError, RulesError):  # the rules may pass a limit of the interpreter
                 return
             if (len(made), goal) == (len(line.moves), line.goal):
                 self._progress.line = line._replace(is_replayed=True)

@@ -72,7 +72,7 @@ class InterpreterBatches(BatchEngine):
     def move(self, number: int) -> Term:
         return self._moves.listed[number][1]
 
-    def view(self, rows: Array, budget: Budget, moves: bool) -> View:
+    def view(self, rows: Array, budget: Budget, moves: bool, all_goals: bool = False) -> View:
         ended, goals = np.zeros(len(rows), np.bool_), np.zeros((len(rows), self._roles))
         starts: list[int] = [0]
         listed: list[int] = []
@@ -82,9 +82,9 @@ class InterpreterBatches(BatchEngine):
             facts = self._unpack(number)
             ended[place] = over = self._engine.is_terminal(facts)
             for role in range(self._roles):
-                if over:
+                if over or all_goals:
                     goals[place, role] = score(self._engine.goals(facts, role))
-                elif moves:
+                if moves and not over:
                     listed += sorted(self._moves[role, move] for move in self._engine.legal(facts, role))
                 starts.append(len(listed))
         return View(ended, goals, np.array(starts, np.int64), np.array(listed, np.int32))

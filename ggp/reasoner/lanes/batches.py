@@ -107,12 +107,13 @@ class LaneBatches(BatchEngine):
     def move(self, number: int) -> Term:
         return self._machine.circuit.moves[number][1]
 
-    def view(self, rows: Array, budget: Budget, moves: bool) -> View:
+    def view(self, rows: Array, budget: Budget, moves: bool, all_goals: bool = False) -> View:
         count = len(rows)
         places, ended, goals = np.arange(count), np.zeros(count, np.bool_), np.zeros((count, self._roles))
         legal = np.zeros((count if moves else 0, self._move_words), np.int64)
         for part in budget.slices(count, LANES * self._passes):
-            kernels.view(*self._machine.workspace(), rows, places[part], ended[part], goals[part], legal[part])
+            answers = ended[part], goals[part], legal[part]
+            kernels.view(*self._machine.workspace(), rows, places[part], *answers, all_goals)
         starts = np.zeros(count * self._roles + 1 if moves else 0, np.int64)
         listed = np.empty(int(np.bitwise_count(legal.view(np.uint64)).sum()) if moves else 0, np.int32)
         if moves:

@@ -29,8 +29,9 @@ def view(
     ended: Array,
     goals: Array,
     legal: Array,
+    all_goals: bool,
 ) -> None:
-    """Marks the terminal states and gives their goals; fills `legal` with bit masks unless it has no rows."""
+    """Marks the terminal states and gives their goals, or all; fills `legal` with bit masks unless it has no rows."""
     for phase in range(len(arrays.role_starts)):
         cursor = 0
         while cursor < len(rows):
@@ -39,7 +40,9 @@ def view(
                 break
             load_states(memory, arrays.layout.state, states, lanes[1], used)
             run(arrays, memory, phase, VIEW)
-            over = load(memory, arrays.layout.terminal) & first_lanes(arrays, memory, used)
+            over = first_lanes(arrays, memory, used)
+            if not all_goals:
+                over = over & load(memory, arrays.layout.terminal)
             if count(over):
                 for lane in range(used):
                     ended[lanes[0, lane]] = memory[arrays.layout.terminal * WORDS + (lane >> 6)] >> (lane & 63) & 1
