@@ -53,6 +53,18 @@ def test_batches_agree_with_the_interpreter_on_bundled_games(name):
     check_against_interpreter(bundled_games()[name].read_text(), 0, 12, 20)
 
 
+@pytest.mark.parametrize("engine", ["circuit", "interpreter"])
+def test_goals_before_the_end_are_given_when_asked_for(engine):
+    rules = "(role p) (init (at 0)) (legal p go) (s 0 1) (s 1 2) (<= (next (at ?m)) (true (at ?n)) (s ?n ?m))"
+    rules += "(<= terminal (true (at 2))) (<= (goal p 30) (true (at 1))) (<= (goal p 70) (true (at 2)))"
+    states, seen = ggp.loads(rules, engine).start(0), []
+    for _ in range(3):
+        view = states.view(all_goals=True)
+        seen.append((view.ended[0], view.goals[0, 0], states.view().goals[0, 0]))
+        states = states if view.ended[0] else states.successors(*view.joint_moves(view.joint_counts()))[0]
+    assert seen == [(False, 0, 0), (False, 30, 0), (True, 70, 70)]
+
+
 def test_facts_that_cannot_affect_play_are_kept():
     diary = "(<= (next (diary ?m)) (does x ?m)) (<= (next (diary ?m)) (true (diary ?m)))"
     check_against_interpreter(bundled_games()["tictactoe"].read_text() + diary, 0, 12, 6)

@@ -76,7 +76,7 @@ def mark_operands(gates: Array, needs: Array) -> None:
             )
 
 
-class Formula:
+class BooleanFormula:
     """Raises TooLargeError past `most` nodes."""
 
     def __init__(self, most: int) -> None:

@@ -14,7 +14,7 @@ from ggp.kernels.arrays import Array
 from ggp.reasoner.circuit.graph import FALSE, SELECT, TRUE, A, B, C
 from ggp.reasoner.circuit.layout import ADVANCE, GOALS, VIEW
 from ggp.reasoner.planning.exclusions import exclusions
-from ggp.reasoner.planning.formula import Cone, Formula
+from ggp.reasoner.planning.formula import Cone, BooleanFormula
 from ggp.reasoner.planning.logic import StepLogic
 from ggp.reasoner.planning.solver import loading_seconds, satisfy
 
@@ -33,7 +33,7 @@ class Unrolling:
         if len(logic.netlist) > (most := min(MAX_NODES, memory // BYTES_PER_NODE)):
             raise TooLargeError
         self._logic, self._memory, self._budget = logic, memory, budget
-        self._formula = Formula(most)
+        self._formula = BooleanFormula(most)
         self._values, self._last = np.zeros(len(logic.netlist), np.int64), np.full((len(logic.netlist), 3), -1)
         self._root = np.unpackbits(row.astype("<i8").view(np.uint8), bitorder="little")[: len(logic.state)]
         self.moves: list[int] = []  # that the line may have, in its order

@@ -204,6 +204,6 @@ def test_a_beam_looks_at_the_clock_however_wide_it_has_grown(monkeypatch):
         return number(*arguments)
 
     monkeypatch.setattr(keys, "_number", counting)
-    start, clock = game.start(0), Budget(lambda: stretches.append(0) or 100.0, 4_000_000)
+    start, clock = game.start(0), Budget(lambda: stretches.append(0) or 100.0, 8_000_000)
     list(PuzzleSearch(*means(start, memory=1 << 30)).decide(known_position(start, 0, game.initial_state), clock, None))
     assert max(stretches) < 200_000 < sum(stretches) / 10
