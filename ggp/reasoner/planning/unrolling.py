@@ -14,7 +14,7 @@ from ggp.kernels.arrays import Array
 from ggp.reasoner.circuit.graph import FALSE, SELECT, TRUE, A, B, C
 from ggp.reasoner.circuit.layout import ADVANCE, GOALS, VIEW
 from ggp.reasoner.planning.exclusions import exclusions
-from ggp.reasoner.planning.formula import Cone, BooleanFormula
+from ggp.reasoner.planning.formula import BooleanFormula, Cone
 from ggp.reasoner.planning.logic import StepLogic
 from ggp.reasoner.planning.solver import loading_seconds, satisfy
 

@@ -12,9 +12,12 @@ from agent.search.evaluator import Appraisal, Evaluator
 from agent.search.exhaustive.search import ExhaustiveSearch
 from agent.search.mcts.search import TreeSearch
 from agent.search.mcts.tree import NODES_USED, fullness
+from agent.search.puzzles.beam import beams
+from agent.search.puzzles.progress import Progress
+from agent.search.puzzles.rankings import by_goal
 from agent.search.puzzles.search import PuzzleSearch
 from agent.worlds.position import known_position
-from ggp.budget import Budget
+from ggp.budget import Budget, OutOfBudgetError
 from ggp.kernels import keys
 
 pytestmark = pytest.mark.usefixtures("kernels")
@@ -204,6 +207,7 @@ def test_a_beam_looks_at_the_clock_however_wide_it_has_grown(monkeypatch):
         return number(*arguments)
 
     monkeypatch.setattr(keys, "_number", counting)
-    start, clock = game.start(0), Budget(lambda: stretches.append(0) or 100.0, 8_000_000)
-    list(PuzzleSearch(*means(start, memory=1 << 30)).decide(known_position(start, 0, game.initial_state), clock, None))
+    start, clock = game.start(0), Budget(lambda: stretches.append(0) or 100.0, 4_000_000)
+    with pytest.raises(OutOfBudgetError):
+        list(beams(Progress(start, 0), [lambda: by_goal], 0, 1 << 30, clock))
     assert max(stretches) < 200_000 < sum(stretches) / 10
