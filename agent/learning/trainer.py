@@ -107,7 +107,8 @@ class Trainer:
             return
         pairs = settings.pairs_between_moves if between_moves else settings.most_pairs
         with contextlib.suppress(OutOfBudgetError):
-            self._compete(budget if between_moves else budget.share(settings.rave_share), pairs, only_rave=True)
+            if not (between_moves and self.learnt.positions):  # else the evidence decides whose trial goes on
+                self._compete(budget if between_moves else budget.share(settings.rave_share), pairs, only_rave=True)
             self._practise(budget, 0.0 if self._players else self._course_size(budget, between_moves=between_moves))
             self._compete(budget, pairs, only_rave=bool(self._players))
 
@@ -128,8 +129,10 @@ class Trainer:
     def _course_size(self, budget: Budget, *, between_moves: bool) -> float:
         """By the clock, it leaves time for the trial."""
         settings, (usual, most) = self._settings, self._settings.trial_shares
-        if between_moves:
-            return settings.least_practice / settings.threads * (self.learnt.seconds < settings.least_practice / 2)
+        if between_moves:  # more practice would void a trial that the start clock left open, so that goes first
+            is_on_trial = self._challengers(settings.pairs_between_moves).keys() - {"rave"}
+            is_young = self.learnt.seconds < settings.least_practice / 2
+            return settings.least_practice / settings.threads * (is_young and not is_on_trial)
         if budget.counted:
             return budget.left
         self._start.rollouts(1, one_pass := budget.share(1.0))

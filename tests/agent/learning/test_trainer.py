@@ -100,6 +100,17 @@ def test_a_game_that_cannot_be_played_is_not_learnt():
         agent.train(ggp.loads("(role a) (role b) (legal a go) (<= terminal (true end))"), 1)
 
 
+def test_a_trial_that_the_start_clock_left_open_goes_before_more_practice(monkeypatch):
+    def win(_trainer, name, _challenger, _champion, trial, _budget):
+        trial.gains += [50.0 if name == "network" else -50.0] * 8
+
+    trainer = Trainer(ggp.load("connectfour", "circuit").start(0), Settings(positions=1))
+    trainer.learnt.positions, trainer.learnt.seconds = 1_000, 0.1
+    monkeypatch.setattr(Trainer, "play", win)
+    trainer.run(budget(3_000), between_moves=True)
+    assert (trainer.learnt.positions, trainer.champion.evaluator.is_learnt) == (1_000, True)
+
+
 @pytest.mark.slow
 def test_what_the_start_clock_was_too_short_for_is_learnt_between_moves():
     start = ggp.load(published("breakthroughSmall"), "circuit").start(0)
