@@ -113,14 +113,15 @@ class Settings:
     rave_gain: float = 20.0  # goal points; a smaller gain fades in longer searches
     mix_moves: int = 12  # with fewer in a state, search goes deep enough to mend the network's errors
     mix: float = 0.5  # the part of playouts in a leaf's value
-    trial_shares: tuple[float, float] = 0.25, 0.5  # the second is for slow playouts
+    trial_shares: tuple[float, float] = 0.25, 0.5  # the second is for slow playouts and short clocks
+    least_trial: float = 2.0  # a shorter one seldom gets to a verdict
     most_trial: float = 60.0
     saving_share: float = 0.04
 
     # The arena.
     pairs: tuple[int, int] = 8, 2  # that are played abreast: where the state is known, and where it is hidden
     leaves: tuple[int, int, int] = 9, 64, 500  # for a move: at least, by count, and at most
-    least_turns: float = 0.03  # by the clock, a turn of each side in all those matches takes about so long
+    least_turns: float = 0.015  # by the clock, a turn of each side in all those matches takes about so long
     turns_in_trial: int = 400  # or longer, if the time suffices for so many
     hidden_work: int = 6  # times the leaves
     odds: tuple[float, float] = 0.1, 30.0  # evidence that rejects, and that accepts: an equal gets there once in 30

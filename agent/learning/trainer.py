@@ -136,7 +136,7 @@ class Trainer:
         if budget.counted:
             return budget.left
         self._start.rollouts(1, one_pass := budget.share(1.0))
-        slow = min(PASSES_FOR_A_TRIAL * one_pass.spent, most * budget.left)
+        slow = min(max(PASSES_FOR_A_TRIAL * one_pass.spent, settings.least_trial), most * budget.left)
         size = budget.left - max(min(usual * budget.left, settings.most_trial), slow)
         return size * self._would_grow(size)
 
