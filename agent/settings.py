@@ -11,6 +11,7 @@ from ggp.player import DEFAULT_MEMORY
 from ggp.system.text import excerpt
 
 SWITCHES = {"learning": "GGP_LEARNING", "whole_tree": "GGP_WHOLE_TREE"}  # the environment can turn these off
+MAX_UNITS = 1_024
 
 
 class TreeSettings(NamedTuple):
@@ -30,6 +31,7 @@ class Settings:
 
     playouts: int | None = None  # think by this count
     positions: int | None = None  # train by this count
+    units: int | None = None  # of the network, at least; by default it grows with its time
     learnt: Path | None = None  # play by this file, and not by the store
     learning: bool = True
     whole_tree: bool = True  # solve small hidden games
@@ -90,13 +92,17 @@ class Settings:
 
     # Self-play.
     worlds: int = 256
-    exploration: float = 0.08  # the share of random moves
+    exploration: float = 0.03  # the share of random moves
     temperature: float = 10.0  # goal points of noise on each move's value
     trace_decay: float = 0.7  # λ
-    rate: float = 0.002
-    sharing: float = 0.7  # the rate of shared weights, as a part of that
-    examples: int = 1 << 15  # that are kept
-    step_size: int = 512  # examples; each is used once on average, since new ones teach more
+    rate: float = 0.008
+    decay: float = 0.02  # of the weights, as a part of the rate
+    examples: int = 1 << 14  # that are kept; older ones were found to mislead
+    reuse: float = 2.0  # the times that each is drawn, on average
+    step_size: int = 512  # examples
+    widths: tuple[tuple[float, int], ...] = (0, 64), (25, 128), (250, 256)  # from so many seconds on, so many units
+    symmetries: int = 16  # at most
+    symmetry_share: float = 0.08  # of a course, to find them
 
     # The trainer. Its seconds are those of all threads together.
     least_start: float = 3.0  # with a shorter start clock, the network is left for between the moves
@@ -131,9 +137,11 @@ class Settings:
     @classmethod
     def of(cls, **chosen: Any) -> "Settings":
         """From a user's choices and the environment. Raises GGPError."""
-        for name in ("playouts", "positions", "threads"):
+        for name in ("playouts", "positions", "units", "threads"):
             if chosen.get(name) is not None:
                 chosen[name] = whole_number(chosen[name], name, 1)
+        if (chosen.get("units") or 0) > MAX_UNITS:
+            raise UsageError(f"units must be at most {MAX_UNITS}")
         for name, kind, words in (("learning", bool, "on or off"), ("learnt", str | os.PathLike | None, "a path")):
             if name in chosen and not isinstance(chosen[name], kind):
                 raise UsageError(f"{name} must be {words}, not {excerpt(repr(chosen[name]), 40)}")

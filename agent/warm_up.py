@@ -7,7 +7,6 @@ from agent.hidden.blueprint.refining import BlueprintSearch
 from agent.hidden.blueprint.training import Blueprint
 from agent.hidden.cfr.whole_game import find_profile
 from agent.hidden.ismcts import InformationSetSearch
-from agent.learning.descent import families_of
 from agent.learning.network import new_network
 from agent.learning.selfplay import SelfPlay
 from agent.search.evaluator import Playouts
@@ -19,6 +18,7 @@ from agent.search.method import Champion
 from agent.search.puzzles.rankings import by_novelty, by_weights
 from agent.settings import Settings
 from agent.worlds.position import Observer, known_position
+from agent.worlds.symmetry import symmetries
 from agent.worlds.transparency import hides
 from ggp.budget import Budget
 from ggp.errors import CircuitError, TooLargeError
@@ -68,7 +68,7 @@ def warm_up(game: Game | None) -> None:
         abandon(search.tree, search.walkers[0].paths, 0)
         best_proven(search.tree, -1, 1)
         if start.has_circuit:
-            SelfPlay(start, new_network(start), families_of(start), settings).run(budget(), lambda: 1.0)
+            SelfPlay(start, new_network(start), symmetries(start, 2, budget()), settings).run(budget(), lambda: 1.0)
     if "puzzle" in needs and start.has_circuit:  # these kernels do not mind the second role
         lines = start.unrolled(settings.memory, budget())
         list(lines.add_set([0], is_careful=False))

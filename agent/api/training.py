@@ -58,9 +58,10 @@ def train(
     progress: Callable[[Training], None] | None = None,
     positions: int | None = None,
     seed: int | None = None,
+    units: int | None = None,
 ) -> Training:
     """Goes on from what is stored, for a minute or for so many positions. It saves often, and on Ctrl-C."""
-    settings = Settings.of(threads=threads, positions=positions)
+    settings = Settings.of(threads=threads, positions=positions, units=units)
     settings = replace(settings, learning=True, memory=settings.memory * settings.threads)
     timed, start = budget_of(seconds, 60.0, settings.positions), learning_start(game, seed)
     warm_up(game)

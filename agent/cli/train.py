@@ -6,6 +6,7 @@ import click
 from agent.api import training
 from agent.cli import options
 from agent.learning import store
+from agent.settings import MAX_UNITS
 from ggp.errors import RecordError
 from ggp.system.outputs import OutputFile
 from ggp.system.quotas import available_cores
@@ -19,6 +20,7 @@ from ggp.system.text import printable
 @click.option("--export", "target", type=click.Path(path_type=Path), help="Only copy what was learnt to this new file.")
 @click.option("--import", "source", type=click.Path(path_type=Path), help="Only take what this file has learnt.")
 @click.option("--positions", type=click.IntRange(1), help="Learn from so many, so that a seed repeats on one thread.")
+@click.option("--units", type=click.IntRange(1, MAX_UNITS), help="Widen the network.  [default: it grows with time]")
 @options.seed
 @options.as_json
 @options.syntax
@@ -29,6 +31,7 @@ def train(
     target: Path | None,
     source: Path | None,
     positions: int | None,
+    units: int | None,
     seed: int | None,
     as_json: bool,
 ) -> None:
@@ -52,7 +55,9 @@ def train(
         done = training.summary(store.keep(learnt, start, is_trained=True), place)
     else:
         threads = threads or (1 if positions else available_cores())
-        done = training.train(loaded, seconds, threads, lambda so_far: options.log.info(_work(so_far)), positions, seed)
+        done = training.train(
+            loaded, seconds, threads, lambda so_far: options.log.info(_work(so_far)), positions, seed, units
+        )
     if as_json:
         options.emit(dataclasses.asdict(done) | {"path": str(done.path)})
         return

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agent.learning.descent import Families, descend, new_optimiser
+from agent.learning.descent import descend, new_optimiser
 from agent.learning.network import Network, successor_values
 from agent.search.aids import ideals, settle
 from agent.settings import Settings
+from agent.worlds.symmetry import Symmetry
 from ggp.batch import Batch, View
 from ggp.budget import Budget
 from ggp.kernels.arrays import Array
@@ -140,9 +141,10 @@ def _go_on(
 class SelfPlay:
     """One thread's matches and examples."""
 
-    def __init__(self, start: Batch, network: Network, families: Families, settings: Settings) -> None:
-        self._start, self._network, self._families, self._settings = start, network, families, settings
-        worlds, words, roles = settings.worlds, len(network.inputs) // 64, len(start.sheet.roles)
+    def __init__(self, start: Batch, network: Network, group: list[Symmetry], settings: Settings) -> None:
+        self._start, self._network, self._settings = start, network, settings
+        self._group = Symmetry._make(map(np.array, zip(*group, strict=True)))
+        worlds, words, roles = settings.worlds, start.layout.words, len(start.sheet.roles)
         self._first = start.with_features()
         self._rows = self._first.repeat(worlds, axis=0)
         self._trails = Trails(
@@ -156,7 +158,7 @@ class SelfPlay:
             np.zeros((settings.examples, roles), np.float32),
             np.zeros(1, np.int64),
         )
-        self._optimiser = new_optimiser(network, families, start.rng)
+        self._optimiser = new_optimiser(network, start.rng)
         self._steps = 0  # of descent
         self.positions = 0
 
@@ -167,11 +169,11 @@ class SelfPlay:
             self._play(budget)
             budget.charge(settings.worlds)
             report()
-            while (self._steps + 1) * settings.step_size < self.positions and examples.added[0]:
+            while (self._steps + 1) * settings.step_size < settings.reuse * self.positions and examples.added[0]:
                 self._steps += 1
-                rate = settings.rate * min(1.0, self._steps / 100, 0.03 + 1.5 * share_left())
+                rate = settings.rate * min(1.0, self._steps / 30, 0.03 + 1.5 * share_left())
                 data = examples.rows[: examples.added[0]], examples.targets[: examples.added[0]], settings.step_size
-                descend(self._network, self._families, self._optimiser, *data, rate, rate * settings.sharing)
+                descend(self._network, self._group, self._optimiser, *data, rate, settings.decay)
                 budget.check()
 
     def _prospects(self, states: Batch, parents: Array, joint: Array, budget: Budget) -> Prospects:

@@ -16,19 +16,21 @@ import numpy as np
 from agent.hidden.blueprint.table import ROWS, pruned
 from agent.learning.arena import Trial
 from agent.learning.learnt import Contender, Learnt
-from agent.learning.network import Network, aligned, new_network
+from agent.learning.network import Network, new_network
 from agent.learning.stored_blueprints import blueprint_arrays, read_blueprint
+from agent.settings import MAX_UNITS
 from ggp.batch import Batch
 from ggp.errors import RecordError
 from ggp.gdl.sheet import Sheet
 from ggp.gdl.terms import to_kif
 from ggp.kernels.arrays import Array
+from ggp.kernels.units import UNITS
 from ggp.system.files import data_folder, replace_file, writing
 from ggp.system.locks import locked
 from ggp.system.text import excerpt, printable
 
 log = logging.getLogger("ggp")
-FORMAT, VERSION = "ggp-learnt", 2
+FORMAT, VERSION = "ggp-learnt", 3
 MAX_BYTES = 256 << 20
 MAX_ROWS = 4_000_000  # of a blueprint
 # A manager that scrambles its rules makes a new game of every match.
@@ -53,7 +55,8 @@ def packed(learnt: Learnt, start: Batch) -> bytes:
     arrays: dict[str, Any] = {array: np.array(learnt.trials[name].gains, np.float64) for name, array in TRIALS.items()}
     for prefix, network in (("", learnt.candidate), ("champion_", champion.network)):
         if network is not None:
-            weights = {"inputs": network.inputs[list(names)], "bias": network.inputs[-1], "outputs": network.outputs}
+            inputs, outputs = np.hstack(list(network.inputs)), np.hstack(list(network.outputs))
+            weights = {"inputs": inputs[list(names)], "bias": inputs[-1], "outputs": outputs}
             weights["goal_range"] = np.array([network.floor, network.ceiling])
             arrays |= {prefix + name: array for name, array in weights.items()}
     np.savez(
@@ -79,7 +82,7 @@ def opened(path: Path, sheet: Sheet, max_bytes: int = MAX_BYTES) -> Iterator[Map
             if sum(member.file_size for member in archive.infolist()) > max_bytes:
                 raise ValueError(f"it is larger than the limit of {max_bytes >> 20} MB")
         with np.load(path, allow_pickle=False) as stored:
-            if stored["format"].item() != FORMAT or stored["version"].item() not in (1, VERSION):
+            if stored["format"].item() != FORMAT or stored["version"].item() not in range(1, VERSION + 1):
                 raise ValueError("its format or version is unknown here; upgrade ggp-agent")
             if stored["rules"].item() != sheet.digest:
                 raise ValueError("it was learnt from other rules")
@@ -93,14 +96,19 @@ def opened(path: Path, sheet: Sheet, max_bytes: int = MAX_BYTES) -> Iterator[Map
 def _network(stored: Mapping[str, Array], prefix: str, start: Batch) -> Network:
     fresh, (floor, ceiling) = new_network(start[:]), stored[prefix + "goal_range"].tolist()
     names = stored["names"].tobytes().decode(errors="surrogatepass").split("\n")
-    weights = dict(zip(names, stored[prefix + "inputs"], strict=True))
+    weights, bias = dict(zip(names, stored[prefix + "inputs"], strict=True)), stored[prefix + "bias"]
+    if len(bias) > MAX_UNITS:
+        raise ValueError(f"it has more than {MAX_UNITS} units")
+    inputs = np.zeros((fresh.inputs.shape[1], len(bias)), np.float32)
     for bit, name in _bit_names(start).items():
-        fresh.inputs[bit] = weights.get(name, 0)
-    fresh.inputs[-1] = stored[prefix + "bias"]
-    outputs = aligned(stored[prefix + "outputs"].reshape(fresh.outputs.shape))
-    if not (np.isfinite(fresh.inputs).all() and np.isfinite(outputs).all() and floor < ceiling):
+        inputs[bit] = weights.get(name, 0)
+    inputs[-1], outputs = bias, stored[prefix + "outputs"].reshape(fresh.outputs.shape[1], len(bias))
+    if stored["version"] < 3:  # the first unit was held at one
+        inputs[:-1, 0], inputs[-1, 0] = 0, 1
+    if not (np.isfinite(inputs).all() and np.isfinite(outputs).all() and floor < ceiling):
         raise ValueError("some of its numbers are not finite")
-    return fresh._replace(outputs=outputs, floor=float(floor), ceiling=float(ceiling))
+    blocks = (own.reshape(len(own), -1, UNITS).swapaxes(0, 1) for own in (inputs, outputs))
+    return fresh._replace(floor=float(floor), ceiling=float(ceiling)).with_weights(*blocks)
 
 
 def read(path: Path, start: Batch, max_bytes: int = MAX_BYTES) -> Learnt:

@@ -16,14 +16,14 @@ from agent.hidden.blueprint.table import pruned
 from agent.hidden.blueprint.training import Blueprint
 from agent.learning import store
 from agent.learning.arena import Arena, Trial
-from agent.learning.descent import families_of
 from agent.learning.learnt import Contender, Learnt
-from agent.learning.network import aligned, new_network
+from agent.learning.network import new_network
 from agent.learning.selfplay import BYTES_PER_WORD, SelfPlay
 from agent.search.evaluator import Playouts
 from agent.search.method import Champion
 from agent.settings import Settings
 from agent.worlds.survey import branching
+from agent.worlds.symmetry import symmetries
 from agent.worlds.transparency import hides
 from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError
@@ -144,8 +144,12 @@ class Trainer:
         """Begins a course of that size, if any, or goes on with the one under way."""
         learnt, start, settings = self.learnt, self._start, self._settings
         if size > 0:
-            families, self._course, self._course_left = families_of(start), size, size
-            self._players = [SelfPlay(start[:], learnt.candidate, families, settings) for _ in range(settings.threads)]
+            group = symmetries(start, settings.symmetries, finding := budget.at_most(settings.symmetry_share * size))
+            whole = budget.size_of(learnt.positions, learnt.seconds) + size * settings.threads
+            units = settings.units or max(units for least, units in settings.widths if whole >= least)
+            learnt.candidate = learnt.candidate.widened(units, start.rng)
+            self._players = [SelfPlay(start[:], learnt.candidate, group, settings) for _ in range(settings.threads)]
+            self._course = self._course_left = max(size - finding.spent, size / 2)
         if not self._players or budget.is_spent:
             return
         part, left, started = budget.at_most(self._course_left), self._course_left, time.process_time()
@@ -198,7 +202,7 @@ class Trainer:
             self.play(name, winner, learnt.champion, trial, budget)
             if trial.verdict(self._settings) and (name != "rave" or trial.gain >= self._settings.rave_gain):
                 if (network := winner.network) is not None:  # the candidate will go on changing
-                    network = network._replace(inputs=aligned(network.inputs), outputs=aligned(network.outputs))
+                    network = network.with_weights(network.inputs, network.outputs)
                 self._crown(replace(winner, network=network), trial if learnt.champion == Contender() else Trial())
 
     def play(self, name: str, challenger: Contender, champion: Contender, trial: Trial, budget: Budget) -> None:

@@ -28,7 +28,7 @@ class Axes:
         for rule in sheet.rules:
             if not rule.body and rule.relation[1] == 2:
                 tables[rule.relation].append(arguments(rule.head))
-        self._chains = [chain for pairs in tables.values() for chain in _chains(pairs)]
+        self._chains = [chain for pairs in tables.values() for chain in runs(pairs)]
         self._known: dict[frozenset[Term], Axis | None] = {}
 
     def ordered(self, values: Collection[Term]) -> Axis | None:
@@ -60,7 +60,7 @@ class Axes:
         return tuple(word for word in words if word) if all(words) else None
 
 
-def _chains(pairs: list[tuple[Term, ...]]) -> Iterator[dict[Term, int]]:
+def runs(pairs: list[tuple[Term, ...]]) -> Iterator[dict[Term, int]]:
     """If the pairs are a table of successors, each of its runs, with every value's place in it. A ring is no run."""
     following = {pair[0]: pair[1] for pair in pairs}
     followers = set(following.values())

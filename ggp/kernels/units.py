@@ -1,4 +1,4 @@
-"""A numba type for a whole hidden layer, which then stays in vector registers."""
+"""numba types for a block of hidden units, which then stays in vector registers."""
 
 import operator
 from typing import Any
@@ -16,6 +16,11 @@ _ZEROS = ir.Constant(_LAYER, None)
 _FAST = ("fast",)
 _INSTRUCTIONS = {operator.add: "fadd", operator.sub: "fsub", operator.mul: "fmul", operator.truediv: "fdiv"}
 layer, get, put, all_at = vector_kind("ggp.layer", _LAYER, types.float32, _INSTRUCTIONS, flags=_FAST)
+# Whole numbers of 16 bits take half the room, and so add up twice as fast.
+_SHORT_LAYER = ir.VectorType(ir.IntType(16), UNITS)
+short_layer, get_short, put_short, all_short = vector_kind(
+    "ggp.short_layer", _SHORT_LAYER, types.int16, {operator.add: "add", operator.mul: "mul"}
+)
 
 
 def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
@@ -24,8 +29,25 @@ def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
 
 
 @intrinsic
-def with_first(_typing: Any, value: Any, number: Any) -> Any:
-    return layer(layer, types.float32), lambda _c, builder, _s, args: builder.insert_element(*args, ir.IntType(32)(0))
+def shortened(_typing: Any, value: Any) -> Any:
+    """Rounded to the nearest. What is too large for 16 bits wraps around."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        whole = builder.fptosi(_call(builder, "llvm.rint", _LAYER, *args), ir.VectorType(ir.IntType(32), UNITS))
+        return builder.trunc(whole, _SHORT_LAYER)
+
+    return short_layer(layer), generate
+
+
+@intrinsic
+def rectified(_typing: Any, value: Any) -> Any:
+    """Short units as floats, with zero for those below it."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        zeros = ir.Constant(_SHORT_LAYER, None)
+        return builder.sitofp(builder.select(builder.icmp_signed(">", args[0], zeros), args[0], zeros), _LAYER)
+
+    return layer(short_layer), generate
 
 
 @intrinsic
@@ -36,11 +58,6 @@ def where_positive(_typing: Any, test: Any, value: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", args[0], _ZEROS), args[1], _ZEROS)
 
     return layer(layer, layer), generate
-
-
-@intrinsic
-def roots(_typing: Any, value: Any) -> Any:
-    return layer(layer), lambda _context, builder, _signature, args: _call(builder, "llvm.sqrt", _LAYER, *args)
 
 
 @intrinsic

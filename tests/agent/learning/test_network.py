@@ -9,11 +9,11 @@ from support import CASES, budget
 from toys import sevens
 
 import ggp
-from agent.learning.descent import families_of
 from agent.learning.evaluator import LearntEvaluator
 from agent.learning.network import new_network, successor_values
 from agent.learning.selfplay import SelfPlay
 from agent.settings import Settings
+from agent.worlds.symmetry import symmetries
 
 pytestmark = pytest.mark.usefixtures("kernels", "folder")
 
@@ -24,7 +24,7 @@ def first_values(network, start):
 
 def practised(start, positions):
     network = new_network(start)
-    SelfPlay(start, network, families_of(start), Settings()).run(
+    SelfPlay(start, network, symmetries(start, 16, budget()), Settings()).run(
         left := budget(positions), lambda: left.work_left / positions
     )
     return network
@@ -32,16 +32,23 @@ def practised(start, positions):
 
 def test_incremental_values_are_those_of_the_plain_network():
     start = ggp.load("breakthrough").start(0)
-    network, view = new_network(start), start.view()
+    wide, view = new_network(start).widened(192, start.rng), start.view()
+    network = wide.with_weights(wide.inputs, start.rng.normal(0, 0.1, wide.outputs.shape))
     parents, joint = view.joint_moves()
     before, rows = (b.with_features() for b in (start, start.successors(parents, joint)[0]))
-    bits = np.unpackbits(rows.view(np.uint8), axis=1, bitorder="little")
-    units = np.maximum(bits @ network.inputs[:-1] + network.inputs[-1], 0)
-    units[:, 0] = 1
-    levels = units @ network.outputs[2:4].T
-    expected = 50 + 50 * levels / np.sqrt(4 + levels**2)
-    assert successor_values(network, before, parents, rows, 2) == pytest.approx(expected, abs=1e-3)
-    assert successor_values(network, rows, np.arange(len(rows)), rows, 2) == pytest.approx(expected, abs=1e-3)
+    bits, inputs = np.unpackbits(rows.view(np.uint8), axis=1, bitorder="little"), np.hstack(network.inputs)
+    levels = np.maximum(bits @ inputs[:-1] + inputs[-1], 0) @ np.hstack(network.outputs)[2:4].T
+    found = successor_values(network, before, parents, rows, 2)
+    assert found == pytest.approx(50 + 50 * levels / np.sqrt(4 + levels**2), abs=0.5)  # the weights are rounded
+    assert found.std(axis=0).min() > 2
+    assert (successor_values(network, rows, np.arange(len(rows)), rows, 2) == found).all()
+
+
+def test_a_widened_network_gives_the_same_values():
+    network = practised(start := ggp.load("connectfour").start(0), 10_000)
+    wide = network.widened(129, start.rng)
+    assert (network.units, wide.units, wide.widened(64, start.rng).units) == (64, 192, 192)
+    assert first_values(wide, start) == first_values(network, start)
 
 
 @pytest.mark.parametrize("roles", [("a",), ("a", "b"), ("a", "b", "c"), ("a", "random")])
