@@ -90,19 +90,29 @@ class Settings:
     learnt_tree: TreeSettings = TreeSettings(0.03, spread=0.15, prior_visits=1.5, tolerance=0.03, doubt=0.04)
     mixed_tree: TreeSettings = TreeSettings(exploration=0.15, prior_visits=1.5, tolerance=0.2, doubt=0.1)
 
-    # Self-play.
+    # Self-play. Of a pair of numbers for descent, the second holds once it learns from search.
     worlds: int = 256
     exploration: float = 0.03  # the share of random moves
-    temperature: float = 10.0  # goal points of noise on each move's value
+    opening: float = 0.75  # that share at the first step; its square at the second, and so on
+    temperature: float = 7.0  # goal points of noise on each move's value
+    tried_moves: tuple[int, int] = 64, 12  # in one state; the second is for large states of games of placement
+    costly_words: int = 32  # a state is large from so many words on, with its features
+    policy_noise: float = 4.0  # goal points
+    policy_weight: float = 0.3  # of its errors, against those of the values
     trace_decay: float = 0.7  # λ
-    rate: float = 0.008
-    decay: float = 0.02  # of the weights, as a part of the rate
-    examples: int = 1 << 14  # that are kept; older ones were found to mislead
-    reuse: float = 2.0  # the times that each is drawn, on average
-    step_size: int = 512  # examples
-    widths: tuple[tuple[float, int], ...] = (0, 64), (25, 128), (250, 256)  # from so many seconds on, so many units
+    search_age: int = 2_000_000  # positions
+    search_leaves: int = 32  # for each match and step
+    least_visits: int = 3  # of a node that serves as an example
+    rates: tuple[float, float] = 0.006, 0.003
+    reuse: tuple[float, float] = 2.0, 4.0  # the times that an example is drawn, on average
+    decay: float = 1.0  # a weight that nothing holds up falls as this power of the network's age
+    examples: int = 1 << 16  # that are kept
+    recent_steps: int = 32  # a step draws from so many times its size; older examples mislead
+    step_sizes: tuple[int, int] = 512, 8_192  # examples: at first, and at most
+    widths: tuple[tuple[float, int], ...] = (0, 64), (8, 128), (150, 256)  # from so many seconds on, so many units
     symmetries: int = 16  # at most
     symmetry_share: float = 0.08  # of a course, to find them
+    most_symmetry: float = 5.0
 
     # The trainer. Its seconds are those of all threads together.
     least_start: float = 3.0  # with a shorter start clock, the network is left for between the moves

@@ -294,8 +294,17 @@ class Batch:
         """Longer rows, as `layout` describes them."""
         return self.engine.with_features(self.rows, budget)
 
+    @property
+    def move_count(self) -> int:
+        """Of those that have a number so far; with a circuit, of all."""
+        return self.engine.move_count
+
     def move(self, number: int) -> Term:
         return self.engine.move(int(number))
+
+    def mover(self, move: int) -> int:
+        """The role whose move that is. It needs a circuit."""
+        return cast("LaneBatches", self.engine).mover(move)
 
     def move_text(self, move: int) -> str:
         return self.sheet.text(self.move(move))

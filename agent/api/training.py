@@ -1,5 +1,6 @@
 """Learns a game for longer than a start clock, and keeps it for later matches."""
 
+import contextlib
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -7,13 +8,17 @@ from pathlib import Path
 
 from agent.api.calls import budget_of
 from agent.learning import store
+from agent.learning.cluster import Cluster
+from agent.learning.crew import Crew
 from agent.learning.learnt import Contender, Learnt
 from agent.learning.trainer import Trainer
 from agent.settings import Settings
 from agent.warm_up import warm_up
 from ggp.batch import Batch
+from ggp.budget import Budget
 from ggp.errors import DeadEndError, TooLargeError, UsageError
 from ggp.game import Game, checked_game
+from ggp.system.clusters import Connection
 from ggp.system.text import printable
 
 REPORT_SECONDS = 5.0
@@ -59,13 +64,31 @@ def train(
     positions: int | None = None,
     seed: int | None = None,
     units: int | None = None,
+    cluster: str | None = None,
 ) -> Training:
-    """Goes on from what is stored, for a minute or for so many positions. It saves often, and on Ctrl-C."""
+    """Goes on from what is stored, for a minute or for so many positions. It saves often, and on Ctrl-C.
+
+    `units` widens the network to so many. `cluster` is the address of a dask scheduler, whose workers then do the work.
+    """
     settings = Settings.of(threads=threads, positions=positions, units=units)
     settings = replace(settings, learning=True, memory=settings.memory * settings.threads)
     timed, start = budget_of(seconds, 60.0, settings.positions), learning_start(game, seed)
     warm_up(game)
-    trainer, path = Trainer(start, settings, is_asked=True), store.stored_path(start, is_trained=True)
+    if cluster is None:
+        return _train(game, start, settings, None, timed, progress)
+    with contextlib.closing(Connection(cluster)) as connection:
+        return _train(game, start, settings, Cluster(start, settings, connection, game.rules), timed, progress)
+
+
+def _train(
+    game: Game,
+    start: Batch,
+    settings: Settings,
+    crew: Crew | None,
+    timed: Callable[[], Budget],
+    progress: Callable[[Training], None] | None,
+) -> Training:
+    trainer, path = Trainer(start, settings, is_asked=True, crew=crew), store.stored_path(start, is_trained=True)
     if not trainer.fits():
         raise TooLargeError(f"the states of {game.name} have too many facts to be learnt")
     trainer.keep()  # finds out now if it cannot be kept

@@ -21,6 +21,7 @@ from ggp.system.text import printable
 @click.option("--import", "source", type=click.Path(path_type=Path), help="Only take what this file has learnt.")
 @click.option("--positions", type=click.IntRange(1), help="Learn from so many, so that a seed repeats on one thread.")
 @click.option("--units", type=click.IntRange(1, MAX_UNITS), help="Widen the network.  [default: it grows with time]")
+@click.option("--cluster", metavar="ADDRESS", help="Let the workers of this dask scheduler do the work.")
 @options.seed
 @options.as_json
 @options.syntax
@@ -32,6 +33,7 @@ def train(
     source: Path | None,
     positions: int | None,
     units: int | None,
+    cluster: str | None,
     seed: int | None,
     as_json: bool,
 ) -> None:
@@ -56,7 +58,7 @@ def train(
     else:
         threads = threads or (1 if positions else available_cores())
         done = training.train(
-            loaded, seconds, threads, lambda so_far: options.log.info(_work(so_far)), positions, seed, units
+            loaded, seconds, threads, lambda so_far: options.log.info(_work(so_far)), positions, seed, units, cluster
         )
     if as_json:
         options.emit(dataclasses.asdict(done) | {"path": str(done.path)})

@@ -1,158 +1,114 @@
-"""Fits the network to examples, by Muon (Jordan and others, 2024).
+"""Fits the network's values to examples, and its policy to the values of the moves that were tried."""
 
-Facts go together, and so do units, so a plain gradient points nearly the same way at each step. Muon makes each step
-equally long in all its directions, and the faint ones are then learnt several times as fast.
-"""
-
-import math
 from typing import NamedTuple
 
 import numpy as np
 
-from agent.learning.network import SCALE, Network, add_up, aligned, list_bits, squashed
+from agent.learning.families import families_of
+from agent.learning.muon import new_optimiser, take_step
+from agent.learning.network import Network, aligned, list_bits, squashed
+from agent.learning.policy import Options, fill_units, guess, level_of, run_end
 from agent.worlds.symmetry import Symmetry
+from ggp.batch import Batch
 from ggp.kernels.arrays import Array
 from ggp.kernels.bits import count_bits, uniform
 from ggp.kernels.jit import helper, kernel
-from ggp.kernels.units import UNITS, all_at, get, put, put_short, rectified, shortened, total, where_positive
-
-MOMENTUM, MEMORY = 0.9, 0.98  # what each step keeps of the gradients so far, and of their squares
-LINEAR, CUBIC, QUINTIC = 3.4445, -4.775, 2.0315  # five rounds of this polynomial take most of (0, 1] to about 1
-ROUNDS = 5
+from ggp.kernels.units import UNITS, all_at, get, put, where_positive
 
 
-class Optimiser(NamedTuple):
-    """One thread's. Its rows are the network's inputs, and then its outputs."""
+class Lesson(NamedTuple):
+    """Room for what one state teaches, and where that is added up."""
 
-    gradients: Array  # [block, row, unit]
-    momenta: Array
-    squares: Array  # [block, row]
+    gradients: Array  # the optimiser's
     seed: Array
-    # The rest is scratch.
     bits: Array
     units: Array  # [block, unit]
-    errors: Array  # [role]
-    direction: Array  # [row, unit]
-    matrices: Array  # of unit by unit
+    heads: Array  # that are taught
+    errors: Array  # of those
 
 
-def new_optimiser(network: Network, rng: np.random.Generator) -> Optimiser:
-    blocks, rows = len(network.inputs), network.inputs.shape[1] + network.outputs.shape[1]
-    gradients, momenta, squares, *scratch = (
-        aligned(np.zeros(shape))
-        for shape in [(blocks, rows, UNITS)] * 2
-        + [(blocks, rows), (blocks, UNITS), rows, (rows, UNITS), (4, UNITS, UNITS)]
+@helper
+def _blame(network: Network, lesson: Lesson, heads: int, bits: int) -> None:
+    """Adds the gradient of one state, whose units, bits, heads and errors are in the lesson."""
+    gradients, height, first_output = (
+        lesson.gradients,
+        lesson.gradients.shape[1],
+        lesson.gradients.shape[1] - network.outputs.shape[1],
     )
-    return Optimiser(gradients, momenta, squares, rng.integers(1 << 62, size=1), np.zeros(rows, np.int32), *scratch)
+    for block in range(len(gradients)):
+        units, blame = get(lesson.units, block), all_at(0.0)
+        for number in range(heads):
+            head, error = lesson.heads[number], all_at(lesson.errors[number])
+            place = block * height + first_output + head
+            put(gradients, place, get(gradients, place) + error * units)
+            blame = blame + error * get(network.outputs, block * network.outputs.shape[1] + head)
+        blame = where_positive(units, blame)
+        for number in range(np.uint64(bits)):
+            place = block * height + lesson.bits[number]
+            put(gradients, place, get(gradients, place) + blame)
 
 
 @kernel
 def _add_gradients(
-    network: Network, group: Symmetry, optimiser: Optimiser, rows: Array, targets: Array, size: int
+    network: Network, group: Symmetry, lesson: Lesson, rows: Array, targets: Array, drawn: Array
 ) -> None:
-    """Of examples that are drawn at random, each as one of its mirror images."""
-    gradients, bits, errors, outputs = optimiser.gradients, optimiser.bits, optimiser.errors, network.outputs
-    (blocks, height, _), roles, first_output = gradients.shape, targets.shape[1], network.inputs.shape[1]
-    phase_bits = count_bits(network.phase_mask)
-    for _ in range(size):
-        row, image = int(uniform(optimiser.seed) * len(rows)), int(uniform(optimiser.seed) * len(group.bits))
-        phase, count = group.phases[image, rows[row, 0] & network.phase_mask], list_bits(rows, row, bits)
-        kept = 0
-        for place in range(count - 1):
+    """Of the examples that were drawn, each as one of its mirror images."""
+    bits, roles, phase_bits = lesson.bits, targets.shape[1], count_bits(network.phase_mask)
+    for row in drawn:
+        image = int(uniform(lesson.seed) * len(group.bits))
+        phase, kept = group.phases[image, rows[row, 0] & network.phase_mask], 0
+        for place in range(list_bits(rows, row, bits) - 1):
             bits[kept], kept = group.bits[image, bits[place]], kept + (bits[place] >= phase_bits)
         for bit in range(phase_bits):
             bits[kept], kept = bit, kept + (phase >> bit & 1)
-        bits[kept], count = first_output - 1, kept + 1
-        for block in range(blocks):
-            put(optimiser.units, block, all_at(1 / SCALE) * rectified(add_up(network, block, bits, count)))
+        bits[kept] = 64 * rows.shape[1]
+        fill_units(network, bits, kept + 1, lesson.units)
         for role in range(roles):
-            level, own = 0.0, group.roles[image, role]
-            for block in range(blocks):
-                level += total(get(optimiser.units, block) * get(outputs[block], phase * roles + own))
-            errors[own] = squashed(level) - (targets[row, role] - network.floor) / (network.ceiling - network.floor)
-        for block in range(blocks):
-            units, blame = get(optimiser.units, block), all_at(0.0)
-            for role in range(roles):
-                place = block * height + first_output + phase * roles + role
-                put(gradients, place, get(gradients, place) + all_at(errors[role]) * units)
-                blame = blame + all_at(errors[role]) * get(outputs[block], phase * roles + role)
-            blame = where_positive(units, blame)
-            for number in range(np.uint64(count)):
-                put(gradients, block * height + bits[number], get(gradients, block * height + bits[number]) + blame)
+            lesson.heads[role] = head = phase * roles + group.roles[image, role]
+            wanted = (targets[row, role] - network.floor) / (network.ceiling - network.floor)
+            lesson.errors[role] = squashed(level_of(network, lesson.units, head)) - wanted
+        _blame(network, lesson, roles, kept + 1)
 
 
 @kernel
-def _multiply(left: Array, right: Array, out: Array) -> None:
-    for row in range(len(left)):
-        sums = all_at(0.0)
-        for inner in range(UNITS):
-            sums = sums + all_at(left[row, inner]) * get(right, inner)
-        put(out, row, sums)
-
-
-@helper
-def _orthogonalise(direction: Array, matrices: Array) -> None:
-    """Brings its singular values near to one, by Newton and Schulz's method on its small Gram matrix."""
-    gram, factor, product, spare = matrices[0], matrices[1], matrices[2], matrices[3]
-    trace = 1e-20
-    for first in range(0, len(direction), UNITS):  # a part at a time stays in the cache
-        for unit in range(UNITS):
-            sums = get(gram, unit) if first else all_at(0.0)
-            for row in range(first, min(first + UNITS, len(direction))):
-                sums = sums + all_at(direction[row, unit]) * get(direction, row)
-            put(gram, unit, sums)
-    for unit in range(UNITS):
-        trace += gram[unit, unit]
-    for unit in range(UNITS):
-        put(gram, unit, all_at(1 / trace) * get(gram, unit))
-        put(product, unit, all_at(0.0))
-        product[unit, unit] = trace**-0.5
-    for _ in range(ROUNDS):
-        _multiply(gram, gram, factor)
-        for unit in range(UNITS):
-            put(factor, unit, all_at(CUBIC) * get(gram, unit) + all_at(QUINTIC) * get(factor, unit))
-            factor[unit, unit] += LINEAR
-        _multiply(product, factor, product)
-        _multiply(factor, gram, spare)
-        _multiply(spare, factor, gram)
-    _multiply(direction, product, direction)
-
-
-@kernel
-def _step(network: Network, optimiser: Optimiser, rate: float, decay: float) -> None:
-    direction, first_output = optimiser.direction, network.inputs.shape[1]
-    for block in range(len(network.inputs)):
-        gradients, momenta, squares = optimiser.gradients[block], optimiser.momenta[block], optimiser.squares[block]
-        inputs, outputs, used = network.inputs[block], network.outputs[block], 0
-        for row in range(len(gradients)):
-            gradient = get(gradients, row) + all_at(1e-12)  # keeps the sums from becoming denormal, which is slow
-            momentum = all_at(MOMENTUM) * get(momenta, row) + gradient
-            squares[row] = MEMORY * squares[row] + total(gradient * gradient) / UNITS
-            used += squares[row] > 1e-12
-            put(momenta, row, momentum)
-            put(gradients, row, all_at(0.0))
-            # Each row counts against its own usual size, so that rare facts are learnt too.
-            put(direction, row, (gradient + all_at(MOMENTUM) * momentum) * all_at(1 / math.sqrt(squares[row] + 1e-4)))
-        _orthogonalise(direction[:first_output], optimiser.matrices)
-        length, kept = all_at(0.25 * rate * math.sqrt(used)), all_at(1 - rate * decay)
-        for row in range(first_output):
-            weights = kept * get(inputs, row) - length * get(direction, row)
-            put(inputs, row, weights)
-            put_short(network.rounded[block], row, shortened(all_at(SCALE) * weights))
-        for row in range(len(outputs)):
-            put(outputs, row, kept * get(outputs, row) - all_at(rate / 2) * get(direction, first_output + row))
-
-
-def descend(
-    network: Network,
-    group: Symmetry,
-    optimiser: Optimiser,
-    rows: Array,
-    targets: Array,
-    size: int,
-    rate: float,
-    decay: float,
+def _add_policy_gradients(
+    network: Network, lesson: Lesson, rows: Array, options: Options, values: Array, weight: float
 ) -> None:
-    """One step, on `size` examples drawn from the rows. Threads may do this to one network at once."""
-    _add_gradients(network, group, optimiser, rows, targets, size)
-    _step(network, optimiser, rate, decay)
+    """Of one role's moves in one state, only the differences count."""
+    first = 0
+    while first < len(values):
+        state, heads = options.parents[first], 0
+        bits = list_bits(rows, state, lesson.bits) if options.is_ranked[state] else 0
+        fill_units(network, lesson.bits, bits, lesson.units)
+        while first < len(values) and options.parents[first] == state:
+            mover, last, own, mean = options.movers[first], run_end(options, first, len(values)), heads, 0.0
+            for option in range(first, last if bits else first):
+                move, wanted = options.joint[option, mover], values[option, mover] / (network.ceiling - network.floor)
+                error = weight * (guess(network, lesson.units, move) - wanted)
+                mean += error / (last - first)
+                for head in network.parts[move]:
+                    lesson.heads[heads], lesson.errors[heads], heads = head, error, heads + (head >= 0)
+            for number in range(own, heads):
+                lesson.errors[number] -= mean
+            first = last
+        _blame(network, lesson, heads, bits)
+
+
+class Descent:
+    """One thread's."""
+
+    def __init__(self, start: Batch, network: Network, group: list[Symmetry]) -> None:
+        self._network, self._families = network, families_of(start)
+        self._group = Symmetry._make(map(np.array, zip(*group, strict=True)))
+        self._optimiser = new_optimiser(network, self._families)
+        (blocks, bits, _), heads = network.inputs.shape, network.outputs.shape[1] + network.parts.size
+        rooms = np.zeros(bits, np.int32), aligned((blocks, UNITS)), np.zeros(heads, np.int32), aligned((heads,))
+        self._lesson = Lesson(self._optimiser.gradients, start.rng.integers(1 << 62, size=1), *rooms)
+
+    def teach_policy(self, rows: Array, options: Options, values: Array, weight: float) -> None:
+        """It takes effect with the next step."""
+        _add_policy_gradients(self._network, self._lesson, rows, options, values, weight)
+
+    def step(self, rows: Array, targets: Array, drawn: Array, rate: float, decay: float) -> None:
+        _add_gradients(self._network, self._group, self._lesson, rows, targets, drawn)
+        take_step(self._network, self._families, self._optimiser, rate, decay)

@@ -3,9 +3,10 @@
 import numpy as np
 
 from agent.learning.network import Network, successor_values
+from agent.learning.policy import rank
 from agent.search.evaluator import Appraisal, Evaluator, Playouts
 from agent.settings import Settings
-from ggp.batch import Batch
+from ggp.batch import Batch, View
 from ggp.budget import Budget
 from ggp.kernels.arrays import Array
 
@@ -22,14 +23,27 @@ class LearntEvaluator(Playouts):
     def __init__(self, start: Batch, settings: Settings, network: Network, mix: float = 0.0) -> None:
         super().__init__(start, settings)
         self._network, self._mix = network, mix
+        self._heeds_features = bool(network.inputs[:, 64 * start.words : -1].any())
         self.label = " with a learnt evaluator" + " and playouts" * bool(mix)
         self.trust, self.effort = (settings.mixed_tree, self.effort) if mix else (settings.learnt_tree, 1)
 
     def fit(self, work: float) -> None:
         super().fit(work if self._mix else 0)
 
+    def _rows(self, states: Batch, budget: Budget) -> Array:
+        """Features can take most of the time, so a network that was trained without them is spared that."""
+        if self._heeds_features:
+            return states.with_features(budget)
+        return np.pad(states.rows, ((0, 0), (0, states.layout.words - states.words)))
+
+    def rank(self, leaves: Batch, view: View, most: int, budget: Budget) -> Array:
+        counts = view.counts()
+        if counts.max(initial=0) <= most and (counts > 1).sum(axis=1).max(initial=0) <= 1:
+            return super().rank(leaves, view, most, budget)
+        return rank(self._network, self._rows(leaves, budget), view, most, leaves.sheet.chance)
+
     def appraise(self, leaves: Batch, parents: Array, successors: Batch, budget: Budget) -> Appraisal:
-        rows = leaves.with_rows(np.concatenate([leaves.rows, successors.rows])).with_features(budget)
+        rows = self._rows(leaves.with_rows(np.concatenate([leaves.rows, successors.rows])), budget)
         owners = np.concatenate([np.arange(len(leaves)), parents])
         values = successor_values(self._network, rows, owners, rows, len(leaves.sheet.roles))
         if self._mix:

@@ -6,23 +6,27 @@ of the game has an output layer of its own.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from ggp.batch import Batch
+from ggp.gdl.terms import symbol_paths
 from ggp.kernels.arrays import Array
 from ggp.kernels.bits import lowest_bit
 from ggp.kernels.jit import helper, kernel
 from ggp.kernels.units import UNITS, all_short, get, get_short, put_short, rectified, total
 
 SCALE = 512  # of the rounded weights; it leaves a unit the range from -64 to 64, far more than any needs
+MANY_MOVES, MAX_WHOLE_MOVES = 2_000, 10_000  # past the first, moves share parts; past the second, they have only those
+MAX_PARTS = 8
 
 
 class Network(NamedTuple):
     inputs: Array  # [block, bit of a row, unit]; the last row is the bias
     rounded: Array  # the same in 16 bits, for play
-    outputs: Array  # [block, phase * roles + role, unit]
+    outputs: Array  # [block, head, unit]: for values by phase and then role, and then for the policy
+    parts: Array  # [move]: the heads that add up to its guess; -1 fills the rest
     phase_mask: int  # picks the phase out of a row's first word
     floor: float  # the goals that the outputs 0 and 1 stand for
     ceiling: float
@@ -31,10 +35,18 @@ class Network(NamedTuple):
     def units(self) -> int:
         return len(self.inputs) * UNITS
 
+    def take(self, inputs: Array, outputs: Array) -> None:
+        """Its weights become these."""
+        self.inputs[...], self.outputs[...] = inputs, outputs
+        self.rounded[...] = np.rint(inputs * SCALE).astype(np.int32)
+
     def with_weights(self, inputs: Array, outputs: Array) -> "Network":
-        """It holds copies of them."""
-        rounded = aligned(np.rint(inputs * SCALE).astype(np.int32), np.int16)
-        return self._replace(inputs=aligned(inputs), rounded=rounded, outputs=aligned(outputs))
+        """A copy with these weights, which may have another number of blocks."""
+        copy = self._replace(
+            rounded=aligned(inputs.shape, np.int16), inputs=aligned(inputs.shape), outputs=aligned(outputs.shape)
+        )
+        copy.take(inputs, outputs)
+        return copy
 
     def widened(self, units: int, rng: np.random.Generator) -> "Network":
         """A copy with at least so many units. The new ones start with no say, so it gives the same values."""
@@ -43,12 +55,29 @@ class Network(NamedTuple):
         return self.with_weights(inputs, np.pad(self.outputs, ((0, added), (0, 0), (0, 0))))
 
 
-def aligned(values: Array, kind: type = np.float32) -> Array:
-    """A copy that starts on a cache line, so that no vector is read across two."""
-    block: Array = np.empty(values.size + 32, kind)
-    copy = block[-block.ctypes.data % 64 // block.itemsize :][: values.size].reshape(values.shape)
-    copy[...] = values
-    return copy
+def aligned(shape: tuple[int, ...], kind: type = np.float32) -> Array:
+    """Zeros that start on a cache line, so that no vector is read across two."""
+    block: Array = np.zeros(math.prod(shape) + 32, kind)
+    return block[-block.ctypes.data % 64 // block.itemsize :][: math.prod(shape)].reshape(shape)
+
+
+def move_parts(start: Batch) -> tuple[list[str], Array]:
+    """The names of the policy's heads, and [move, part]: the numbers of a move's own.
+
+    Where moves are very many, each is too rare to be learnt alone. Its parts are then the pairs of symbols that stand
+    side by side in it, such as the two that name a square.
+    """
+    if "move parts" not in (memo := start.memo()):
+        numbers, listed = dict[str, int](), []
+        for move in range(start.move_count):
+            role, words = start.mover(move), [symbol for _, symbol in symbol_paths(start.move(move))]
+            names = [f"{role} {start.move_text(move)}"] * (start.move_count <= MAX_WHOLE_MOVES or len(words) < 3)
+            if start.move_count > MANY_MOVES:
+                names += [f"{role} {words[0]} {n} {words[n]} {words[n + 1]}" for n in range(1, len(words) - 1)]
+            listed.append([numbers.setdefault(name, len(numbers)) for name in names[:MAX_PARTS]])
+        width = max(map(len, listed))
+        memo["move parts"] = list(numbers), np.array([own + [-1] * (width - len(own)) for own in listed], np.int32)
+    return cast(tuple[list[str], Array], memo["move parts"])
 
 
 def new_network(start: Batch) -> Network:
@@ -56,7 +85,12 @@ def new_network(start: Batch) -> Network:
     inputs = rng.normal(0, 0.05, (1, 64 * layout.words + 1, UNITS))
     outputs = np.tile(rng.normal(0, 0.05, (1, len(start.sheet.roles), UNITS)), (1, layout.phases, 1))
     ceiling = max(float(goals.ceilings[0].max()), goals.floor + 1)
-    empty = Network(inputs, inputs, outputs, (1 << layout.phase_bits) - 1, float(goals.floor), ceiling)
+    names, parts = move_parts(start)
+    parts, outputs = (
+        np.where(parts < 0, -1, parts + outputs.shape[1]),
+        np.pad(outputs, ((0, 0), (0, len(names)), (0, 0))),
+    )
+    empty = Network(inputs, inputs, outputs, parts, (1 << layout.phase_bits) - 1, float(goals.floor), ceiling)
     return empty.with_weights(inputs, outputs)
 
 

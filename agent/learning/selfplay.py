@@ -1,151 +1,48 @@
-"""Plays many matches at once, each role taking the move that the network likes best, and learns from them by TD(λ)."""
+"""Plays many matches at once, each role taking the move that the network likes best, and learns from them.
 
+A young network looks one move ahead, which gives the most positions. An older one learns more from small searches.
+"""
+
+import math
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 
-from agent.learning.descent import descend, new_optimiser
-from agent.learning.network import Network, successor_values
+from agent.learning.descent import Descent
+from agent.learning.evaluator import LearntEvaluator
+from agent.learning.matches import MAX_LENGTH, Examples, Picks, Prospects, Trails, choose, go_on, list_options
+from agent.learning.network import MAX_WHOLE_MOVES, Network, successor_values
+from agent.learning.policy import Options, rank
 from agent.search.aids import ideals, settle
+from agent.search.mcts.search import TreeSearch
+from agent.search.method import Champion
 from agent.settings import Settings
 from agent.worlds.symmetry import Symmetry
-from ggp.batch import Batch, View
+from ggp.batch import Batch
 from ggp.budget import Budget
 from ggp.kernels.arrays import Array
-from ggp.kernels.bits import uniform
-from ggp.kernels.jit import helper, kernel
 
-MAX_TRIED_MOVES = 64  # in one state; of more, a random part is tried
-BYTES_PER_WORD = 2 << 20  # that one thread needs for each word of a state with its features
-MAX_LENGTH = 512  # a longer match is cut off, and valued by the network
-
-
-class Options(NamedTuple):
-    """The joint moves that are tried, by state and then by the role whose move varies."""
-
-    parents: Array
-    movers: Array
-    joint: Array
+BYTES_PER_WORD = 2 << 20  # of a state with its features: for the matches and the examples
+BYTES_PER_WEIGHT = 32  # with the optimiser, the champion, and the copies for a file
+TREE_BYTES = 32 << 20
+WARMING_STEPS = 30  # the rate rises over so many
+YOUTH = 75_000  # positions; they count as part of the age, so that the first steps do not wipe out the weights
 
 
-class Picks(NamedTuple):
-    """For each state, as places among the options."""
-
-    made: Array  # -1 where some role has no move
-    best: Array
-    is_greedy: Array  # the move that is made is about as good as the best
-    joint: Array  # [state, role]: its choice, or -1
-
-
-class Trails(NamedTuple):
-    """The matches under way."""
-
-    rows: Array  # [world, step, word]
-    best: Array  # [world, step, role]: the values after the best move
-    is_greedy: Array  # [world, step]: the move that was made was about as good
-    lengths: Array  # [world]
-
-
-class Examples(NamedTuple):
-    rows: Array
-    targets: Array  # [example, role]
-    added: Array  # one number: of all that were ever added
-
-
-@kernel
-def _list_options(view: View, chance: int, seed: Array, options: Options) -> int:
-    """Tries the moves of each player with a choice, against one random move of each other role."""
-    joint, listed = options.joint, 0
-    roles = joint.shape[1]
-    for state in range(len(view.ended)):
-        base, choosers, is_stuck = listed, 0, False
-        for role in range(roles):
-            first = view.starts[state * roles + role]
-            count = view.starts[state * roles + role + 1] - first
-            is_stuck, choosers = is_stuck | (count == 0), choosers + (count > 1 and role != chance)
-            joint[-1, role] = view.moves[first + int(uniform(seed) * count)] if count else 0
-        for mover in range(0 if is_stuck else roles):
-            first = view.starts[state * roles + mover]
-            count = view.starts[state * roles + mover + 1] - first
-            is_alone = not choosers and listed == base  # where no player chooses, one joint move is listed
-            tried = min(count, MAX_TRIED_MOVES) if count > 1 and mover != chance else int(is_alone)
-            offset = uniform(seed)
-            for option in range(tried):
-                options.parents[listed], options.movers[listed] = state, mover
-                for role in range(roles):
-                    joint[listed, role] = joint[-1, role]
-                joint[listed, mover] = view.moves[first + int((option + offset) * count / tried)]
-                listed += 1
-    return listed
-
-
-@kernel
-def _choose(options: Options, values: Array, exploration: float, temperature: float, seed: Array, picks: Picks) -> None:
-    first = 0
-    while first < len(values):
-        world, mover = options.parents[first], options.movers[first]
-        last, best, made, highest = first, first, first, -np.inf
-        while last < len(values) and options.parents[last] == world and options.movers[last] == mover:
-            noisy = values[last, mover] + temperature * uniform(seed)
-            best = last if values[last, mover] > values[best, mover] else best
-            made, highest = last if noisy > highest else made, max(noisy, highest)
-            last += 1
-        made = first + int(uniform(seed) * (last - first)) if uniform(seed) < exploration else made
-        picks.made[world], picks.best[world], picks.joint[world, mover] = made, best, options.joint[made, mover]
-        picks.is_greedy[world], first = values[made, mover] >= values[best, mover] - temperature, last
-
-
-@helper
-def _finish(trails: Trails, world: int, decay: float, examples: Examples) -> None:
-    """Turns a match into examples. A state's target leans on what came later, unless a poor move came between."""
-    room = len(examples.rows)
-    for step in range(trails.lengths[world] - 1, -1, -1):
-        place = examples.added[0] % room
-        later = decay if step + 1 < trails.lengths[world] and trails.is_greedy[world, step] else 0.0
-        for role in range(examples.targets.shape[1]):
-            following = examples.targets[place - 1, role]
-            examples.targets[place, role] = (1 - later) * trails.best[world, step, role] + later * following
-        for word in range(examples.rows.shape[1]):
-            examples.rows[place, word] = trails.rows[world, step, word]
-        examples.added[0] += 1
-    trails.lengths[world] = 0
-
-
-class Prospects(NamedTuple):
-    """The states after the options."""
-
-    rows: Array  # with their features
-    values: Array
-    is_over: Array
-
-
-@kernel
-def _go_on(
-    trails: Trails, rows: Array, after: Prospects, picks: Picks, first: Array, decay: float, examples: Examples
-) -> None:
-    """Moves each match to its chosen successor. One that is over starts again."""
-    for world in range(len(rows)):
-        made, step = picks.made[world], trails.lengths[world]
-        trails.is_greedy[world, step], trails.lengths[world] = picks.is_greedy[world], step + (made >= 0)
-        for role in range(trails.best.shape[2] if made >= 0 else 0):
-            trails.best[world, step, role] = after.values[picks.best[world], role]
-        is_over = made < 0 or after.is_over[made] or step + 1 == MAX_LENGTH
-        for word in range(rows.shape[1]):
-            trails.rows[world, step, word] = rows[world, word]
-            rows[world, word] = first[0, word] if is_over else after.rows[made, word]
-        if is_over:
-            _finish(trails, world, decay, examples)
+def bytes_needed(start: Batch, units: int) -> int:
+    """By one thread."""
+    weights = units * (64 * start.layout.words + min(start.move_count, MAX_WHOLE_MOVES))
+    return start.layout.words * BYTES_PER_WORD + weights * BYTES_PER_WEIGHT
 
 
 class SelfPlay:
-    """One thread's matches and examples."""
+    """One thread's matches and examples. `age` is the positions that the network has learnt from."""
 
-    def __init__(self, start: Batch, network: Network, group: list[Symmetry], settings: Settings) -> None:
-        self._start, self._network, self._settings = start, network, settings
-        self._group = Symmetry._make(map(np.array, zip(*group, strict=True)))
+    def __init__(self, start: Batch, network: Network, group: list[Symmetry], settings: Settings, age: int = 0) -> None:
+        self._start, self._network, self._settings, self._first_age = start, network, settings, age
         worlds, words, roles = settings.worlds, start.layout.words, len(start.sheet.roles)
-        self._first = start.with_features()
+        self._first, self._seed = start.with_features(), start.rng.integers(1 << 62, size=1)
         self._rows = self._first.repeat(worlds, axis=0)
         self._trails = Trails(
             np.zeros((worlds, MAX_LENGTH, words), np.int64),
@@ -158,23 +55,46 @@ class SelfPlay:
             np.zeros((settings.examples, roles), np.float32),
             np.zeros(1, np.int64),
         )
-        self._optimiser = new_optimiser(network, start.rng)
-        self._steps = 0  # of descent
+        self._descent = Descent(start, network, group)
+        # Only where moves place things does the policy rank them well enough, and only a large state repays that.
+        self._tried = settings.tried_moves[start.layout.only_places and words >= settings.costly_words]
+        own = replace(settings, threads=1, memory=min(TREE_BYTES, settings.memory // settings.threads // 8))
+        self._search = TreeSearch(start, own, Champion(LearntEvaluator(start, own, network)))
+        self._owed, self._steps = 0.0, 0  # examples that are yet to be drawn, and steps of descent so far
         self.positions = 0
 
     def run(self, budget: Budget, share_left: Callable[[], float], report: Callable[[], None] = lambda: None) -> None:
         """The rate falls as the share that is left of the whole course does, which settles the weights."""
         settings, examples = self._settings, self._examples
         while not budget.is_spent:
-            self._play(budget)
-            budget.charge(settings.worlds)
+            age = self._first_age + self.positions
+            searches = age >= settings.search_age
+            positions, reuse = self._play(budget, searches=searches), settings.reuse[searches]
+            self.positions, self._owed = self.positions + positions, self._owed + reuse * positions
+            budget.charge(positions)
             report()
-            while (self._steps + 1) * settings.step_size < settings.reuse * self.positions and examples.added[0]:
-                self._steps += 1
-                rate = settings.rate * min(1.0, self._steps / 30, 0.03 + 1.5 * share_left())
-                data = examples.rows[: examples.added[0]], examples.targets[: examples.added[0]], settings.step_size
-                descend(self._network, self._group, self._optimiser, *data, rate, settings.decay)
+            # What is left to learn grows ever fainter, so ever more examples are needed to see it.
+            size = int(np.clip(math.sqrt(age), *settings.step_sizes))
+            while self._owed >= size and (added := int(examples.added[0])):
+                self._owed, self._steps = self._owed - size, self._steps + 1
+                pace = min(1.0, self._steps / WARMING_STEPS, 0.03 + 1.5 * share_left())
+                recent = min(added, len(examples.rows), settings.recent_steps * size)
+                drawn = (added - 1 - self._start.rng.integers(recent, size=size)) % len(examples.rows)
+                decay = settings.decay * size / reuse / (age + YOUTH)
+                self._descent.step(
+                    examples.rows, examples.targets, drawn, pace * settings.rates[searches], pace * decay
+                )
                 budget.check()
+
+    def _learn_from_search(self, roots: Batch, after: Prospects, budget: Budget) -> int:
+        """The search revalues the options, and the lines that it has followed become examples. Returns how many."""
+        examples = self._examples
+        states, goals = self._search.surveyed(roots, self._settings.search_leaves, self._settings.least_visits, budget)
+        places = (examples.added[0] + np.arange(len(states))) % len(examples.rows)
+        examples.rows[places], examples.targets[places] = states.with_features(budget), goals
+        examples.added[0] += len(states)
+        self._search.revalue(roots.with_rows(after.rows[:, : roots.words].copy()), after.values)
+        return len(states)
 
     def _prospects(self, states: Batch, parents: Array, joint: Array, budget: Budget) -> Prospects:
         following, _ = states.successors(parents, joint, budget)
@@ -184,22 +104,20 @@ class SelfPlay:
         values[over] = goals.take(over, axis=0)
         return Prospects(rows, values, settled != 0)
 
-    def _play(self, budget: Budget) -> None:
-        """One step of every match."""
+    def _play(self, budget: Budget, *, searches: bool) -> int:
+        """One step of every match. Returns the positions that this adds."""
         states = self._start.with_rows(self._rows[:, : self._start.words].copy())
-        view, settings, seed, chance = states.view(budget), self._settings, self._optimiser.seed, states.sheet.chance
+        view, settings, seed, chance = states.view(budget), self._settings, self._seed, states.sheet.chance
         (worlds, roles), room = view.goals.shape, len(view.moves) + 1
-        options = Options(np.empty(room, np.int64), np.empty(room, np.int64), np.empty((room, roles), np.int32))
-        listed = _list_options(view, -1 if chance is None else chance, seed, options)
-        after = self._prospects(states, options.parents[:listed], options.joint[:listed], budget)
-        picks = Picks(np.full(worlds, -1), np.full(worlds, -1), np.ones(worlds, np.bool_), np.full((worlds, roles), -1))
-        _choose(options, after.values, settings.exploration, settings.temperature, seed, picks)
-        # A move that was chosen against one draw of the others' must not be valued by that draw, as if it were known.
-        if len(mixed := np.flatnonzero(((view.counts() > 1).sum(axis=1) > 1) & (picks.made >= 0))):
-            joint = np.where(picks.joint[mixed] < 0, view.random_moves(mixed, states.rng), picks.joint[mixed])
-            made = self._prospects(states, mixed, joint.astype(np.int32), budget)
-            after = Prospects._make(map(np.concatenate, zip(after, made, strict=True)))
-            picks.made[mixed] = picks.best[mixed] = listed + np.arange(len(mixed))
-            picks.is_greedy[mixed] = True
-        _go_on(self._trails, self._rows, after, picks, self._first, settings.trace_decay, self._examples)
-        self.positions += worlds
+        rank(self._network, self._rows, view, self._tried, chance, settings.policy_noise, seed)
+        parents, movers = np.empty((2, room), np.int64)
+        options = Options(parents, movers, np.empty((room, roles), np.int32), *np.empty((2, worlds), np.bool_))
+        listed = list_options(view, self._tried, -1 if chance is None else chance, seed, options)
+        after = self._prospects(states, parents[:listed], options.joint[:listed], budget)
+        searched = self._learn_from_search(states, after, budget) if searches else 0
+        self._descent.teach_policy(self._rows, options, after.values, settings.policy_weight)
+        picks = Picks(np.full(worlds, -1), np.full(worlds, -1), np.ones(worlds, np.bool_))
+        exploration = np.maximum(settings.exploration, settings.opening ** (1.0 + self._trails.lengths))
+        choose(options, after.values, exploration, settings.temperature, seed, picks)
+        go_on(self._trails, self._rows, after, picks, self._first, settings.trace_decay, self._examples)
+        return int(worlds + searched)

@@ -16,15 +16,13 @@ import numpy as np
 from agent.hidden.blueprint.table import ROWS, pruned
 from agent.learning.arena import Trial
 from agent.learning.learnt import Contender, Learnt
-from agent.learning.network import Network, new_network
+from agent.learning.network import Network
 from agent.learning.stored_blueprints import blueprint_arrays, read_blueprint
-from agent.settings import MAX_UNITS
+from agent.learning.stored_networks import network_arrays, read_network
 from ggp.batch import Batch
 from ggp.errors import RecordError
 from ggp.gdl.sheet import Sheet
-from ggp.gdl.terms import to_kif
 from ggp.kernels.arrays import Array
-from ggp.kernels.units import UNITS
 from ggp.system.files import data_folder, replace_file, writing
 from ggp.system.locks import locked
 from ggp.system.text import excerpt, printable
@@ -44,27 +42,17 @@ def stored_path(start: Batch, *, is_trained: bool) -> Path:
     return data_folder() / ("trained" if is_trained else "from-matches") / f"{start.sheet.digest[:40]}.npz"
 
 
-def _bit_names(start: Batch) -> dict[int, str]:
-    """Weights are stored by these names, so that they outlast a change in the order of the bits."""
-    names, features = {bit: f"phase bit {bit}" for bit in range(start.layout.phase_bits)}, start.layout.features
-    return names | {bit: " ".join([kind, *map(to_kif, facts)]).strip() for bit, (kind, facts) in features.items()}
-
-
 def packed(learnt: Learnt, start: Batch) -> bytes:
-    champion, names, file = learnt.champion, _bit_names(start), io.BytesIO()
+    champion, file = learnt.champion, io.BytesIO()
     arrays: dict[str, Any] = {array: np.array(learnt.trials[name].gains, np.float64) for name, array in TRIALS.items()}
     for prefix, network in (("", learnt.candidate), ("champion_", champion.network)):
         if network is not None:
-            inputs, outputs = np.hstack(list(network.inputs)), np.hstack(list(network.outputs))
-            weights = {"inputs": inputs[list(names)], "bias": inputs[-1], "outputs": outputs}
-            weights["goal_range"] = np.array([network.floor, network.ceiling])
-            arrays |= {prefix + name: array for name, array in weights.items()}
+            arrays |= network_arrays(network, prefix, start)
     np.savez(
         file,
         format=FORMAT,
         version=VERSION,
         rules=start.sheet.digest,
-        names=np.frombuffer("\n".join(names.values()).encode(errors="surrogatepass"), np.uint8),
         positions=learnt.positions,
         seconds=learnt.seconds,
         champion=[champion.positions, champion.wins, champion.uses_rave, champion.mix],
@@ -81,6 +69,8 @@ def opened(path: Path, sheet: Sheet, max_bytes: int = MAX_BYTES) -> Iterator[Map
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > max_bytes:
                 raise ValueError(f"it is larger than the limit of {max_bytes >> 20} MB")
+            if archive.testzip():  # numpy may stop short of an array's end, where its checksum is read
+                raise zipfile.BadZipFile
         with np.load(path, allow_pickle=False) as stored:
             if stored["format"].item() != FORMAT or stored["version"].item() not in range(1, VERSION + 1):
                 raise ValueError("its format or version is unknown here; upgrade ggp-agent")
@@ -93,34 +83,16 @@ def opened(path: Path, sheet: Sheet, max_bytes: int = MAX_BYTES) -> Iterator[Map
         raise RecordError(printable(f"cannot use {path}: {cause}")) from None
 
 
-def _network(stored: Mapping[str, Array], prefix: str, start: Batch) -> Network:
-    fresh, (floor, ceiling) = new_network(start[:]), stored[prefix + "goal_range"].tolist()
-    names = stored["names"].tobytes().decode(errors="surrogatepass").split("\n")
-    weights, bias = dict(zip(names, stored[prefix + "inputs"], strict=True)), stored[prefix + "bias"]
-    if len(bias) > MAX_UNITS:
-        raise ValueError(f"it has more than {MAX_UNITS} units")
-    inputs = np.zeros((fresh.inputs.shape[1], len(bias)), np.float32)
-    for bit, name in _bit_names(start).items():
-        inputs[bit] = weights.get(name, 0)
-    inputs[-1], outputs = bias, stored[prefix + "outputs"].reshape(fresh.outputs.shape[1], len(bias))
-    if stored["version"] < 3:  # the first unit was held at one
-        inputs[:-1, 0], inputs[-1, 0] = 0, 1
-    if not (np.isfinite(inputs).all() and np.isfinite(outputs).all() and floor < ceiling):
-        raise ValueError("some of its numbers are not finite")
-    blocks = (own.reshape(len(own), -1, UNITS).swapaxes(0, 1) for own in (inputs, outputs))
-    return fresh._replace(floor=float(floor), ceiling=float(ceiling)).with_weights(*blocks)
-
-
 def read(path: Path, start: Batch, max_bytes: int = MAX_BYTES) -> Learnt:
     """Raises RecordError."""
     with opened(path, start.sheet, max_bytes) as stored:
-        learnt = Learnt(_network(stored, "", start), int(stored["positions"]), float(stored["seconds"]))
+        learnt = Learnt(read_network(stored, "", start), int(stored["positions"]), float(stored["seconds"]))
         learnt.trials.update({name: Trial(list(map(float, stored.get(key, ())))) for name, key in TRIALS.items()})
         if stored["version"] == 1:
-            _crown_as_version_1(learnt, _network(stored, "", start), float(stored.get("playout_share", 0)))
+            _crown_as_version_1(learnt, read_network(stored, "", start), float(stored.get("playout_share", 0)))
         else:
             positions, wins, uses_rave, mix = stored["champion"].tolist()
-            network = _network(stored, "champion_", start) if positions else None
+            network = read_network(stored, "champion_", start) if positions else None
             learnt.champion = Contender(int(positions), int(wins), bool(uses_rave), float(mix), network)
             learnt.record = Trial(list(map(float, stored["champion_gains"])))
         if not 0 <= learnt.champion.mix <= 1:

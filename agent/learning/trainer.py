@@ -7,28 +7,27 @@ it challenges the champion. Only a challenger that wins its trial gets to play.
 import contextlib
 import logging
 import math
-import time
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 
 from agent.hidden.blueprint.table import pruned
 from agent.hidden.blueprint.training import Blueprint
 from agent.learning import store
-from agent.learning.arena import Arena, Trial
+from agent.learning.arena import Trial
+from agent.learning.crew import Crew
 from agent.learning.learnt import Contender, Learnt
 from agent.learning.network import new_network
-from agent.learning.selfplay import BYTES_PER_WORD, SelfPlay
+from agent.learning.selfplay import bytes_needed
 from agent.search.evaluator import Playouts
 from agent.search.method import Champion
 from agent.settings import Settings
 from agent.worlds.survey import branching
-from agent.worlds.symmetry import symmetries
 from agent.worlds.transparency import hides
 from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError
 from ggp.errors import RecordError
-from ggp.system.threads import run_together
+from ggp.kernels.units import UNITS
 
 log = logging.getLogger("ggp")
 MOMENT = 0.02  # seconds; less is too short to train in
@@ -40,7 +39,7 @@ ROWS_OF_FAILURE, FIRST_ROWS, LAST_ROWS = 100_000, 200_000, 1_000_000
 class Trainer:
     """`is_asked` says that a user asked for this training. `report` is called often, on the caller's thread."""
 
-    def __init__(self, start: Batch, settings: Settings, *, is_asked: bool = False) -> None:
+    def __init__(self, start: Batch, settings: Settings, *, is_asked: bool = False, crew: Crew | None = None) -> None:
         self._start, self._settings, self._is_asked = start, settings, is_asked
         self.champion = Champion(Playouts(start, settings))
         self.report: Callable[[], None] = lambda: None
@@ -48,9 +47,8 @@ class Trainer:
         # A lone player's clocks are better spent on expectimax, and the baseline learns no hidden game.
         is_idle = self._hides and (len(start.sheet.players) == 1 or settings.only_samples)
         self._may_learn = start.has_circuit and settings.uses_store and (is_asked or not is_idle)
-        self._players: list[SelfPlay] = []  # while a course of practice is under way
-        self._course = self._course_left = 0.0
-        self._arenas: dict[str, Arena] = {}  # by challenger
+        self._crew = crew or Crew(start, settings)
+        self._course = self._course_left = 0.0  # of practice; the second is 0 while none is under way
         self._is_saved = True
         if start.has_circuit and (settings.uses_store or settings.learnt):
             learnt, contender = self.learnt, self.learnt.champion
@@ -67,9 +65,9 @@ class Trainer:
             return store.read(settings.learnt, start)
         return store.recall(start, settings.bytes_for(settings.learning_memory / 2)) or Learnt(new_network(start))
 
-    def fits(self, part: float = 1.0) -> bool:
-        """Whether self-play does, in that part of its memory."""
-        needed = self._settings.threads * self._start.layout.words * BYTES_PER_WORD
+    def fits(self, part: float = 1.0, units: int = 0) -> bool:
+        """Whether self-play does, in that part of its memory, with a network of so many units or the usual."""
+        needed = self._settings.threads * bytes_needed(self._start, units or self._settings.units or UNITS)
         return needed < self._settings.bytes_for(part * self._settings.learning_memory)
 
     def wants(self, budget: Budget) -> bool:
@@ -109,8 +107,8 @@ class Trainer:
         with contextlib.suppress(OutOfBudgetError):
             if not (between_moves and self.learnt.positions):  # else the evidence decides whose trial goes on
                 self._compete(budget if between_moves else budget.share(settings.rave_share), pairs, only_rave=True)
-            self._practise(budget, 0.0 if self._players else self._course_size(budget, between_moves=between_moves))
-            self._compete(budget, pairs, only_rave=bool(self._players))
+            self._practise(budget, 0.0 if self._course_left else self._course_size(budget, between_moves=between_moves))
+            self._compete(budget, pairs, only_rave=bool(self._course_left))
 
     def _train_blueprint(self, budget: Budget, probe: float, enough: float) -> None:
         """Until it has had `enough` seconds, or `probe` seconds without covering the game."""
@@ -142,34 +140,31 @@ class Trainer:
 
     def _practise(self, budget: Budget, size: float) -> None:
         """Begins a course of that size, if any, or goes on with the one under way."""
-        learnt, start, settings = self.learnt, self._start, self._settings
+        learnt, settings = self.learnt, self._settings
         if size > 0:
-            group = symmetries(start, settings.symmetries, finding := budget.at_most(settings.symmetry_share * size))
-            whole = budget.size_of(learnt.positions, learnt.seconds) + size * settings.threads
-            units = settings.units or max(units for least, units in settings.widths if whole >= least)
-            learnt.candidate = learnt.candidate.widened(units, start.rng)
-            self._players = [SelfPlay(start[:], learnt.candidate, group, settings) for _ in range(settings.threads)]
-            self._course = self._course_left = max(size - finding.spent, size / 2)
-        if not self._players or budget.is_spent:
+            whole = budget.size_of(learnt.positions, learnt.seconds) + size * self._crew.threads()
+            units = [units for least, units in settings.widths if whole >= least and self.fits(0.5, units)]
+            learnt.candidate = learnt.candidate.widened(settings.units or max(units, default=0), self._start.rng)
+            beginning = budget.at_most(min(settings.symmetry_share * size, settings.most_symmetry))
+            self._crew.begin(learnt, beginning)
+            self._course = self._course_left = max(size - beginning.spent, size / 2)
+        if not self._course_left or budget.is_spent:
             return
-        part, left, started = budget.at_most(self._course_left), self._course_left, time.process_time()
-        positions, seconds = learnt.positions - sum(player.positions for player in self._players), learnt.seconds
+        part, left = budget.at_most(self._course_left), self._course_left
 
-        def count() -> None:
+        def note_change() -> None:
             """The candidate's trials are void once it has changed."""
-            learnt.positions = positions + sum(player.positions for player in self._players)
-            learnt.seconds, self._course_left = seconds + time.process_time() - started, left - part.spent
+            self._course_left = left - part.spent
             for name in ("network", "mix"):
                 learnt.trials[name], self._is_saved = Trial(), False
-                self._arenas.pop(name, None)
+                self._crew.arenas.pop(name, None)
             self.report()
 
-        runs = [partial(player.run, share_left=lambda: self._course_left / self._course) for player in self._players]
         with contextlib.suppress(OutOfBudgetError):
-            run_together([partial(runs[0], report=count), *runs[1:]], part)
-        count()
-        if self._course_left < 1e-6:
-            self._players = []
+            self._crew.practise(learnt, part, lambda: self._course_left / self._course, note_change)
+        if left - part.spent < 1e-6:
+            self._course_left = 0.0
+            self._crew.end()
 
     @cached_property
     def _mixes(self) -> dict[str, float]:
@@ -206,16 +201,12 @@ class Trainer:
                 self._crown(replace(winner, network=network), trial if learnt.champion == Contender() else Trial())
 
     def play(self, name: str, challenger: Contender, champion: Contender, trial: Trial, budget: Budget) -> None:
-        """One wave, or as much of it as there is time for."""
-        if name not in self._arenas:
-            sides = (each.evaluator(self._start, self._settings) for each in (challenger, champion))
-            self._arenas[name] = Arena(self._start, self._settings, *sides)
-        self._arenas[name].run(trial, budget)
+        self._crew.play(name, challenger, champion, trial, budget)
         self.report()
 
     def _crown(self, winner: Contender, record: Trial) -> None:
         self.learnt.crown(winner, record)
-        self.champion.evaluator, self._arenas = winner.evaluator(self._start, self._settings), {}
+        self.champion.evaluator, self._crew.arenas = winner.evaluator(self._start, self._settings), {}
 
     def keep(self, max_rows: int = store.MAX_ROWS) -> Learnt:
         """Gives all that is now stored. A better champion from another run takes over. Raises RecordError."""

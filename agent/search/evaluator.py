@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from agent.settings import Settings, TreeSettings
-from ggp.batch import GROUP, NO_TRACES, Batch, Traces
+from ggp.batch import GROUP, NO_TRACES, Batch, Traces, View
 from ggp.budget import Budget
 from ggp.kernels.arrays import Array
 
@@ -30,6 +30,10 @@ class Evaluator(ABC):
     @abstractmethod
     def appraise(self, leaves: Batch, parents: Array, successors: Batch, budget: Budget) -> Appraisal:
         """Each successor follows the leaf that `parents` names."""
+
+    def rank(self, leaves: Batch, view: View, most: int, budget: Budget) -> Array:
+        """With a policy, brings the `most` best moves to the front of the view's lists, and guesses the gains."""
+        return np.zeros(0, np.float32)
 
     def values(self, states: Batch, budget: Budget) -> Array:
         return self.appraise(states, np.zeros(0, np.int64), states.take(slice(0)), budget).values

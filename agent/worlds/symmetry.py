@@ -8,7 +8,7 @@ import contextlib
 import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, cast
 
 import numpy as np
 
@@ -26,8 +26,9 @@ from ggp.kernels.keys import hashes
 SAMPLES, GLANCE = 1_024, 24  # states that check a whole guess, and that rank the parts of one
 MAX_UNORDERED = 4  # so few symbols are tried in any order
 MAX_GUESSES, MAX_FOLLOWED = 1_500, 24  # for one relation, and of the largest one's
+MAX_WRONG, MAX_MENDS = 0.05, 16  # the share of misfits up to which other guesses at the small relations are tried
 MAX_TABLE = 1 << 20  # combinations of one relation's arguments
-MAX_SUCCESSORS = 8_192
+MAX_SUCCESSORS = 4_096
 Chain: TypeAlias = list[Term]
 
 
@@ -91,13 +92,32 @@ class _Relation:
             ways += [tuple(map(swap.__getitem__, range(size))) for swap in _swaps(range(size))]
         return list(map(np.array, dict.fromkeys(ways)))
 
-    def guesses(self) -> Iterator[Array]:
-        """The image of each fact, first with no change. Each guess undoes itself, as a reflection does."""
+    def _matched(self, table: Array, moved: list[Array], column: int, shares: Array) -> list[Array]:
+        """Pairs off an argument's symbols, such as the kinds of pieces, by where each is most often found."""
+        own, size = self._places[column], len(self._symbols[column])
+        images = table[
+            (
+                *(each[:, None] for each in moved[:column]),
+                np.arange(size),
+                *(each[:, None] for each in moved[column + 1 :]),
+            )
+        ]
+        np.add.at(
+            misfits := np.zeros((size, size)), own, np.abs(shares[self.bits, None] - shares[images] * (images >= 0))
+        )
+        way = misfits.argmin(axis=1)
+        return [*moved[:column], way[own], *moved[column + 1 :]] if (way[way] == np.arange(size)).all() else moved
+
+    def guesses(self, shares: Array) -> Iterator[Array]:
+        """The image of each fact, first with no change. Each guess undoes itself, as a reflection does.
+
+        `shares` tells how often each bit is set.
+        """
         sizes = tuple(map(len, self._symbols))
         if not sizes or np.prod(sizes, dtype=float) > MAX_TABLE:
             yield self.bits
             return
-        table = np.full(sizes, -1)
+        table, seen = np.full(sizes, -1, np.int32), set()
         table[tuple(self._places)] = self.bits
         for swap in _swaps(range(len(sizes))):
             pairs = [(first, second) for first, second in swap.items() if first <= second]
@@ -105,8 +125,13 @@ class _Relation:
                 moved = list(self._places)
                 for (first, second), way in zip(pairs, ways, strict=True):
                     moved[first], moved[second] = way.argsort()[self._places[second]], way[self._places[first]]
+                for column, size in enumerate(sizes):
+                    if size > MAX_UNORDERED and swap[column] == column and not self._is_ordered[column]:
+                        moved = self._matched(table, moved, column, shares)
                 images = table[tuple(moved)]
-                yield np.where(images < 0, self.bits, images)
+                if (images >= 0).mean() >= 0.5 and (key := images.tobytes()) not in seen:
+                    seen.add(key)
+                    yield np.where(images < 0, self.bits, images)
 
 
 def _relations(start: Batch) -> list[_Relation]:
@@ -151,16 +176,16 @@ class _Finder:
     def __init__(self, start: Batch, same: Symmetry, budget: Budget) -> None:
         self._states, self._budget = sampled_states(start, SAMPLES, budget), budget
         self._answers, self._relations = _answers(self._states.view(budget)), _relations(start)
-        self.same, layout = same, start.layout
+        self._same, layout = same, start.layout
         bits, phases = _unpacked(self._states.rows), self._states.rows[:, 0] & (1 << layout.phase_bits) - 1
         self._shares = np.array(
-            [bits[phases == own].sum(axis=0) / max(1, sum(phases == own)) for own in self.same.phases]
+            [bits[phases == own].sum(axis=0) / max(1, sum(phases == own)) for own in self._same.phases]
         )
 
     def _ranked(self, known: Symmetry, relation: _Relation) -> list[Symmetry]:
         """By how many answers they keep, and then by whether each fact is as common as its image."""
         found, misfits, glance = [], [], self._states.take(slice(GLANCE))
-        for images in itertools.islice(relation.guesses(), MAX_GUESSES):
+        for images in itertools.islice(relation.guesses(self._shares.mean(axis=0)), MAX_GUESSES):
             self._budget.check()
             found.append(guess := known._replace(bits=known.bits.copy()))
             guess.bits[relation.bits] = images
@@ -172,9 +197,9 @@ class _Finder:
 
     def guesses(self) -> Iterator[Symmetry]:
         """Swapped colours also swap the turns, which moves the phase half way round."""
-        count = len(self.same.phases)
+        count = len(self._same.phases)
         for shift in (0, count // 2)[: 2 - count % 2] if self._relations else ():
-            turned = self.same._replace(phases=np.roll(self.same.phases, shift))
+            turned = self._same._replace(phases=np.roll(self._same.phases, shift))
             for relation in self._relations[:0:-1] if shift else ():  # among them, whose turn it is
                 turned = self._ranked(turned, relation)[0]
             for guess in self._ranked(turned, self._relations[0])[:MAX_FOLLOWED]:
@@ -182,17 +207,33 @@ class _Finder:
                     guess = self._ranked(guess, relation)[0]
                 yield guess
 
+    def _wrong_answers(self, guess: Symmetry) -> Array:
+        """[state]: its image has other goals, or other numbers of moves."""
+        answers = _answers(mirrored(self._states, guess).view(self._budget))
+        return cast(Array, (np.sort(answers) != np.sort(self._answers)).any(axis=1))
+
+    def _misfits(self, guess: Symmetry) -> int:
+        """Those, and the states whose successors' images are not their image's successors."""
+        keys = self._successor_keys(mirrored(self._states, guess), self._same)
+        return int(self._wrong_answers(guess).sum() + (keys != self._successor_keys(self._states, guess)).sum())
+
     def checked(self, guess: Symmetry) -> Symmetry | None:
-        """With its roles and features, if it keeps all ends, goals, numbers of moves and successors."""
-        images = mirrored(self._states, guess)
+        """With its roles and features, if it keeps all that the rules say, or can be mended to."""
+        if self._wrong_answers(guess).mean() > MAX_WRONG:
+            return None
+        for relation in self._relations[1:]:  # a glance tells little of rare facts, and nothing of successors
+            if self._misfits(guess):
+                guess = min(self._ranked(guess, relation)[:MAX_MENDS], key=self._misfits)
+        if self._misfits(guess):
+            return None
+        images, same, chance = mirrored(self._states, guess), self._same.roles, self._states.sheet.chance
         is_alike = (self._answers[:, :, None] == _answers(images.view(self._budget))[:, None]).all(axis=0)
-        roles = np.where(is_alike.diagonal(), self.same.roles, is_alike.argmax(axis=1))
-        chance = images.sheet.chance
-        if not is_alike[self.same.roles, roles].all() or len(set(roles)) < len(roles):
-            return None
-        if chance is not None and roles[chance] != chance:
-            return None
-        if not np.array_equal(self._successor_keys(self._states, guess), self._successor_keys(images, self.same)):
+        roles = np.where(is_alike.diagonal(), same, is_alike.argmax(axis=1)).astype(np.int32)
+        if (
+            not is_alike[same, roles].all()
+            or len(set(roles)) < len(roles)
+            or (chance is not None and roles[chance] != chance)
+        ):
             return None
         return Symmetry(self._with_features(guess.bits, images), guess.phases, roles)
 
@@ -216,8 +257,8 @@ class _Finder:
             np.packbits(_unpacked(own.with_features(self._budget)), axis=0).T for own in (self._states, images)
         )
         pairs = defaultdict[tuple[str, str], dict[int, int]](dict)
-        for facts, own in list(by_facts.items()):
-            for bit, other in itertools.product(own, by_facts[frozenset(map(image_of.get, facts))]):
+        for named, own in list(by_facts.items()):
+            for bit, other in itertools.product(own, by_facts[frozenset(map(image_of.get, named))]):
                 if np.array_equal(before[bit], after[other]):
                     pairs[features[bit].kind, features[other].kind][bit] = other
         taken: set[str] = set()
@@ -250,7 +291,9 @@ def symmetries(start: Batch, most: int, budget: Budget) -> list[Symmetry]:
     If the time runs out, it gives those that it has found.
     """
     layout, memo, facts = start.layout, start.memo(budget), slice(64 * start.words)
-    same = Symmetry(np.arange(64 * layout.words), np.arange(layout.phases), np.arange(len(start.sheet.roles)))
+    same = Symmetry._make(
+        np.arange(n, dtype=np.int32) for n in (64 * layout.words, layout.phases, len(start.sheet.roles))
+    )
     group, generators = [same], list[Symmetry]()
     if ("symmetries", most) in memo:
         return list(memo["symmetries", most])

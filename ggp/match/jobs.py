@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import logging
 import queue
 import threading
 from collections.abc import Generator, Sequence
@@ -20,13 +19,10 @@ from ggp.match.lineup import thinkers
 from ggp.match.referee import Referee
 from ggp.records.entries import Entry, MatchResult
 from ggp.system.children import Child, Parent
+from ggp.system.clusters import Connection, result_of
 from ggp.system.quotas import within_quota
-from ggp.system.text import excerpt
 
 Outcome = tuple["Job", "Played | GGPError"]
-log = logging.getLogger("ggp")
-CONNECT_SECONDS = 10
-LOOKING_SECONDS = 2.0
 _per_thread = threading.local()
 
 
@@ -116,33 +112,8 @@ def _play_on_cluster(job: Job) -> Played | GGPError:
 
 
 def on_cluster(jobs: Sequence[Job], address: str) -> Generator[Outcome, None, None]:
-    try:
-        import distributed
-    except ImportError:
-        raise GGPError("--cluster needs dask: install this package with the extra `cluster`") from None
-    try:
-        client = distributed.Client(address, timeout=CONNECT_SECONDS)
-    except (OSError, ValueError) as error:
-        raise GGPError(f"cannot reach a dask scheduler at {excerpt(address)}: {excerpt(str(error), 200)}") from None
-    with client:
-        futures = {client.submit(_play_on_cluster, job, pure=False): job for job in jobs}
-        finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        for future in futures:
-            future.add_done_callback(finished.put)
+    with contextlib.closing(Connection(address)) as connection:
+        futures = {connection.submit(_play_on_cluster, job): job for job in jobs}
         while futures:
-            future = _next_finished(finished, client)
-            try:
-                result = future.result()
-            except Exception as error:
-                raise GGPError(f"the cluster could not run a match: {type(error).__name__}: {error}") from None
-            yield futures.pop(future), result
-
-
-def _next_finished(finished: queue.SimpleQueue[Any], client: Any) -> Any:
-    """A cluster may get its workers later, so it waits for them, but says so."""
-    was_told = False
-    while True:
-        with contextlib.suppress(queue.Empty):
-            return finished.get(timeout=LOOKING_SECONDS)
-        if not was_told and (was_told := not client.nthreads()):
-            log.warning("the cluster has no workers; waiting for one, which `dask worker ADDRESS` starts")
+            if future := connection.next_finished():
+                yield futures.pop(future), result_of(future, "a match")

@@ -1,5 +1,6 @@
 """Adds evaluated leaves to the tree, and learns from them which moves tend to be good."""
 
+import math
 from typing import NamedTuple
 
 from agent.search.mcts.backup import back_up, revalue
@@ -21,6 +22,8 @@ from ggp.kernels.arrays import Array
 from ggp.kernels.bits import lowest_bit
 from ggp.kernels.jit import helper, kernel
 
+WARMTH = 0.03  # a move that the policy takes to be so much worse than another starts with about a third of its odds
+
 
 class Leaves(NamedTuple):
     """The states at the ends of the walks. Those that the tree lacks are viewed, probed and evaluated."""
@@ -28,6 +31,7 @@ class Leaves(NamedTuple):
     states: Array
     known: Array  # [walk]: its node, or NONE
     fresh: View  # a row for each unknown leaf, as are `means` and `probe_starts`
+    gains: Array  # [move of that view]: goal points over its rivals, by the evaluator's policy; it may be empty
     means: Array
     guesses: Array  # [probe, role], from the evaluator; it may have no rows
     traces: Traces
@@ -65,10 +69,14 @@ def _learn_advantage(tree: Tree, parameters: SearchParameters, parent: int, move
 
 
 @helper
-def _first_look(tree: Tree, parameters: SearchParameters, leaves: Leaves, node: int, number: int, probe: int) -> None:
-    """Values a new edge by its probe: exactly if that settles it, by the tree if that has it, else by a guess."""
+def _first_look(
+    tree: Tree, parameters: SearchParameters, leaves: Leaves, node: int, number: int, probe: int, gain: float
+) -> None:
+    """Values a new edge by its probe: exactly if that settles it, by the tree if that has it, else by a guess.
+
+    `gain` is what the policy expects of it, against the first move.
+    """
     edge, mover, roles = tree.edges[number], tree.nodes[node].mover, tree.values.shape[1]
-    gain = 0.0
     if probe >= 0 and leaves.settled[probe]:
         edge.proven = leaves.settled[probe]
     elif probe >= 0:
@@ -120,10 +128,13 @@ def _expand(tree: Tree, parameters: SearchParameters, paths: Paths, leaves: Leav
         tree.forced[node, role] = first - last
         for place in range(first, last):
             tree.edges[number].move = leaves.fresh.moves[place]
+            gain = (leaves.gains[place] - leaves.gains[first]) / 100 if len(leaves.gains) else 0.0
+            if movers > 1 and len(leaves.gains) and leaves.gains[first]:  # the first regrets follow the policy
+                tree.edges[number].prior = math.exp(gain / WARMTH)
             if movers <= 1:
                 probe = leaves.probe_starts[row] + place - first
                 probe = probe if probe < leaves.probe_starts[row + 1] else -1
-                _first_look(tree, parameters, leaves, node, number, probe)
+                _first_look(tree, parameters, leaves, node, number, probe, gain)
                 has_proof |= tree.edges[number].proven != 0
             number += 1
     if has_proof or (len(leaves.guesses) and movers <= 1 and not is_over):

@@ -84,6 +84,21 @@ class TreeSearch(Method):
         self.search(Budget(budget.seconds_left, (leaves - 1) * len(states) * self.walkers[0].evaluator.effort))
         return [self.decision(position.role, number) for number, position in enumerate(positions)]
 
+    def surveyed(self, states: Batch, leaves: int, least_visits: int, budget: Budget) -> tuple[Batch, Array]:
+        """For learning: the states of a new tree that got so many visits or a proof, and their goals."""
+        if self._evaluator is not None:
+            self.tree, self._roots = self._new_tree(), np.zeros(1, np.int64)
+        self.move_to(states, Budget(budget.seconds_left, leaves * len(states)))
+        self.search(Budget(budget.seconds_left, leaves * len(states)))
+        nodes = self.tree.nodes[: self.tree.used[NODES_USED]]
+        kept = np.flatnonzero((nodes["count"] > 0) & ((nodes["visits"] >= least_visits) | (nodes["solved"] > 0)))
+        return states.with_rows(self.tree.states[kept]), _goals(self.tree.values[kept])
+
+    def revalue(self, states: Batch, goals: Array) -> None:
+        """Overwrites the goals of those that the tree holds."""
+        held = np.flatnonzero(nodes := self._find(states))
+        goals[held] = _goals(self.tree.values[nodes[held]])
+
     def solve(self, position: Position, budget: Budget) -> Valuation:
         self.ponder(position, budget)
         if self._met_dead_end:

@@ -17,6 +17,7 @@ from ggp.kernels.arrays import Array
 BATCH_SECONDS = 0.01
 PROBE_SECONDS = 1.3e-3  # a node's moves are tried only if that is rated to take no longer
 MAX_PROBED_MOVES = 400
+PROBED_BY_POLICY = 64  # of more than that, those that a policy likes best
 FULL = 0.97
 
 
@@ -25,7 +26,7 @@ class Walker:
         self._start, self._parameters, self.evaluator = start, parameters, evaluator
         self._ideals = ideals(start)
         self._width = width = start.width
-        self._max_probed = min(MAX_PROBED_MOVES, start.rated_pace * PROBE_SECONDS)
+        self._max_probed = int(min(MAX_PROBED_MOVES, start.rated_pace * PROBE_SECONDS))
         self._max_walks = max(width, 512)
         self._stride = Stride(max(1, width // 16), BATCH_SECONDS)
         self._seconds = self._evaluating_seconds = 0.0
@@ -73,8 +74,9 @@ class Walker:
         look_up(tree, states.rows, known)
         unknown = states.take(known == NONE)
         view = unknown.view(budget)
-        sizes = view.joint_counts()
-        sizes[(sizes > view.counts().max(axis=1)) | (sizes > self._max_probed)] = 0
+        gains, sizes = self.evaluator.rank(unknown, view, self._max_probed, budget), view.joint_counts()
+        sizes[sizes > view.counts().max(axis=1)] = 0
+        sizes[sizes > self._max_probed] = min(self._max_probed, PROBED_BY_POLICY) if len(gains) else 0
         parents, joint = view.joint_moves(sizes)
         probes, _ = unknown.successors(parents, joint, budget)
         started = time.perf_counter()
@@ -83,7 +85,7 @@ class Walker:
         probe_starts = np.zeros(len(unknown) + 1, np.int64)
         probe_starts[1:] = sizes.cumsum()
         settled = settle(probes, self._ideals, budget)
-        leaves = Leaves(states.rows, known, view, *appraisal, probe_starts, probes.rows, *settled)
+        leaves = Leaves(states.rows, known, view, gains, *appraisal, probe_starts, probes.rows, *settled)
         grow(tree, self._parameters, self.paths, leaves)
 
     def _retune(self, seconds: float) -> None:

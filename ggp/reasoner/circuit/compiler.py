@@ -14,7 +14,7 @@ from ggp.reasoner.batches import Feature
 from ggp.reasoner.circuit import layout as stage
 from ggp.reasoner.circuit.chooser import RandomMove, choose, random_bits_needed
 from ggp.reasoner.circuit.decisive import decisive_moves, one_step_later
-from ggp.reasoner.circuit.features import MAX_FEATURES, MAX_GRAPH_NODES, line_features, move_features
+from ggp.reasoner.circuit.features import MAX_FEATURES, MAX_GRAPH_NODES, line_features, move_features, rough_features
 from ggp.reasoner.circuit.graph import FALSE, TRUE, Graph
 from ggp.reasoner.circuit.layout import PHASE_BITS, Circuit, Layout
 from ggp.reasoner.circuit.outlook import ceilings_by_step, credit_for, rival_floors
@@ -163,7 +163,10 @@ class Compiler:
         needed = self.program.read_by(successors + self._atoms(gdl.SEES, self.percepts))
         steps = [self._translate_step(phase, needed) for phase in range(len(self.phases))]
         features = self._features(steps) if len(self.graph.gates) <= MAX_GRAPH_NODES else {}
-        layout = self._layout(len(features))
+        named = [feature for _, feature in features.values()]
+        is_vast = max(map(len, self.phase_moves)) > FEATURED_MOVES[-1]
+        named += (rough := rough_features(self.fluents[: self.relevant], len(self.phases)) if is_vast else [])
+        layout = self._layout(len(named))
         plans = [self._plan(phase, steps, layout) for phase in range(len(self.phases))]
         for slot, (wire, (phase, _)) in enumerate(features.items(), layout.features):
             plans[phase].stages[stage.NOTICE].append(([wire], slot))
@@ -189,7 +192,8 @@ class Compiler:
             ceilings=ceilings,
             rival_floors=self._rival_floors(ceilings[0]),
             has_decisive=any(any(step.wins) for step in steps),
-            features=[feature for _, feature in features.values()],
+            features=named,
+            rough_features=len(rough),
             hints=hints,
         )
 

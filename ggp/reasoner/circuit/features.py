@@ -14,7 +14,7 @@ from ggp.reasoner.circuit.graph import FALSE, TRUE, Graph
 
 CAN_MAKE, CAN_END = "can make", "can end"
 MAX_FEATURES = 4_096
-MAX_GRAPH_NODES = 300_000  # a larger circuit is too slow to learn on, and near the caps on making it
+MAX_GRAPH_NODES = 3_000_000  # a larger circuit is too slow to learn on, and near the caps on making it
 MAX_LINE_WORK = 200_000  # products, in the search for one role's lines
 MAX_LINES = 1_200  # of one role
 LINE_LENGTHS = range(3, 7)
@@ -45,6 +45,12 @@ def move_features(
         for verb, before, after in ((CAN_MAKE, wire ^ 1, successor[wire]), (CAN_END, wire, successor[wire] ^ 1)):
             if 2 * surely[after].bit_count() <= len(legal):  # what most moves do tells nothing
                 yield Feature(f"{mover} {verb}", (fact,)), graph.both(before, any_legal(surely[after]))
+
+
+def rough_features(facts: list[Term], phases: int) -> list[Feature]:
+    """For games with too many moves for those: the facts that would change if all legal moves were made at once."""
+    found = [Feature(f"in phase {phase} moves {CAN_MAKE} or {CAN_END}", (f,)) for phase in range(phases) for f in facts]
+    return found if len(found) <= MAX_FEATURES else []
 
 
 def _surely_true(graph: Graph, wires: list[int], group: int) -> dict[int, int]:

@@ -74,6 +74,7 @@ class Circuit:
     rival_floors: Array  # [role, other]: a goal that the other has whenever the role has its highest, or minus infinity
     has_decisive: bool
     features: list[Feature]  # by wire
+    rough_features: int  # so many of the last have no gates of their own
     hints: Array  # [fluent]: how much it counts for or against the best goal, in a game of one role
     has_stable_numbers: bool = True  # the order of facts, moves and percepts is the same on every machine
 

@@ -93,8 +93,9 @@ class LaneBatches(BatchEngine):
 
     def with_features(self, rows: Array, budget: Budget) -> Array:
         places, out = np.arange(len(rows)), np.empty((len(rows), self._featured_words), np.int64)
+        sizes = len(self._machine.circuit.features), self._machine.circuit.rough_features
         for part in budget.slices(len(rows), LANES * self._passes):
-            kernels.notice(*self._machine.workspace()[:2], len(self._machine.circuit.features), rows, places[part], out)
+            kernels.notice(*self._machine.workspace()[:2], *sizes, rows, places[part], out)
         return out
 
     @property
@@ -106,6 +107,9 @@ class LaneBatches(BatchEngine):
 
     def move(self, number: int) -> Term:
         return self._machine.circuit.moves[number][1]
+
+    def mover(self, number: int) -> int:
+        return self._machine.circuit.moves[number][0]
 
     def view(self, rows: Array, budget: Budget, moves: bool, all_goals: bool = False) -> View:
         count = len(rows)

@@ -3,7 +3,7 @@
 from ggp.kernels.arrays import Array
 from ggp.kernels.bits import lowest_bit
 from ggp.kernels.jit import kernel
-from ggp.reasoner.circuit.layout import ADVANCE, LANES, MAX_PHASES, NOTICE, SEES, STAGES, VIEW, WORDS
+from ggp.reasoner.circuit.layout import ADVANCE, LANES, MAX_PHASES, NOTICE, PHASE_BITS, SEES, STAGES, VIEW, WORDS
 from ggp.reasoner.lanes.memory import (
     ALIVE,
     CircuitArrays,
@@ -16,7 +16,7 @@ from ggp.reasoner.lanes.memory import (
     load_states,
     run,
 )
-from ggp.reasoner.lanes.vectors import count, load
+from ggp.reasoner.lanes.vectors import count, load, store
 
 
 @kernel
@@ -111,8 +111,11 @@ def step(
 
 
 @kernel
-def notice(arrays: CircuitArrays, memory: Array, features: int, states: Array, rows: Array, out: Array) -> None:
-    """Copies some rows of the states to `out`, with their features after them."""
+def notice(
+    arrays: CircuitArrays, memory: Array, features: int, rough: int, states: Array, rows: Array, out: Array
+) -> None:
+    """Copies some rows of the states to `out`, with their features after them. The last `rough` have no gates."""
+    layout, facts = arrays.layout, rough // len(arrays.role_starts)
     for first in range(0, len(rows), LANES):
         items = rows[first : first + LANES]
         for row in items:
@@ -122,7 +125,14 @@ def notice(arrays: CircuitArrays, memory: Array, features: int, states: Array, r
             load_states(memory, arrays.layout.state, states, items, len(items))
             for phase in range(len(arrays.role_starts)):
                 notices = phase * STAGES + NOTICE
-                if arrays.programs[notices, 1] < arrays.programs[notices, 2]:
+                if rough or arrays.programs[notices, 1] < arrays.programs[notices, 2]:
                     run(arrays, memory, phase, VIEW)
                     run(arrays, memory, phase, NOTICE)
+                if rough:
+                    for move in range(arrays.role_starts[phase, -1]):
+                        store(memory, layout.does + move, load(memory, layout.legal + move))
+                    run(arrays, memory, phase, ADVANCE)
+                    for bit in range(PHASE_BITS, PHASE_BITS + facts):
+                        change = load(memory, layout.state + bit) ^ load(memory, layout.next + bit)
+                        store(memory, layout.features + features - rough + phase * facts + bit - PHASE_BITS, change)
             extract(arrays, memory, arrays.layout.features, features, out[:, states.shape[1] :], items, len(items))

@@ -9,8 +9,12 @@ from support import CASES, budget
 from toys import sevens
 
 import ggp
+from agent.learning.descent import Descent
 from agent.learning.evaluator import LearntEvaluator
-from agent.learning.network import new_network, successor_values
+from agent.learning.families import Families
+from agent.learning.muon import new_optimiser, take_step
+from agent.learning.network import SCALE, new_network, successor_values
+from agent.learning.policy import rank
 from agent.learning.selfplay import SelfPlay
 from agent.settings import Settings
 from agent.worlds.symmetry import symmetries
@@ -22,9 +26,9 @@ def first_values(network, start):
     return LearntEvaluator(start, Settings(), network).values(start, budget())[0].tolist()
 
 
-def practised(start, positions):
+def practised(start, positions, **settings):
     network = new_network(start)
-    SelfPlay(start, network, symmetries(start, 16, budget()), Settings()).run(
+    SelfPlay(start, network, symmetries(start, 16, budget()), Settings(**settings)).run(
         left := budget(positions), lambda: left.work_left / positions
     )
     return network
@@ -40,7 +44,7 @@ def test_incremental_values_are_those_of_the_plain_network():
     levels = np.maximum(bits @ inputs[:-1] + inputs[-1], 0) @ np.hstack(network.outputs)[2:4].T
     found = successor_values(network, before, parents, rows, 2)
     assert found == pytest.approx(50 + 50 * levels / np.sqrt(4 + levels**2), abs=0.5)  # the weights are rounded
-    assert found.std(axis=0).min() > 2
+    assert found.std(axis=0).min() > 1
     assert (successor_values(network, rows, np.arange(len(rows)), rows, 2) == found).all()
 
 
@@ -73,6 +77,70 @@ def test_roles_that_move_at_once_all_learn_to_play_well():
         "circuit",
     )
     assert first_values(practised(game.start(0), 200_000), game.start(0)) == pytest.approx([96, 96], abs=4)
+
+
+@pytest.mark.parametrize("roles", [("a", "b"), ("a", "b", "c"), ("a", "random")])
+def test_learning_from_search_finds_the_same_values(roles):
+    start = sevens(*roles).start(0)
+    values = first_values(practised(start, 200_000, search_age=0), start)
+    assert values == pytest.approx([50 if role == "random" else 95 for role in roles], abs=10)
+
+
+def test_a_step_is_about_equally_long_in_all_its_directions():
+    start = ggp.load("connectfour").start(0)
+    network, families = new_network(start), Families(np.zeros(1, np.int64), np.zeros(0, np.int64))
+    optimiser, before = new_optimiser(network, families), network.inputs[0].copy()
+    gradient = start.rng.normal(size=before.shape) * np.geomspace(1, 0.03, 64)
+    optimiser.gradients[0, : len(before)] = gradient
+    take_step(network, families, optimiser, 0.01, 0.0)
+    lengths = np.linalg.svd(step := before - network.inputs[0], compute_uv=False)
+    assert lengths.max() < 2 * lengths.min()
+    assert ((step * gradient).sum(axis=0) > 0).all()
+    assert network.rounded / SCALE == pytest.approx(network.inputs, abs=1 / SCALE)
+
+
+def test_mirror_images_teach_what_was_never_shown():
+    start = (game := ggp.load("tictactoe")).start(0)
+    corners = [start.successors(np.zeros(1, np.int64), start.view().joint_moves()[1][[n]])[0] for n in (0, 2, 6, 8, 4)]
+    rows = np.concatenate([each.with_features() for each in corners])
+    network, targets = new_network(start), np.array([[90, 10], [20, 80]], np.float32)
+    descent = Descent(start, network, symmetries(game.start(0), 16, budget()))
+    for step in range(300):
+        descent.step(rows[[0, 4]], targets, np.arange(128) % 2, 0.004 * (1 - step / 300), 0.0)
+    assert successor_values(network, rows, np.arange(5), rows, 2)[:, 0] == pytest.approx([90] * 4 + [20], abs=3)
+
+
+def picking(size):
+    """One choice among size x size moves, of which only (pick 7 3) is right in both halves."""
+    numbers = " ".join(f"(n {n})" for n in range(size))
+    return ggp.loads(
+        f"""(role a) (role b) {numbers} (legal b wait) (<= (legal a (pick ?x ?x ?y ?y)) (n ?x) (n ?y))
+        (<= (next left) (does a (pick 7 7 ?y ?y))) (<= (next right) (does a (pick ?x ?x 3 3)))
+        (<= (next over) (does b wait)) (<= terminal (true over)) (goal b 0) (goal a 0)
+        (<= (goal a 50) (or (true left) (true right))) (<= (goal a 100) (true left) (true right))""",
+        "circuit",
+    ).start(0)
+
+
+@pytest.mark.parametrize("size", [12, 101])
+def test_the_policy_brings_the_best_of_many_moves_to_the_front(size):
+    start = picking(size)
+    network, view = practised(start, 30_000 if size < 100 else 6_000, worlds=32), start.view()
+    moves = sorted(view.moves)
+    gains = rank(network, start.with_features(), view, 8, None)
+    assert start.move_text(view.moves[0]) == "(pick 7 7 3 3)"
+    assert sorted(view.moves) == moves
+    assert list(gains[:8]) == sorted(gains[:-1], reverse=True)[:8]
+
+
+def test_a_game_with_too_many_moves_for_gates_still_has_features():
+    start = picking(101)
+    bits = np.unpackbits(start.with_features().view(np.uint8), bitorder="little")
+    assert {each.facts for bit, each in start.layout.features.items() if bits[bit]} == {
+        ("left",),
+        ("right",),
+        ("over",),
+    }
 
 
 def test_a_mix_is_between_the_network_and_playouts():

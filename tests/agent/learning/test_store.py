@@ -18,7 +18,9 @@ from agent.learning.learnt import Contender, Learnt
 from agent.learning.network import new_network
 from agent.learning.trainer import Trainer
 from agent.settings import Settings
+from agent.worlds.survey import sampled_states
 from ggp.errors import RecordError
+from ggp.gdl.terms import to_kif
 
 pytestmark = pytest.mark.usefixtures("kernels", "folder")
 
@@ -109,11 +111,32 @@ def test_training_is_ranked_by_its_work_and_not_by_its_time():
     assert store.recall(game.start(0)).positions == 2_000
 
 
-@pytest.mark.parametrize("version", [1, 2])
-def test_a_store_of_each_format_opens(version):
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_a_store_of_each_format_gives_the_values_that_its_arrays_stand_for(version):
+    start, path = ggp.load("tictactoe").start(0), ROOT / f"tests/data/learnt-format-{version}.npz"
+    states, arrays = sampled_states(start, 200, budget()), np.load(path)
+    names = {" ".join([kind, *map(to_kif, facts)]).strip(): bit for bit, (kind, facts) in start.layout.features.items()}
+    names |= {f"phase bit {bit}": bit for bit in range(3)}
+    bits = np.unpackbits(states.with_features().view(np.uint8), axis=1, bitorder="little")
+    inputs = bits[:, [names[name] for name in arrays["names"].tobytes().decode().split("\n")]]
+    units = np.maximum(inputs @ arrays["inputs"] + arrays["bias"], 0)
+    if version < 3:
+        units[:, 0] = 1
+    levels = np.einsum("su,sru->sr", units, arrays["outputs"].reshape(2, 2, -1)[bits[:, 0]])
+    found = LearntEvaluator(start, Settings(), store.read(path, start).candidate).values(states, budget())
+    assert found == pytest.approx(50 + 50 * levels / np.sqrt(4 + levels**2), abs=0.5)
+    assert found.std() > 10
+
+
+def test_a_wide_network_is_stored_with_its_policy():
     start = ggp.load("tictactoe").start(0)
-    learnt = store.read(ROOT / f"tests/data/learnt-format-{version}.npz", start)
-    assert first_values(learnt.candidate, start) == pytest.approx([50, 50], abs=12)
+    wide = new_network(start).widened(192, start.rng)
+    wide = wide.with_weights(wide.inputs, start.rng.normal(size=wide.outputs.shape))
+    store.keep(Learnt(wide, 1), start, is_trained=True)
+    found = store.recall(start)
+    named = [*start.layout.features, -1]
+    assert (found.candidate.outputs == wide.outputs).all()
+    assert (found.candidate.rounded[:, named] == wide.rounded[:, named]).all()
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,30 @@
+"""Groups inputs that are alike, so that what is learnt of a piece on one square holds at once on every square."""
+
+from collections import defaultdict
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from ggp.batch import Batch
+from ggp.gdl.terms import arguments, signature
+from ggp.kernels.arrays import Array
+
+MAX_ARGUMENTS = 5  # of a fact that shares weights
+
+
+class Families(NamedTuple):
+    starts: Array  # [family]: where its bits start in `bits`
+    bits: Array
+
+
+def families_of(start: Batch) -> Families:
+    """Features of one kind whose facts have one name, and those among them that agree in one or two arguments."""
+    groups, layout = defaultdict(list), start.layout
+    for bit, (kind, facts) in layout.features.items():
+        parts = list(enumerate(arguments(facts[0]))) if len(facts) == 1 else []
+        for size in range(0 if kind else 1, max(1, min(3, len(parts))) if len(parts) <= MAX_ARGUMENTS else 1):
+            for kept in combinations(parts, size):
+                groups[kind, signature(facts[0]), kept].append(bit)
+    shared = [bits for bits in dict.fromkeys(map(tuple, groups.values())) if len(bits) > 2]
+    return Families(np.cumsum([0, *map(len, shared)]), np.array([bit for bits in shared for bit in bits], np.int64))
