@@ -129,7 +129,7 @@ class Settings:
     rave_gain: float = 20.0  # goal points; a smaller gain fades in longer searches
     mix_moves: int = 12  # with fewer in a state, search goes deep enough to mend the network's errors
     mix: float = 0.5  # the part of playouts in a leaf's value
-    trial_shares: tuple[float, float] = 0.25, 0.5  # the second is for slow playouts and short clocks
+    trial_shares: tuple[float, float] = 0.15, 0.5  # the second is for slow playouts and short clocks
     least_trial: float = 2.0  # a shorter one seldom gets to a verdict
     most_trial: float = 60.0
     saving_share: float = 0.04

@@ -250,7 +250,7 @@ class _Finder:
         """A feature turns into one of the mirrored facts, of the kind that fits best. It stays if there is none."""
         features, bits = images.layout.features, bits.copy()
         image_of = {facts[0]: features[bits[bit]].facts[0] for bit, (kind, facts) in features.items() if not kind}
-        by_facts = defaultdict[frozenset[object], list[int]](list)
+        by_facts = defaultdict[frozenset[Term | None], list[int]](list)
         for bit, (kind, facts) in features.items():
             by_facts[frozenset(facts)] += [bit] * bool(kind)
         before, after = (
@@ -258,7 +258,7 @@ class _Finder:
         )
         pairs = defaultdict[tuple[str, str], dict[int, int]](dict)
         for named, own in list(by_facts.items()):
-            for bit, other in itertools.product(own, by_facts[frozenset(map(image_of.get, named))]):
+            for bit, other in itertools.product(own, by_facts[frozenset(fact and image_of.get(fact) for fact in named)]):
                 if np.array_equal(before[bit], after[other]):
                     pairs[features[bit].kind, features[other].kind][bit] = other
         taken: set[str] = set()
