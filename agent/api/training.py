@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agent.api.calls import budget_of
+from agent.api.cluster import Cluster
 from agent.learning import store
-from agent.learning.cluster import Cluster
 from agent.learning.crew import Crew
 from agent.learning.learnt import Contender, Learnt
 from agent.learning.trainer import Trainer

@@ -5,7 +5,9 @@ which are rounded to 16 bits (as in Nasu's NNUE). The units come in blocks, so t
 of the game has an output layer of its own.
 """
 
+import itertools
 import math
+from collections import defaultdict
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -68,15 +70,16 @@ def move_parts(start: Batch) -> tuple[list[str], Array]:
     side by side in it, such as the two that name a square.
     """
     if "move parts" not in (memo := start.memo()):
-        numbers, listed = dict[str, int](), []
-        for move in range(start.move_count):
-            role, words = start.mover(move), [symbol for _, symbol in symbol_paths(start.move(move))]
-            names = [f"{role} {start.move_text(move)}"] * (start.move_count <= MAX_WHOLE_MOVES or len(words) < 3)
-            if start.move_count > MANY_MOVES:
-                names += [f"{role} {words[0]} {n} {words[n]} {words[n + 1]}" for n in range(1, len(words) - 1)]
-            listed.append([numbers.setdefault(name, len(numbers)) for name in names[:MAX_PARTS]])
-        width = max(map(len, listed))
-        memo["move parts"] = list(numbers), np.array([own + [-1] * (width - len(own)) for own in listed], np.int32)
+        count, numbers = start.move_count, defaultdict[tuple[object, ...], int](itertools.count().__next__)
+        listed = []
+        for move in range(count):
+            role, term = start.mover(move), start.move(move)
+            words = term if tuple not in map(type, term) else [symbol for _, symbol in symbol_paths(term)]
+            last = min(len(words) - 1, MAX_PARTS) if count > MANY_MOVES and not isinstance(term, str) else 0
+            own = [numbers[role, words[0], n, words[n], words[n + 1]] for n in range(1, last)]
+            listed.append([numbers[role, start.move_text(move)], *own] if count <= MAX_WHOLE_MOVES or not own else own)
+        parts = np.array(list(itertools.zip_longest(*listed, fillvalue=-1)), np.int32, ndmin=2).T.copy()
+        memo["move parts"] = [" ".join(map(str, name)) for name in numbers], parts
     return cast(tuple[list[str], Array], memo["move parts"])
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from agent.learning.descent import Descent
 from agent.learning.evaluator import LearntEvaluator
 from agent.learning.matches import MAX_LENGTH, Examples, Picks, Prospects, Trails, choose, go_on, list_options
-from agent.learning.network import MAX_WHOLE_MOVES, Network, successor_values
+from agent.learning.network import Network, move_parts, successor_values
 from agent.learning.policy import Options, rank
 from agent.search.aids import ideals, settle
 from agent.search.mcts.search import TreeSearch
@@ -25,14 +25,14 @@ from ggp.kernels.arrays import Array
 
 BYTES_PER_WORD = 2 << 20  # of a state with its features: for the matches and the examples
 BYTES_PER_WEIGHT = 32  # with the optimiser, the champion, and the copies for a file
-TREE_BYTES = 32 << 20
+TREE_BYTES, BYTES_PER_EDGE = 64 << 20, 64  # the second allows for spare room
 WARMING_STEPS = 30  # the rate rises over so many
 YOUTH = 75_000  # positions; they count as part of the age, so that the first steps do not wipe out the weights
 
 
 def bytes_needed(start: Batch, units: int) -> int:
     """By one thread."""
-    weights = units * (64 * start.layout.words + min(start.move_count, MAX_WHOLE_MOVES))
+    weights = units * (64 * start.layout.words + len(move_parts(start)[0]))
     return start.layout.words * BYTES_PER_WORD + weights * BYTES_PER_WEIGHT
 
 
@@ -68,8 +68,12 @@ class SelfPlay:
         settings, examples = self._settings, self._examples
         while not budget.is_spent:
             age = self._first_age + self.positions
-            searches = age >= settings.search_age
-            positions, reuse = self._play(budget, searches=searches), settings.reuse[searches]
+            searched = self._play(budget, may_search=age >= settings.search_age)
+            positions, reuse, rate = (
+                settings.worlds + searched,
+                settings.reuse[searched > 0],
+                settings.rates[searched > 0],
+            )
             self.positions, self._owed = self.positions + positions, self._owed + reuse * positions
             budget.charge(positions)
             report()
@@ -81,9 +85,7 @@ class SelfPlay:
                 recent = min(added, len(examples.rows), settings.recent_steps * size)
                 drawn = (added - 1 - self._start.rng.integers(recent, size=size)) % len(examples.rows)
                 decay = settings.decay * size / reuse / (age + YOUTH)
-                self._descent.step(
-                    examples.rows, examples.targets, drawn, pace * settings.rates[searches], pace * decay
-                )
+                self._descent.step(examples.rows, examples.targets, drawn, pace * rate, pace * decay)
                 budget.check()
 
     def _learn_from_search(self, roots: Batch, after: Prospects, budget: Budget) -> int:
@@ -104,8 +106,8 @@ class SelfPlay:
         values[over] = goals.take(over, axis=0)
         return Prospects(rows, values, settled != 0)
 
-    def _play(self, budget: Budget, *, searches: bool) -> int:
-        """One step of every match. Returns the positions that this adds."""
+    def _play(self, budget: Budget, *, may_search: bool) -> int:
+        """One step of every match. Returns the examples that search has added."""
         states = self._start.with_rows(self._rows[:, : self._start.words].copy())
         view, settings, seed, chance = states.view(budget), self._settings, self._seed, states.sheet.chance
         (worlds, roles), room = view.goals.shape, len(view.moves) + 1
@@ -114,10 +116,12 @@ class SelfPlay:
         options = Options(parents, movers, np.empty((room, roles), np.int32), *np.empty((2, worlds), np.bool_))
         listed = list_options(view, self._tried, -1 if chance is None else chance, seed, options)
         after = self._prospects(states, parents[:listed], options.joint[:listed], budget)
+        tree_bytes = BYTES_PER_EDGE * settings.search_leaves * (room + states.rows.size // 4)
+        searches = may_search and tree_bytes < self._search.settings.memory
         searched = self._learn_from_search(states, after, budget) if searches else 0
         self._descent.teach_policy(self._rows, options, after.values, settings.policy_weight)
         picks = Picks(np.full(worlds, -1), np.full(worlds, -1), np.ones(worlds, np.bool_))
         exploration = np.maximum(settings.exploration, settings.opening ** (1.0 + self._trails.lengths))
         choose(options, after.values, exploration, settings.temperature, seed, picks)
         go_on(self._trails, self._rows, after, picks, self._first, settings.trace_decay, self._examples)
-        return int(worlds + searched)
+        return searched

@@ -22,7 +22,9 @@ def _as_lines(names: Iterable[str]) -> Array:
 
 
 def _by_name(lines: Array, rows: Array) -> dict[str, Array]:
-    return dict(zip(lines.tobytes().decode(errors="surrogatepass").split("\n"), rows, strict=True))
+    return dict(
+        zip(lines.tobytes().decode(errors="surrogatepass").split("\n") if lines.size else [], rows, strict=True)
+    )
 
 
 def network_arrays(network: Network, prefix: str, start: Batch) -> dict[str, Array]:
@@ -32,8 +34,8 @@ def network_arrays(network: Network, prefix: str, start: Batch) -> dict[str, Arr
     own = {
         "inputs": inputs[list(names)],
         "bias": inputs[-1],
-        "outputs": outputs[: -len(parts)],
-        "policy": outputs[-len(parts) :],
+        "outputs": outputs[: len(outputs) - len(parts)],
+        "policy": outputs[len(outputs) - len(parts) :],
         "goal_range": np.array([network.floor, network.ceiling]),
     }
     shared = {"names": _as_lines(names.values()), "policy_names": _as_lines(parts)}

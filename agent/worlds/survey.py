@@ -1,5 +1,6 @@
 """Sizes a game up from a few random matches."""
 
+import math
 from collections.abc import Iterator
 from itertools import islice
 
@@ -39,10 +40,11 @@ def branching(start: Batch) -> float:
 
 def sampled_states(start: Batch, count: int, budget: Budget) -> Batch:
     """From all stages of the matches. Every third is an end, where there are any."""
-    steps = list(islice(_random_matches(start, budget), MAX_ROLLOUT_STEPS))
-    rows, ended = np.concatenate([states.rows for states, _ in steps]), np.concatenate([own.ended for _, own in steps])
-    rng = np.random.default_rng(0)
-    places = rng.integers(len(rows), size=count)
-    if ended.any():
-        places[::3] = rng.choice(np.flatnonzero(ended), len(places[::3]))
-    return start.with_rows(rows[places])
+    rng, passed, ends = np.random.default_rng(0), [], []
+    for states, view in islice(_random_matches(start, budget), MAX_ROLLOUT_STEPS):
+        passed.append(states.rows[: math.ceil(len(states) / 4)].copy())  # all would take much memory
+        ends.append(states.rows[view.ended])
+    rows = rng.choice(np.concatenate(passed), count)
+    if len(last := np.concatenate(ends)):
+        rows[::3] = rng.choice(last, len(rows[::3]))
+    return start.with_rows(rows)

@@ -258,7 +258,9 @@ class _Finder:
         )
         pairs = defaultdict[tuple[str, str], dict[int, int]](dict)
         for named, own in list(by_facts.items()):
-            for bit, other in itertools.product(own, by_facts[frozenset(fact and image_of.get(fact) for fact in named)]):
+            for bit, other in itertools.product(
+                own, by_facts[frozenset(fact and image_of.get(fact) for fact in named)]
+            ):
                 if np.array_equal(before[bit], after[other]):
                     pairs[features[bit].kind, features[other].kind][bit] = other
         taken: set[str] = set()
