@@ -22,8 +22,7 @@ class LearntEvaluator(Playouts):
 
     def __init__(self, start: Batch, settings: Settings, network: Network, mix: float = 0.0) -> None:
         super().__init__(start, settings)
-        self._network, self._mix = network, mix
-        self._heeds_features = bool(network.inputs[:, 64 * start.words : -1].any())
+        self._network, self._mix, self._heeds_features = network, mix, False
         self.label = " with a learnt evaluator" + " and playouts" * bool(mix)
         self.trust, self.effort = (settings.mixed_tree, self.effort) if mix else (settings.learnt_tree, 1)
 
@@ -32,6 +31,8 @@ class LearntEvaluator(Playouts):
 
     def _rows(self, states: Batch, budget: Budget) -> Array:
         """Features can take most of the time, so a network that was trained without them is spared that."""
+        # Self-play may give it such weights at any time.
+        self._heeds_features = self._heeds_features or bool(self._network.inputs[:, 64 * states.words : -1].any())
         if self._heeds_features:
             return states.with_features(budget)
         return np.pad(states.rows, ((0, 0), (0, states.layout.words - states.words)))

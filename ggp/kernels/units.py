@@ -14,7 +14,7 @@ _FLOAT = ir.FloatType()
 _LAYER = ir.VectorType(_FLOAT, UNITS)
 _ZEROS = ir.Constant(_LAYER, None)
 _FAST = ("fast",)
-_INSTRUCTIONS = {operator.add: "fadd", operator.sub: "fsub", operator.mul: "fmul", operator.truediv: "fdiv"}
+_INSTRUCTIONS = {operator.add: "fadd", operator.sub: "fsub", operator.mul: "fmul"}
 layer, get, put, all_at = vector_kind("ggp.layer", _LAYER, types.float32, _INSTRUCTIONS, flags=_FAST)
 # Whole numbers of 16 bits take half the room, and so add up twice as fast.
 _SHORT_LAYER = ir.VectorType(ir.IntType(16), UNITS)

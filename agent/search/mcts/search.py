@@ -55,7 +55,7 @@ class TreeSearch(Method):
     def _begin(self, evaluator: Evaluator) -> None:
         start, goals, chance = self.start, self.start.goal_analysis, self.start.sheet.chance
         self._evaluator, self.name = evaluator, f"tree search{evaluator.label}"
-        self.tree, self._roots = self._new_tree(), np.zeros(1, np.int64)
+        self._clear()
         self._parameters = SearchParameters(
             evaluator.trust,
             -1 if chance is None else chance,
@@ -87,7 +87,7 @@ class TreeSearch(Method):
     def surveyed(self, states: Batch, leaves: int, least_visits: int, budget: Budget) -> tuple[Batch, Array]:
         """For learning: the states of a new tree that got so many visits or a proof, and their goals."""
         if self._evaluator is not None:
-            self.tree, self._roots = self._new_tree(), np.zeros(1, np.int64)
+            self._clear()
         self.move_to(states, Budget(budget.seconds_left, leaves * len(states)))
         self.search(Budget(budget.seconds_left, leaves * len(states)))
         nodes = self.tree.nodes[: self.tree.used[NODES_USED]]
@@ -142,12 +142,15 @@ class TreeSearch(Method):
         length, rest = self.tree.nodes["solved"][[before, self._roots[0]]]
         if len(states) == 1 and length and self._roots[0] != before and not 0 < rest < length:
             # A new proof could lead back through the old one, and the match would go round for ever.
-            self.tree, self._roots = self._new_tree(), np.zeros(1, np.int64)
+            self._clear()
         if fullness(self.tree) > 0.6:
             self.prune(budget)
         if NONE in self._roots:
             self.walkers[0].plant(self.tree, states.take(self._roots == NONE), budget)
             self._roots = self._find(states)
+
+    def _clear(self) -> None:
+        self.tree, self._roots = self._new_tree(), np.zeros(1, np.int64)
 
     def _new_tree(self) -> Tree:
         size = self.settings.bytes_for(self.settings.tree_memory / 1.5)  # pruning copies at most half into a second one

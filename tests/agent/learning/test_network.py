@@ -143,6 +143,17 @@ def test_a_game_with_too_many_moves_for_gates_still_has_features():
     }
 
 
+def test_an_evaluator_heeds_features_once_its_network_has_learnt_them():
+    start = ggp.load("breakthrough").start(0)
+    network = new_network(start)
+    inputs, is_feature = network.inputs.copy(), np.arange(network.inputs.shape[1])[:, None] >= 64 * start.words
+    inputs[:, -1] = 0  # the bias
+    network.take(inputs * ~is_feature, network.outputs)
+    before = (evaluator := LearntEvaluator(start, Settings(), network)).values(start, budget())[0].tolist()
+    network.take(inputs, network.outputs)
+    assert before != evaluator.values(start, budget())[0].tolist() == first_values(network, start)
+
+
 def test_a_mix_is_between_the_network_and_playouts():
     start = ggp.load("connectfour").start(0)
     (evaluator := LearntEvaluator(start, Settings(), network := new_network(start), 0.5)).effort = 20_000
