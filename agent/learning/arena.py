@@ -61,11 +61,13 @@ class Trial:
         return bool(ends[0] >= high) if len(ends) else False if len(self.gains) >= settings.most_pairs else None
 
 
-def has_common_goals(start: Batch, budget: Budget) -> bool:
-    """Whether, in random play, the players' goals rise and fall together more than they differ."""
-    goals = start.take(np.zeros(start.width, np.int64)).rollouts(1, budget)[0][:, start.sheet.players]
-    means = goals.mean(axis=1, keepdims=True)
-    return bool(goals.shape[1] == 1 or not goals.any() or means.var() > (goals - means).var(axis=0).mean())
+def are_common(goals: Array) -> bool:
+    """Whether the players do better than usual, all of them, where one does best. `goals` is [match, player].
+
+    That they rise and fall together is no sign, since rivals' goals do so too where most matches are drawn.
+    """
+    best = goals[(goals == goals.max()).any(axis=1)]
+    return bool(goals.shape[1] == 1 or not goals.any() or best.min(axis=1).mean() > goals.mean())
 
 
 def line_up(players: list[int], roles: int, pair: int, *, as_team: bool) -> Array:
@@ -89,6 +91,7 @@ class Arena:
         self._sides = self._side(challenger), self._side(champion)
         self._wave: _Wave | None = None
         self._leaves = float(settings.leaves[1])
+        self._goals: list[Array] = []  # of random matches, and of each wave, which may show what those never reach
 
     def _side(self, evaluator: Evaluator) -> Method:
         """A network learns with all cards on the table, so only play with hidden cards shows whether it helps there."""
@@ -99,7 +102,9 @@ class Arena:
         """Adds one wave, if the time suffices. A count is not charged, since a trial has its own limit in pairs."""
         settings = self._settings
         with contextlib.suppress(OutOfBudgetError):
-            self._wave = self._wave or _Wave(self._start, settings, self._hides, len(trial.gains), budget)
+            self._wave = self._wave or _Wave(
+                self._start, settings, len(trial.gains), is_hidden=self._hides, as_team=self._is_team(budget)
+            )
             wanted = max(settings.least_turns, budget.left / settings.turns_in_trial)
             while not self._wave.is_over:
                 started = time.monotonic()
@@ -108,7 +113,13 @@ class Arena:
                 if not (budget.counted or self._hides):
                     change = np.clip(wanted / (time.monotonic() - started), 0.25, 1.5)
                     self._leaves = float(np.clip(self._leaves * change, settings.leaves[0], settings.leaves[2]))
+            self._goals.append(self._wave.goals())
             trial.gains, self._wave = trial.gains + self._wave.gains(), None
+
+    def _is_team(self, budget: Budget) -> bool:
+        start = self._start
+        self._goals = self._goals or [start.take(np.zeros(start.width, np.int64)).rollouts(1, budget)[0]]
+        return are_common(np.concatenate(self._goals)[:, start.sheet.players])
 
 
 class _Wave:
@@ -116,9 +127,8 @@ class _Wave:
 
     is_over = False
 
-    def __init__(self, start: Batch, settings: Settings, is_hidden: bool, first_pair: int, budget: Budget) -> None:
-        players, roles = start.sheet.players, len(start.sheet.roles)
-        pairs, as_team = settings.pairs[is_hidden], has_common_goals(start, budget)
+    def __init__(self, start: Batch, settings: Settings, first_pair: int, *, is_hidden: bool, as_team: bool) -> None:
+        players, roles, pairs = start.sheet.players, len(start.sheet.roles), settings.pairs[is_hidden]
         self._seats = np.concatenate([line_up(players, roles, first_pair + n, as_team=as_team) for n in range(pairs)])
         self._others = self._seats.reshape(pairs, 2, roles)[:, ::-1].reshape(-1, roles)
         self._states, self._steps = start.take(np.zeros(2 * pairs, np.int64)), np.zeros(2 * pairs, np.int64)
@@ -160,6 +170,9 @@ class _Wave:
         fits = belief.states.view().restricted({role: np.array(moves)}).counts()[:, role] == len(moves)
         return Position(role, belief.take(fits).scaled(), (), moves, Information.HIDDEN)
 
+    def goals(self) -> Array:
+        return self._states.view().goals
+
     def gains(self) -> list[float]:
         shape = -1, 2, self._seats.shape[1]
-        return list(map(pair_gain, self._states.view().goals.reshape(shape), self._seats.reshape(shape)))
+        return list(map(pair_gain, self.goals().reshape(shape), self._seats.reshape(shape)))

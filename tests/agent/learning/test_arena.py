@@ -82,6 +82,36 @@ def test_a_gain_is_seen_where_goals_are_common():
     assert trial.verdict(Settings()) and trial.gain > 15
 
 
+@pytest.mark.parametrize(
+    ("goals", "are_common"),
+    [
+        ([[0, 0]] * 9 + [[50, 50], [100, 100]], True),
+        ([[10, 20], [40, 30], [90, 80]], True),
+        ([[100, 0], [0, 100], [50, 50]], False),
+        ([[50, 50]] * 9, False),
+        ([[0, 0]] * 80 + [[50, 50]] * 19 + [[100, 0]], False),
+        ([[100, 100, 0], [0, 0, 100]], False),
+    ],
+    ids=["a team", "nearly a team", "rivals", "all drawn", "rivals with two kinds of draw", "two against one"],
+)
+def test_goals_are_common_where_the_best_for_one_is_good_for_all(goals, are_common):
+    assert arena.are_common(np.array(goals, float)) is are_common
+
+
+def test_rivals_whom_random_play_takes_for_a_team_are_found_out(monkeypatch):
+    start = ggp.load("connectfour").start(0)
+    rollouts = type(start).rollouts
+
+    def never_won(states, count, budget, **options):
+        """Only the arena's own look at random play is asked without options."""
+        goals, made = rollouts(states, count, budget, **options)
+        return goals * bool(options), made
+
+    monkeypatch.setattr(type(start), "rollouts", never_won)
+    trial = tried(start, Playouts, Backwards, 24)
+    assert not any(trial.gains[:8]) and trial.verdict(Settings())
+
+
 @pytest.mark.slow
 def test_the_two_matches_of_a_pair_share_their_opening_and_their_luck():
     """Only chance scores, and the players' moves change nothing."""
