@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from enum import Enum, auto
 
-from agent.hidden.blueprint.refining import BlueprintSearch
 from agent.hidden.cfr.whole_game import WholeGameCFR
 from agent.hidden.expectimax.search import Expectimax
+from agent.hidden.improving import PolicySearch
 from agent.hidden.ismcts import InformationSetSearch
 from agent.hidden.sampling import SampledSearch
 from agent.learning.trainer import Trainer
@@ -16,6 +16,7 @@ from agent.search.mcts.search import TreeSearch
 from agent.search.method import Decision, Method, Valuation
 from agent.search.puzzles.search import PuzzleSearch
 from agent.settings import Settings
+from agent.warm_up import warms_up_in
 from agent.worlds.position import Information, Position
 from agent.worlds.survey import seems_larger
 from agent.worlds.transparency import HiddenMoveError
@@ -41,8 +42,8 @@ METHODS: dict[Kind, tuple[type[Method], ...]] = {
     Kind.STUDY: (ExhaustiveSearch, PuzzleSearch, TreeSearch),
     Kind.KNOWN: (ExhaustiveSearch, TreeSearch),
     Kind.OPEN_SOLITAIRE: (ExhaustiveSearch, TreeSearch),
-    Kind.HIDDEN_SOLITAIRE: (Expectimax, BlueprintSearch, SampledSearch, InformationSetSearch),
-    Kind.HIDDEN: (WholeGameCFR, BlueprintSearch, SampledSearch, InformationSetSearch),
+    Kind.HIDDEN_SOLITAIRE: (Expectimax, SampledSearch, PolicySearch, InformationSetSearch),
+    Kind.HIDDEN: (WholeGameCFR, SampledSearch, PolicySearch, InformationSetSearch),
     Kind.BASELINE: (SampledSearch,),
 }
 # Where only a proof is of use. The tree does not check that percepts tell the state, so expectimax goes first.
@@ -102,7 +103,7 @@ class Planner:
             return
         best: Decision | None = None
         for method in self._suited(position, budget):
-            if isinstance(method, BlueprintSearch):
+            if isinstance(method, PolicySearch) and best is None:
                 self.trainer.make_up(budget.share(self.settings.make_up_share))
             try:
                 for best in method.decide(position, budget, best):  # noqa: B020
@@ -143,11 +144,21 @@ class Planner:
             return bool(self.solve(position, budget, for_proof=self._kind(position, budget) is Kind.PUZZLE))
         return False
 
+    def _needs_strategy(self, position: Position, budget: Budget) -> bool:
+        """A lone player does if expectimax has a fair attempt, and cannot reach the end."""
+        method, attempt = next(self._suited(position, budget)), budget.share(self.settings.lone_share)
+        if attempt.left < self.settings.least_solving or not isinstance(method, Expectimax):
+            return False
+        return not method.reaches_end(position, attempt) and warms_up_in(budget)
+
     def prepare(self, position: Position, budget: Budget) -> None:
         """Uses the start clock. A game that is not soon solved is learnt, but a puzzle gains more by search."""
         settings, kind = self.settings, self._kind(position, budget)
         with contextlib.suppress(OutOfBudgetError):
-            if kind is not Kind.PUZZLE and self.trainer.wants(budget):
+            if kind is Kind.HIDDEN_SOLITAIRE:
+                if self.trainer.wants(budget) and self._needs_strategy(position, budget):
+                    self.trainer.learn(budget)
+            elif kind is not Kind.PUZZLE and self.trainer.wants(budget):
                 attempt = budget.at_most(max(settings.solving_share * budget.left, settings.least_solving))
                 if kind is Kind.HIDDEN:
                     is_vast = seems_larger(self.start, settings.vast_histories, budget)

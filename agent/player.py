@@ -21,7 +21,6 @@ if TYPE_CHECKING:  # these are imported late, so that loading numba overlaps wit
     from agent.planner import Planner
     from agent.search.method import Decision
     from agent.worlds.position import Observer, Position
-    from ggp.batch import Batch
 
 log = logging.getLogger("ggp")
 SPEC = "agent.player:Agent"
@@ -98,7 +97,7 @@ class Agent(Player):
         seat.game.await_circuit(budget.share(self._settings.circuit_shares[0]))
         if not budget.is_spent:
             planner = self._current_planner()
-            if (position := self._follow(planner.start, None, budget)) is not None and position.moves:
+            if (position := self._follow(planner, None, budget)) is not None and position.moves:
                 planner.prepare(position, budget)
 
     def _budget(self, seconds_left: Callable[[], float], moves: int = 1) -> Budget:
@@ -125,15 +124,16 @@ class Agent(Player):
         self._observer = None if self._sees_moves else Observer(start, self._role, settings)
         return self._planner
 
-    def _follow(self, start: "Batch", turn: Turn | None, budget: Budget) -> "Position | None":
+    def _follow(self, planner: "Planner", turn: Turn | None, budget: Budget) -> "Position | None":
         from agent.worlds.position import known_position
 
         history = turn.steps if turn else ()
         if self._observer is not None:
-            self._position = self._observer.position(history, budget.share(self._settings.following_share))
+            share = budget.share(self._settings.following_share)
+            self._position = self._observer.position(history, share, planner.trainer.champion.policy)
         else:
             state = turn.state if turn else self.seat.game.initial_state
-            self._position = known_position(start, self._role, state, history)
+            self._position = known_position(planner.start, self._role, state, history)
         return self._position
 
     def play(self, turn: Turn) -> str:
@@ -152,7 +152,7 @@ class Agent(Player):
         if self._planner is None:
             self.seat.game.await_circuit(budget.share(self._settings.circuit_shares[1]))
         planner, is_hidden = self._current_planner(), not self._sees_moves
-        position = self._follow(planner.start, turn, budget)
+        position = self._follow(planner, turn, budget)
         if position is None or not position.moves:
             return self.seat.rng.choice(turn.legal)
         if len(position.moves) == 1:  # the time is not lost: `ponder` follows

@@ -25,6 +25,31 @@ class TreeSettings(NamedTuple):
     doubt: float = 0.25  # taken off a move's value after one visit, in finding the best; less with more visits
 
 
+class ActorSettings(NamedTuple):
+    """How a policy network learns. Its age counts in `youth`s, and values in two standard deviations of the goals."""
+
+    units: int = 128
+    critic_units: int = 64
+    matches: int = 512  # at once
+    straying: float = 0.04  # the share of random moves
+    youth: int = 300_000  # choices
+    temperature: float = 0.12  # at first; with much less, self-play goes in circles
+    cooling: float = 0.33  # the temperature falls as this power of the age
+    maturity: float = 60.0  # until this age
+    short_match: int = 4  # choices of one player; a longer match is that many times cooler
+    penalty: float = 0.06  # of an illegal move, below the random one that replaces it
+    trace_decay: float = 0.5  # λ
+    step_size: int = 1_000  # choices, at first
+    growth: float = 0.2  # the step grows as this power of the age
+    slowing: float = 0.3  # and the rates fall as this one
+    rates: tuple[float, float] = 0.035, 0.006  # of the actor and of the critic
+    momenta: tuple[float, float] = 0.5, 0.8  # likewise; with more, the actor answers what its rival no longer does
+    averaged: float = 0.1  # about this part of the training counts in the average
+    first_trial: int = 400_000  # choices; a younger network plays worse than information-set search
+    trial_growth: float = 1.1  # the next is due after so many times the choices
+    pairs: int = 256  # in a trial
+
+
 @dataclass(frozen=True)
 class Settings:
     """A share is a part of what is left of a budget. Where work is counted, a second stands for a million units."""
@@ -61,6 +86,7 @@ class Settings:
     least_solving: float = 1.8
     vast_histories: float = 1e9  # so large a tree fits only if most of its histories can be merged
     vast_share: float = 0.02
+    lone_share: float = 0.5  # a lone player learns if expectimax cannot reach the end in this
 
     # The methods.
     graph_shares: tuple[float, ...] = 0.5, 0.2, 0.01  # later tries are brief, since tree search proves most endings
@@ -75,12 +101,11 @@ class Settings:
     progress_cost: float = 0.7  # after a gain, this part of a searcher's time so far counts
     expectimax_shares: tuple[float, float] = 0.8, 0.1  # it halves with each failure, down to the second
     whole_tree_share: float = 0.5  # of a move
-    range_share: float = 0.35
-    loyalty: float = 20.0  # a visit of a blueprint counts as much as so many of the search, which sees only a part
-    training_visits: int = 20_000  # with so many, search would change little, and training pays better
-    training_share: float = 0.8
-    glance_shares: tuple[float, float] = 0.2, 0.03  # for a first tree search: with no move in hand, and with one
+    glance_shares: tuple[float, float] = 0.2, 0.03  # for a first search: with no move in hand, and with one
     tactics_share: float = 0.9
+    loyalty: float = 1.5  # search keeps to a policy network at so many times the temperature of its training
+    least_prior: float = 0.01  # so that search can find a move which the strategy has overlooked
+    straying: float = 0.15  # the share of the other players' moves that are taken to be random
     samples: int = 16
     playout_share: float = 0.55  # of tree search's time; the number of playouts for a leaf follows from it
     decisive_precision: float = 0.2
@@ -114,17 +139,23 @@ class Settings:
     symmetry_share: float = 0.08  # of a course, to find them
     most_symmetry: float = 5.0
 
+    actor: ActorSettings = ActorSettings()  # noqa: RUF009
+
     # The trainer. Its seconds are those of all threads together.
     least_start: float = 3.0  # with a shorter start clock, the network is left for between the moves
     least_growth: float = 0.5  # a start clock trains the network only if it adds this part
     least_practice: float = 5.0  # made up for between moves, as are the next two
     least_probe: float = 3.0
-    least_blueprint: float = 15.0
+    least_strategy: float = 15.0
     make_up_share: float = 0.5  # of a move, while a blueprint is younger than those
     probe_share: float = 0.25  # a blueprint must cover the game by then
     most_probe: float = 60.0
-    hopeless_coverage: float = 0.001  # below this, the probe is cut to the next part
-    hopeless_share: float = 0.35
+    hope: float = 8.0  # it gets the part of that time that is this power of its coverage
+    hopeless_share: float = 0.15  # or at least this part
+    contest_shares: tuple[float, float, float] = 0.12, 0.06, 0.05  # for a strategy, for a network, and for their trial
+    contest_rounds: int = 5  # a trial that promises the next gain may take so many times as long
+    sampling_gain: float = 30.0  # goal points; the strategy is young in that trial, and catches up with less
+    least_contest: float = 4.0
     rave_share: float = 0.35
     rave_gain: float = 20.0  # goal points; a smaller gain fades in longer searches
     mix_moves: int = 12  # with fewer in a state, search goes deep enough to mend the network's errors

@@ -1,12 +1,16 @@
 """Compiles or loads the kernels before a clock runs, by trying each kind of search on a tiny game."""
 
 import contextlib
+import threading
 from functools import partial
 
-from agent.hidden.blueprint.refining import BlueprintSearch
+from agent.hidden.blueprint.policies import TableStrategy
 from agent.hidden.blueprint.training import Blueprint
 from agent.hidden.cfr.whole_game import find_profile
+from agent.hidden.improving import PolicySearch
 from agent.hidden.ismcts import InformationSetSearch
+from agent.learning.hidden.actor import Actor
+from agent.learning.hidden.practice import Practice, new_pupil
 from agent.learning.network import new_network
 from agent.learning.selfplay import SelfPlay
 from agent.search.evaluator import Playouts
@@ -36,10 +40,17 @@ TINY_GAME = """
 _done: set[str] = set()
 
 
-def warm_up(game: Game | None) -> None:
-    """For the searches that the game is likely to need, or for all."""
+def warms_up_in(budget: Budget) -> bool:
+    """Whether all kernels are ready by its end. If not, they go on compiling for a later match."""
+    (thread := threading.Thread(target=warm_up, args=(None,), daemon=True)).start()
+    thread.join(min(budget.seconds_left(), threading.TIMEOUT_MAX))
+    return not thread.is_alive()
+
+
+def warm_up(game: Game | None, *, learns: bool = False) -> None:
+    """For the searches that the game is likely to need, or for all. A lone player seldom learns a hidden game."""
     needs = {"hidden", "regrets", "known"} if game is None or game.sheet.is_gdl2 else {"known"}
-    if game is not None and game.sheet.is_gdl2 and len(game.sheet.players) == 1 and not needs <= _done:
+    if game is not None and game.sheet.is_gdl2 and len(game.sheet.players) == 1 and not (learns or needs <= _done):
         needs = {"hidden"} if hides(game.start(), Settings()) else {"hidden", "known"}
     if game is None or len(game.roles) == 1:
         needs.add("puzzle")
@@ -49,7 +60,7 @@ def warm_up(game: Game | None) -> None:
     with contextlib.suppress(CircuitError):
         tiny.need_circuit()
     start, settings, budget = tiny.start(0), Settings(memory=1 << 24), partial(Budget.of, work=1_000)
-    means = start, settings, Champion(Playouts(start, settings), blueprint := Blueprint())
+    means = start, settings, Champion(Playouts(start, settings))
     position = known_position(start, 0, tiny.initial_state)
     if "hidden" in needs:
         Observer(start, 0, settings).position((), budget())
@@ -58,9 +69,11 @@ def warm_up(game: Game | None) -> None:
         with contextlib.suppress(TooLargeError):
             find_profile(start, budget(), settings.memory)
         if start.has_circuit:
-            blueprint.train(start, settings, budget())
-            blueprint.matches, blueprint.coverage = 10**6, 1.0  # as if it covered the game
-            list(BlueprintSearch(*means).decide(position, budget(), None))
+            (blueprint := Blueprint()).train(start, settings, budget())
+            Practice(start, pupil := new_pupil(start, settings, budget()), settings).run(Budget.of(work=5_000))
+            for strategy in (TableStrategy(start, blueprint), Actor(start, pupil.actor)):
+                champion = Champion(Playouts(start, settings), strategy)
+                list(PolicySearch(start, settings, champion).decide(position, budget(), None))
     if "known" in needs:
         list(ExhaustiveSearch(*means).decide(position, budget(), None))
         list((search := TreeSearch(*means)).decide(position, budget(), None))

@@ -14,7 +14,17 @@ from ggp.errors import BatchIndexError, MoveError
 from ggp.gdl.syntax.kif import parse_term
 from ggp.gdl.terms import Term
 from ggp.kernels.arrays import Array
-from ggp.reasoner.batches import GROUP, MAX_ROLLOUT_STEPS, NO_TRACES, BatchEngine, GoalAnalysis, RowLayout, Traces, View
+from ggp.reasoner.batches import (
+    GROUP,
+    MAX_ROLLOUT_STEPS,
+    NO_TRACES,
+    BatchEngine,
+    Feature,
+    GoalAnalysis,
+    RowLayout,
+    Traces,
+    View,
+)
 from ggp.reasoner.clues import Clues
 from ggp.reasoner.engine import MAX_MATCH_STEPS, percept_key
 from ggp.state import Origin, State, facts_of, state_of
@@ -25,7 +35,17 @@ if TYPE_CHECKING:  # importing it would load numba
     from ggp.reasoner.lanes.worlds import Columns, Worlds
     from ggp.reasoner.planning.unrolling import Unrolling
 
-__all__ = ["GROUP", "MAX_MATCH_STEPS", "MAX_ROLLOUT_STEPS", "NO_TRACES", "Batch", "Traces", "Unrolling", "View"]
+__all__ = [
+    "GROUP",
+    "MAX_MATCH_STEPS",
+    "MAX_ROLLOUT_STEPS",
+    "NO_TRACES",
+    "Batch",
+    "Feature",
+    "Traces",
+    "Unrolling",
+    "View",
+]
 
 
 def key_of(texts: Iterable[str]) -> int:
@@ -268,6 +288,16 @@ class Batch:
         rows, keys = self.engine.step(self.rows, parents, joint, budget, percepts)
         self.engine.time_steps(len(parents), time.perf_counter() - started)
         return self.with_rows(rows), keys
+
+    def successors_seen(self, parents: Array, joint: Array, budget: Budget) -> tuple["Batch", Array, Array]:
+        """Likewise, and for each step a row with a bit for each of `percepts`. It needs a circuit."""
+        rows, keys, seen = cast("LaneBatches", self.engine).step_seen(self.rows, parents, joint, budget)
+        return self.with_rows(rows), keys, seen
+
+    @property
+    def percepts(self) -> list[tuple[int, Term]]:
+        """Each with the role that can be told it. It needs a circuit."""
+        return cast("LaneBatches", self.engine).percepts
 
     def rollouts(self, count: int, budget: Budget = UNLIMITED, *, decisive: bool = False) -> tuple[Array, int]:
         """The mean goals of about `count` playouts from each world, and how many were made in all.

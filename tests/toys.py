@@ -13,6 +13,15 @@ PENNIES = """(role a) (role b) (side h) (side t) (<= (legal ?r ?s) (role ?r) (si
 BLIND_CALLS = """(role me) (role random) (side h) (side t) (<= (legal ?r ?s) (role ?r) (side ?s)) (goal me 100)
 (<= (next right) (does me ?s) (does random ?s)) (<= (next (last ?s)) (does random ?s)) (<= terminal (true right))
 (<= (legal me stay) (true (last h))) (<= (legal me stay) (not (true (last h))))"""
+# Chance locks one of two doors unseen, so the player cannot tell its legal moves. The other door is worth 100, and a
+# third that is always open 80. A locked door is replaced by a random legal move, which may be to give up.
+LOCKED_DOOR = """(role me) (role random) (door left) (door right) (init first) (goal random 0)
+(<= (legal random (lock ?d)) (true first) (door ?d)) (<= (legal random wait) (not (true first)))
+(<= (legal me wait) (true first)) (<= (legal me ?d) (door ?d) (true (locked ?e)) (distinct ?d ?e))
+(<= (legal me safe) (true (locked ?d))) (<= (legal me (quit ?d)) (door ?d) (true (locked ?e)))
+(<= (next (locked ?d)) (does random (lock ?d))) (<= (sees me locked) (true first))
+(<= (next (got 100)) (does me ?d) (door ?d)) (<= (next (got 80)) (does me safe)) (<= (next (got 0)) (does me (quit ?d)))
+(<= terminal (true (got ?g))) (<= (goal me ?g) (true (got ?g)))"""
 
 # Each role says ten digits, and its goal counts its sevens. Chance, if it is a role, only makes noise.
 SEVENS = """(<= (legal ?r (say ?d)) (true (turn ?r)) (digit ?d)) (digit 7) (digit 8)

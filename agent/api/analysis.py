@@ -80,7 +80,8 @@ def thinking(
             max(settings.following_share * budget.seconds_left(), MIN_FOLLOWING_SECONDS), settings.playouts
         )
         try:
-            position = position_after(game, planner.start, number, steps, last, settings, allowed)
+            strategy = planner.trainer.champion.policy
+            position = position_after(game, planner.start, number, steps, last, settings, allowed, strategy)
         except OutOfBudgetError:
             raise TooLargeError("no state that fits the history was found in the time for thinking") from None
         yield planner, position, budget

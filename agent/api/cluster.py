@@ -19,6 +19,7 @@ from agent.learning.learnt import Contender, Learnt
 from agent.learning.stored_networks import network_arrays, read_network
 from agent.settings import Settings
 from agent.warm_up import warm_up
+from agent.worlds.strategy import Strategy
 from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError
 from ggp.game import Game
@@ -144,8 +145,13 @@ class Cluster(Crew):
                 budget.charge(done.positions)
                 report()
 
-    def play(self, name: str, challenger: Contender, champion: Contender, trial: Trial, budget: Budget) -> None:
-        """A wave for each thread."""
+    def play(
+        self, name: str, challenger: Contender, champion: Contender | Strategy, trial: Trial, budget: Budget
+    ) -> None:
+        """A wave for each thread. A strategy for a hidden game stays on this machine."""
+        if isinstance(champion, Strategy):
+            super().play(name, challenger, champion, trial, budget)
+            return
         sides = (
             (
                 replace(each, network=None),

@@ -1,36 +1,40 @@
 """Bounds a policy's exploitability from below, where the game's tree is too large for an exact best response.
 
-A policy in Python is too slow to train against. So each player trains on the lanes against a copy of the answers that
-the policy has given so far, and then plays fresh matches against the policy itself.
+A policy in Python is too slow to train against. So a network learns to imitate the answers that it has given so far.
+Each player's response is trained against that on the lanes, and then plays fresh matches against the policy itself.
 """
 
 import contextlib
 import math
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from agent.api.policy_answers import Policy, ask
-from agent.hidden.blueprint.mccfr import Schedule, first_roots, sample
-from agent.hidden.blueprint.policies import best_moves, copy_answer, listed_keys
-from agent.hidden.blueprint.table import new_table, with_room
-from agent.hidden.blueprint.training import DOUBT, MAX_BATCH
-from agent.worlds.recall import ORDERED, blank_recall, step
-from ggp.batch import MAX_ROLLOUT_STEPS, Batch
+from agent.learning.hidden.actor import Actor, lexicon
+from agent.learning.hidden.gradients import Trajectories
+from agent.learning.hidden.practice import Practice, new_pupil, recorded
+from agent.settings import Settings
+from agent.worlds.strategy import Episodes, News, Strategy
+from ggp.batch import MAX_ROLLOUT_STEPS, Batch, View
 from ggp.budget import UNLIMITED, Budget, OutOfBudgetError, Stride
 from ggp.errors import DeadEndError, TooLargeError
 from ggp.game import Game
+from ggp.history import Step
 from ggp.kernels.arrays import Array
-from ggp.match.histories import Node, after
-from ggp.player import DEFAULT_MEMORY
+from ggp.match.histories import History
 from ggp.system.text import printable
 
-TRAINING_SHARE, ROUNDS = 0.7, 12
-ASKING_SHARE = 0.6  # of a round
-CURIOSITY = 0.15  # the share of a response's moves that are random while it looks for what to ask
-TEMPERATURE = 0.01  # as a share of the spread of the goals
-MIN_MATCHES, BATCH_SECONDS = 32, 0.2
-MAX_ANSWERS = 2_000_000
+TRAINING_SHARE, ROUNDS = 0.7, 8
+ASKING_SHARE, IMITATING_SHARE = 0.55, 0.25  # of what is left of a round
+CURIOSITY = 0.1  # the share of a response's moves that are random while it looks for what to ask
+TEMPERATURE = 0.04  # a response has no need to be hard to foresee
+RESOLVE = 3.0  # when it is tested, its odds are raised to this power
+MIN_MATCHES, MAX_MATCHES, BATCH_SECONDS = 32, 512, 0.2
+WORK_PER_MATCH = 100  # by count, one against the policy stands for so many choices
+MAX_HISTORIES, MAX_RECORDS = 500_000, 256
 
 
 class LowerBound(float):
@@ -40,115 +44,124 @@ class LowerBound(float):
         return f"LowerBound({float(self)!r})"
 
 
-class Opponent:
-    """The policy, with the answers that it has given."""
+class Opponent(Strategy):
+    """The policy, with the answers that it has given. Its memory is the number of a history."""
 
     def __init__(self, game: Game, start: Batch, policy: Policy) -> None:
         self._game, self._start, self._policy = game, start, policy
-        self._answers: dict[int, Array] = {}
+        self.forget()
 
-    def odds(self, key: int, role: int, moves: Array, made: Callable[[], list[Array]]) -> Array:
-        """`made` gives the joint moves that led here."""
-        if key not in self._answers:
-            if len(self._answers) >= MAX_ANSWERS:
-                self._answers.clear()
-            game, text = self._game, self._start.move_text
-            node: Node = game.initial_state, {role: ()}
-            for joint in made():
-                node = after(game, node, tuple(map(text, joint)))
-            self._answers[key] = np.array(ask(game, self._policy, game.roles[role], node[1][role], [*map(text, moves)]))
-        return self._answers[key]
+    def forget(self) -> None:
+        """Only between batches of matches."""
+        self.histories: list[History] = [()] * len(self._game.roles)
+        self._following: dict[tuple[int, ...], int] = {}
+        self._answers: dict[int, dict[int, float]] = {}
+
+    def blank(self, role: int, worlds: int) -> Array:
+        return np.full(worlds, role)
+
+    def remember(self, role: int, memory: Array, worlds: Array, news: News) -> None:
+        heard = news.joint[:, [role]] if self._game.sheet.is_gdl2 else news.joint
+        for place, key in enumerate(map(tuple, np.column_stack([memory[worlds], news.keys[:, role], heard]).tolist())):
+            if key not in self._following:
+                self._following[key] = len(self.histories)
+                self.histories.append((*self.histories[key[0]], self._told(role, news.joint[place], news.seen[place])))
+            memory[worlds[place]] = self._following[key]
+
+    def _told(self, role: int, joint: Array, seen: Array) -> Step:
+        start, own = self._start, self._start.move_text(joint[role])
+        if not start.sheet.is_gdl2:
+            return Step(own, tuple(map(start.move_text, joint)))
+        bits = np.unpackbits((seen & lexicon(start).heard[role]).astype("<i8").view(np.uint8), bitorder="little")
+        return Step(own, None, start.sheet.texts(start.percepts[bit][1] for bit in np.flatnonzero(bits)))
+
+    def weigh(self, role: int, memory: Array, worlds: Array, view: View, odds: Array) -> None:
+        for state in np.flatnonzero(view.counts()[:, role] > 1).tolist():
+            legal, first = view.legal(state, role).tolist(), view.starts[state * view.goals.shape[1] + role]
+            answer = self.answer(role, int(memory[worlds[state]]), legal)
+            odds[first : first + len(legal)] = [answer.get(move, 0.0) for move in legal]
+
+    def answer(self, role: int, history: int, legal: list[int]) -> dict[int, float]:
+        """A role that is not told its legal moves may try any."""
+        if history not in self._answers:
+            words, game = lexicon(self._start), self._game
+            moves = legal if words.knows_legal else range(*words.first_moves[role : role + 2])
+            texts = list(map(self._start.move_text, moves))
+            odds = ask(game, self._policy, game.roles[role], self.histories[history], texts)
+            self._answers[history] = {move: share for move, share in zip(moves, odds, strict=True) if share}
+        return self._answers[history]
+
+
+class _CheckedEpisodes(Episodes):
+    """Their goals are those of the rules' own ends, since a bound rests on them."""
+
+    max_steps = MAX_ROLLOUT_STEPS
+
+    def odds(self, view: View) -> Array:
+        if len(stuck := np.flatnonzero(view.dead_ends())):
+            name = self.states.sheet.role_name(int(view.counts()[stuck[0]].argmin()))
+            raise DeadEndError(printable(f"{name} can be left with no legal move; see `ggp check`"))
+        return super().odds(view)
+
+    def cut_short(self, budget: Budget) -> None:
+        raise TooLargeError(f"a match can last more than {self.max_steps:,} steps")
+
+
+def _sizes(budget: Budget, least: int) -> Iterator[int]:
+    """Of batches of matches. One that has begun is finished, so that no kind of match is favoured."""
+    for size in Stride(8, BATCH_SECONDS).sizes(UNLIMITED, lambda: 64 if budget.counted else MAX_MATCHES):
+        if budget.is_spent and least <= 0:
+            return
+        yield size
+        budget.charge(size * WORK_PER_MATCH)
+        least -= size
+
+
+def _matches(start: Batch, opponent: Opponent, own: dict[int, Strategy], size: int, straying: float = 0.0) -> Episodes:
+    if len(opponent.histories) > MAX_HISTORIES:
+        opponent.forget()
+    seats = dict.fromkeys(start.sheet.players, opponent) | own
+    return _CheckedEpisodes(start.take(np.zeros(size, np.int64)), seats, dict.fromkeys(own, straying))
+
+
+def goals_against(
+    start: Batch, opponent: Opponent, own: dict[int, Strategy], budget: Budget, least: int = MIN_MATCHES
+) -> Array:
+    """[match, role]. The opponent has all seats but those."""
+    return np.concatenate([_matches(start, opponent, own, size).finish(UNLIMITED) for size in _sizes(budget, least)])
 
 
 class Response:
-    """One player's strategy against the opponent in all other seats. Without a role, the opponent has every seat."""
+    """One player's strategy against the opponent in all other seats."""
 
-    def __init__(self, start: Batch, opponent: Opponent, role: int | None) -> None:
-        self._start, self._opponent, self._role = start, opponent, role
-        self._table, self._trained = new_table(), 0
-        self._sets: dict[int, int] = {}  # by a history of its own: the key that also covers the legal moves
+    def __init__(self, start: Batch, opponent: Opponent, role: int) -> None:
+        self._start, self._opponent, self._role, settings = start, opponent, role, Settings()
+        self._pupil, copy = (new_pupil(start, settings, UNLIMITED) for _ in range(2))
+        others = {other: Actor(start, copy.actor) for other in start.sheet.players if other != role}
+        eager = replace(settings, actor=settings.actor._replace(temperature=TEMPERATURE))
+        self._practice = Practice(start, self._pupil, eager, others)
+        self._imitation = Practice(start, copy, settings, {role: Strategy()}) if others else None
+        self._records = deque[Trajectories](maxlen=MAX_RECORDS)
 
     def train(self, budget: Budget) -> None:
-        start, no_prior = self._start, new_table(1)
-        spread = max(float(self.matches(budget.share(ASKING_SHARE), CURIOSITY).std(axis=0).max()), 1.0)
-        schedule = Schedule(0.0, TEMPERATURE * spread, DOUBT * spread)
-        with contextlib.suppress(OutOfBudgetError):
-            while not budget.is_spent:
-                size = min(MAX_BATCH, 64 + self._trained // 32)
-                sample(self._table, no_prior, first_roots(start, np.full(size, self._role)), schedule, budget)
-                self._trained += size
-                budget.charge(size)
-                self._grow()
+        start, own = self._start, Actor(self._start, self._pupil.average)
+        if self._imitation is not None:
+            for size in _sizes(budget.share(ASKING_SHARE), 1):
+                matches = _matches(start, self._opponent, {self._role: own}, size, CURIOSITY)
+                self._records.append(recorded(matches, UNLIMITED))
+            part = budget.share(IMITATING_SHARE)
+            with contextlib.suppress(OutOfBudgetError):
+                while not part.is_spent:
+                    self._imitation.learn(self._records[start.rng.integers(len(self._records))], part, imitates=True)
+        self._practice.run(budget)
 
-    def _grow(self) -> None:
-        self._table = with_room(self._table, DEFAULT_MEMORY // 2 // len(self._start.sheet.players), UNLIMITED)
-
-    def matches(self, budget: Budget, curiosity: float = 0.0) -> Array:
-        """[match, role]: the goals. A batch that has begun is finished, so that no kind of match is favoured."""
-        goals, stride = list[Array](), Stride(8, BATCH_SECONDS)
-        for size in stride.sizes(UNLIMITED, lambda: 8 if budget.counted else MAX_BATCH):
-            if budget.is_spent and sum(map(len, goals)) >= (1 if curiosity else MIN_MATCHES):
-                break
-            goals.append(self._play(size, curiosity))
-            budget.charge(size)
-        return np.concatenate(goals)
-
-    def _play(self, size: int, curiosity: float) -> Array:
-        states, roles = self._start.take(np.zeros(size, np.int64)), len(self._start.sheet.roles)
-        goals, recall, worlds = np.zeros((size, roles)), blank_recall(size, roles), np.arange(size)
-        trail: list[Array] = []  # [step][match, role]
-        for _ in range(MAX_ROLLOUT_STEPS):
-            view = states.view()
-            goals[worlds] = view.goals
-            if not len(worlds := worlds[~view.ended]):
-                return goals
-            states = states.take(~view.ended)
-            joint = self._choose(states, worlds, recall[worlds], trail, curiosity)
-            trail.append(np.zeros((size, roles), np.int32))
-            trail[-1][worlds] = joint
-            states = step(states, np.arange(len(worlds)), joint, recall, worlds, UNLIMITED)
-        raise TooLargeError(f"a match can last more than {MAX_ROLLOUT_STEPS:,} steps")
-
-    def _choose(self, states: Batch, worlds: Array, recall: Array, trail: list[Array], curiosity: float) -> Array:
-        view, sheet, rng = states.view(), states.sheet, states.rng
-        if not (counts := view.counts()).all():
-            name = sheet.role_name(int(counts.min(axis=0).argmin()))
-            raise DeadEndError(printable(f"{name} can be left with no legal move; see `ggp check`"))
-        joint, keys = view.random_moves(np.arange(len(worlds)), rng), listed_keys(recall, view, states.move_keys())
-        for role in sheet.players:
-            if role == self._role:
-                self._check_legal_moves(recall[:, role, ORDERED], keys[:, role, 0])
-                best = best_moves(self._table, keys[:, role])
-                joint[:, role] = np.where((best >= 0) & (rng.random(len(best)) >= curiosity), best, joint[:, role])
-                continue
-            for place in np.flatnonzero(counts[:, role] > 1).tolist():
-                moves, (exact, merged) = view.legal(place, role), keys[place, role].tolist()
-                odds = self._opponent.odds(exact, role, moves, lambda: [made[worlds[place]] for made in trail])  # noqa: B023
-                joint[place, role] = moves[odds.cumsum()[:-1].searchsorted(rng.random(), "right")]
-                if curiosity:
-                    copy_answer(self._table, exact, merged, moves, odds)
-        self._grow()
-        return joint
-
-    def _check_legal_moves(self, histories: Array, keys: Array) -> None:
-        """A response that could learn something from its legal moves would gain more than a real player can."""
-        if len(self._sets) >= MAX_ANSWERS:
-            self._sets.clear()
-        pairs = zip(histories.tolist(), keys.tolist(), strict=True)
-        if any(self._sets.setdefault(history, key) != key for history, key in pairs):
-            name = self._start.sheet.role_name(self._role or 0)
-            raise TooLargeError(printable(f"{name} cannot always tell its legal moves from its percepts"))
-
-
-def rehearse(game: Game, policy: Policy) -> None:
-    """Compiles or loads the kernels, which could else take all the time that training has."""
-    start = game.start(0)
-    for role in game.sheet.players[:1]:
-        Response(start, Opponent(game, start, policy), role).train(Budget.of(work=16))
+    def seat(self) -> dict[int, Strategy]:
+        network = self._pupil.average
+        return {self._role: Actor(self._start, network.with_weights(network.inputs, RESOLVE * network.outputs))}
 
 
 def lower_bound(game: Game, policy: Policy, budget: Budget) -> LowerBound:
-    """The game needs a circuit. A unit of work is a match."""
+    """The game needs a circuit. A unit of work is a choice."""
     start, players = game.start(0), game.sheet.players
     opponent = Opponent(game, start, policy)
     responses = [Response(start, opponent, role) for role in players]
@@ -156,8 +169,10 @@ def lower_bound(game: Game, policy: Policy, budget: Budget) -> LowerBound:
     for turn in range(turns):
         if not training.is_spent:
             responses[turn % len(players)].train(training.share(1 / (turns - turn)))
-    results = [each.matches(budget.share(1 / (len(players) - n + 0.5))) for n, each in enumerate(responses)]
-    gains = [goals[:, role] for goals, role in zip(results, players, strict=True)]
-    gains.append(-Response(start, opponent, None).matches(budget)[:, players].sum(axis=1))
+    gains = [
+        goals_against(start, opponent, each.seat(), budget.share(1 / (len(players) - n + 0.5)))[:, players[n]]
+        for n, each in enumerate(responses)
+    ]
+    gains.append(-goals_against(start, opponent, {}, budget)[:, players].sum(axis=1))
     error = math.sqrt(sum(gain.var(ddof=1) / len(gain) for gain in gains))
     return LowerBound(max(0.0, (sum(gain.mean() for gain in gains) - 2 * error) / len(players)))

@@ -50,10 +50,14 @@ def learning_start(game: Game, seed: int | None = None) -> Batch:
 
 def summary(learnt: Learnt, path: Path) -> Training:
     trial, blueprint = learnt.record if learnt.champion.wins else learnt.trials["network"], learnt.blueprint
+    pupil, is_used = learnt.pupil, learnt.champion.wins > 0 or blueprint.covers_game
+    positions, seconds = learnt.positions + blueprint.steps, learnt.seconds + blueprint.seconds
+    if pupil is not None:  # its trials are not against the untrained agent
+        positions, seconds, trial = positions + pupil.choices, seconds + pupil.seconds, learnt.record
+        is_used |= pupil.champion is not None
     gain, margin = (trial.gain, 2 * trial.standard_error) if trial.gains else (None, None)
-    is_used = learnt.champion.wins > 0 or blueprint.covers_game
-    work = learnt.positions + blueprint.steps, learnt.seconds + blueprint.seconds
-    return Training(*work, gain, margin, is_used, path, blueprint.coverage if blueprint.matches else None)
+    coverage = blueprint.coverage if blueprint.matches or pupil else None
+    return Training(positions, seconds, gain, margin, is_used, path, coverage)
 
 
 def train(
@@ -73,7 +77,7 @@ def train(
     settings = Settings.of(threads=threads, positions=positions, units=units)
     settings = replace(settings, learning=True, memory=settings.memory * settings.threads)
     timed, start = budget_of(seconds, 60.0, settings.positions), learning_start(game, seed)
-    warm_up(game)
+    warm_up(game, learns=True)
     if cluster is None:
         return _train(game, start, settings, None, timed, progress)
     with contextlib.closing(Connection(cluster)) as connection:
@@ -108,9 +112,7 @@ def _train(
     try:
         trainer.report = save_if_due
         trainer.run(budget)
-        # A champion that took over from another has not yet met the untrained agent.
-        pairs = settings.pairs_between_moves
-        while learnt.champion.wins and len(learnt.record.gains) < pairs and budget.seconds_left() > 0:
+        while trainer.lacks_record and budget.seconds_left() > 0:
             trainer.play("record", learnt.champion, Contender(), learnt.record, budget)
     finally:
         kept = trainer.keep()

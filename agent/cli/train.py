@@ -64,7 +64,7 @@ def train(
         options.emit(dataclasses.asdict(done) | {"path": str(done.path)})
         return
     click.echo(printable(f"{_work(done)}, kept in {done.path}"))
-    if done.coverage is not None:
+    if done.coverage:
         click.echo(f"The blueprint covers {done.coverage:.0%} of its matches.")
     if done.is_used and done.gain is None:
         click.echo("Matches will use it, unless they can solve the game.")

@@ -1,7 +1,7 @@
 """Information-set Monte Carlo tree search (Cowling, Powley and Whitehouse, 2012), a world in each lane.
 
 Each role has its own tree, keyed by its own moves, percepts and legal moves since the root, so that no role
-acts on what it cannot know. What the others saw before the root is not modelled.
+acts on what it cannot know. What the others saw before the root is not modelled. It serves where nothing was learnt.
 """
 
 import contextlib

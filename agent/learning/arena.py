@@ -7,11 +7,9 @@ played abreast, so that they share each pass of the circuit.
 import contextlib
 import time
 from dataclasses import dataclass, field, replace
-from itertools import product
 
 import numpy as np
 
-from agent.hidden.ismcts import InformationSetSearch
 from agent.hidden.sampling import SampledSearch
 from agent.search.evaluator import Evaluator
 from agent.search.mcts.search import TreeSearch
@@ -19,9 +17,9 @@ from agent.search.method import Champion, Method
 from agent.settings import Settings
 from agent.worlds.belief import Belief, BeliefTracker, joined
 from agent.worlds.position import Information, Position
-from agent.worlds.transparency import hides
+from agent.worlds.strategy import Episodes, Strategy, stepped
 from ggp.batch import MAX_ROLLOUT_STEPS, Batch, View
-from ggp.budget import Budget, OutOfBudgetError
+from ggp.budget import UNLIMITED, Budget, OutOfBudgetError
 from ggp.kernels.arrays import Array
 
 STAKES = np.array([[0.4], [0.7], [0.98]])  # parts of a bettor's wealth
@@ -82,35 +80,48 @@ def pair_gain(goals: Array, seats: Array) -> float:
     return float(difference / seats.any(axis=1).sum())
 
 
+def compare(start: Batch, challenger: Strategy, champion: Strategy, pairs: int, budget: Budget) -> Trial:
+    """A whole trial of two strategies. They need no search, so all its matches are played at once."""
+    players, roles = start.sheet.players, len(start.sheet.roles)
+    as_team = are_common(start.take(np.zeros(start.width, np.int64)).rollouts(1, budget)[0][:, players])
+    trial = Trial()
+    for pair in range(len(players)):
+        seats, seed = line_up(players, roles, pair, as_team=as_team), start.rng.integers(1 << 62)
+        rows, goals = start.rows.repeat(pairs // len(players) + 1, axis=0), []
+        for own in seats:
+            sides = {role: challenger if own[role] else champion for role in players}
+            goals.append(Episodes(start.with_rows(rows, np.random.default_rng(seed)), sides).finish(budget))
+        trial.gains += [pair_gain(each, seats) for each in np.stack(goals, axis=1)]
+    return trial
+
+
 class Arena:
     """It can be interrupted at any moment, and taken up again."""
 
-    def __init__(self, start: Batch, settings: Settings, challenger: Evaluator, champion: Evaluator) -> None:
-        self._start, self._hides = start, start.sheet.is_gdl2 and hides(start, settings)
-        self._settings = replace(settings, threads=1, memory=MEMORY, only_samples=False)
-        self._sides = self._side(challenger), self._side(champion)
+    def __init__(self, start: Batch, settings: Settings, challenger: Evaluator, champion: Evaluator | Strategy) -> None:
+        """A network learns with all cards on the table. Against a strategy, it must show that it helps without."""
+        self._start, self._strategy = start, champion if isinstance(champion, Strategy) else None
+        self._settings = own = replace(settings, threads=1, memory=MEMORY, only_samples=False)
+        self._sides: list[Method] = [SampledSearch(start, own, Champion(challenger))]
+        if not isinstance(champion, Strategy):
+            self._sides = [TreeSearch(start, own, Champion(side)) for side in (challenger, champion)]
         self._wave: _Wave | None = None
         self._leaves = float(settings.leaves[1])
         self._goals: list[Array] = []  # of random matches, and of each wave, which may show what those never reach
-
-    def _side(self, evaluator: Evaluator) -> Method:
-        """A network learns with all cards on the table, so only play with hidden cards shows whether it helps there."""
-        kind = TreeSearch if not self._hides else SampledSearch if evaluator.is_learnt else InformationSetSearch
-        return kind(self._start, self._settings, Champion(evaluator))
 
     def run(self, trial: Trial, budget: Budget) -> None:
         """Adds one wave, if the time suffices. A count is not charged, since a trial has its own limit in pairs."""
         settings = self._settings
         with contextlib.suppress(OutOfBudgetError):
             self._wave = self._wave or _Wave(
-                self._start, settings, len(trial.gains), is_hidden=self._hides, as_team=self._is_team(budget)
+                self._start, settings, len(trial.gains), self._strategy, as_team=self._is_team(budget)
             )
             wanted = max(settings.least_turns, budget.left / settings.turns_in_trial)
             while not self._wave.is_over:
                 started = time.monotonic()
                 for _ in self._sides:  # they often take turns, and must get the same
                     self._wave.step(self._sides, round(self._leaves), budget)
-                if not (budget.counted or self._hides):
+                if not (budget.counted or self._strategy):
                     change = np.clip(wanted / (time.monotonic() - started), 0.25, 1.5)
                     self._leaves = float(np.clip(self._leaves * change, settings.leaves[0], settings.leaves[2]))
             self._goals.append(self._wave.goals())
@@ -127,17 +138,23 @@ class _Wave:
 
     is_over = False
 
-    def __init__(self, start: Batch, settings: Settings, first_pair: int, *, is_hidden: bool, as_team: bool) -> None:
-        players, roles, pairs = start.sheet.players, len(start.sheet.roles), settings.pairs[is_hidden]
+    def __init__(
+        self, start: Batch, settings: Settings, first_pair: int, strategy: Strategy | None, *, as_team: bool
+    ) -> None:
+        players, roles, pairs = start.sheet.players, len(start.sheet.roles), settings.pairs[bool(strategy)]
         self._seats = np.concatenate([line_up(players, roles, first_pair + n, as_team=as_team) for n in range(pairs)])
         self._others = self._seats.reshape(pairs, 2, roles)[:, ::-1].reshape(-1, roles)
         self._states, self._steps = start.take(np.zeros(2 * pairs, np.int64)), np.zeros(2 * pairs, np.int64)
-        self._openings = start.rng.integers(*OPENINGS, pairs).repeat(2)
+        self._openings = start.rng.integers(*OPENINGS, pairs).repeat(2) * (strategy is None)
         self._luck = start.rng.random((MAX_ROLLOUT_STEPS, pairs, roles))
-        self._trackers = {role: BeliefTracker(start, role, settings) for role in players if is_hidden}
-        self._beliefs = [dict.fromkeys(self._trackers, Belief(start, np.ones(1))) for _ in self._steps]
+        self._trackers = {role: BeliefTracker(start, role, settings) for role in players if strategy}
+        self._beliefs = [
+            {role: Belief(start, np.ones(1)) for role in self._trackers if seats[role]} for seats in self._seats
+        ]
+        self._strategies = dict.fromkeys(players, strategy) if strategy else {}
+        self._memories = {role: own.blank(role, 2 * pairs) for role, own in self._strategies.items()}
 
-    def step(self, sides: tuple[Method, Method], leaves: int, budget: Budget) -> None:
+    def step(self, sides: list[Method], leaves: int, budget: Budget) -> None:
         """If it raises OutOfBudgetError, no move was made."""
         view = self._states.view()
         is_live = view.counts().all(axis=1) & (self._steps < MAX_ROLLOUT_STEPS)
@@ -146,20 +163,32 @@ class _Wave:
         is_behind = is_live & self._others.any(axis=1) & ~(chooses & self._others).any(axis=1)
         matches = np.flatnonzero(is_behind if is_behind.any() else is_live)
         joint = view.moves_at(matches, self._luck[self._steps[matches], matches // 2])
-        for method, seats in zip(sides, (self._seats, self._others), strict=True):
+        if self._strategies:
+            going, drawn = Episodes(self._states, self._strategies, None, self._memories).draw(view)
+            joint = np.where(self._others[matches], drawn[going.searchsorted(matches)], joint)
+        for method, seats in zip(sides, (self._seats, self._others), strict=False):
             if asked := np.argwhere((chooses & seats)[matches]).tolist():
                 positions = [self._position(view, matches[place], role) for place, role in asked]
                 for (place, role), found in zip(asked, method.abreast(positions, leaves, budget), strict=True):
                     joint[place, role] = found.draw(self._states.rng)
         budget.check()
-        following, seen = self._states.successors(matches, joint, percepts=bool(self._trackers))
-        for (place, match), (role, tracker) in product(enumerate(matches), self._trackers.items()):
-            own, truth = {role: joint[place, role : role + 1]}, Belief(following[place], np.ones(1))
-            belief = tracker.advance(self._beliefs[match][role], own, seen[place, role], PARTICLES, ())
-            self._beliefs[match][role] = joined(belief, truth.scaled(1e-9)).merged().scaled()  # so it is never empty
+        following = self._tell(matches, joint) if self._strategies else self._states.successors(matches, joint)[0]
         self._states.rows[matches] = following.rows
         self._steps[matches] += 1
         self.is_over = not len(matches)
+
+    def _tell(self, matches: Array, joint: Array) -> Batch:
+        """Gives the successors, and each player its news."""
+        following, news = stepped(self._states, matches, joint, UNLIMITED)
+        for role, strategy in self._strategies.items():
+            strategy.remember(role, self._memories[role], matches, news)
+        for place, match in enumerate(matches):
+            beliefs, truth = self._beliefs[match], Belief(following[place], np.full(1, 1e-9))
+            for role, before in beliefs.items():
+                own = {role: joint[place, role : role + 1]}
+                belief = self._trackers[role].advance(before, own, news.keys[place, role], PARTICLES, ())
+                beliefs[role] = joined(belief, truth).merged().scaled()  # so it is never empty
+        return following
 
     def _position(self, view: View, match: int, role: int) -> Position:
         """Beliefs are small samples, and to keep them quick, players are told their legal moves."""

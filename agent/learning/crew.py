@@ -8,6 +8,7 @@ from agent.learning.arena import Arena, Trial
 from agent.learning.learnt import Contender, Learnt
 from agent.learning.selfplay import SelfPlay
 from agent.settings import Settings
+from agent.worlds.strategy import Strategy
 from agent.worlds.symmetry import symmetries
 from ggp.batch import Batch
 from ggp.budget import Budget
@@ -52,9 +53,12 @@ class Crew:
         finally:
             count()
 
-    def play(self, name: str, challenger: Contender, champion: Contender, trial: Trial, budget: Budget) -> None:
+    def play(
+        self, name: str, challenger: Contender, champion: Contender | Strategy, trial: Trial, budget: Budget
+    ) -> None:
         """One wave, or as much of it as there is time for."""
         if name not in self.arenas:
-            sides = (each.evaluator(self._start, self._settings) for each in (challenger, champion))
-            self.arenas[name] = Arena(self._start, self._settings, *sides)
+            given = self._start, self._settings
+            holder = champion if isinstance(champion, Strategy) else champion.evaluator(*given)
+            self.arenas[name] = Arena(*given, challenger.evaluator(*given), holder)
         self.arenas[name].run(trial, budget)

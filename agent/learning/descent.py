@@ -1,11 +1,11 @@
 """Fits the network's values to examples, and its policy to the values of the moves that were tried."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from agent.learning.families import families_of
-from agent.learning.muon import new_optimiser, take_step
+from agent.learning.muon import Optimiser, new_optimiser, take_step
 from agent.learning.network import Network, aligned, list_bits, squashed
 from agent.learning.policy import Options, fill_units, guess, level_of, run_end
 from agent.worlds.symmetry import Symmetry
@@ -27,25 +27,33 @@ class Lesson(NamedTuple):
     errors: Array  # of those
 
 
+def new_lesson(network: Network, optimiser: Optimiser, start: Batch) -> Lesson:
+    (blocks, bits, _), heads = network.inputs.shape, network.outputs.shape[1] + network.parts.size
+    rooms = np.zeros(bits, np.int32), aligned((blocks, UNITS)), np.zeros(heads, np.int32), aligned((heads,))
+    return Lesson(optimiser.gradients, start.rng.integers(1 << 62, size=1), *rooms)
+
+
 @helper
-def _blame(network: Network, lesson: Lesson, heads: int, bits: int) -> None:
+def blame_heads(network: Network, lesson: Lesson, block: int, heads: int) -> Any:
+    """Adds the gradient of the lesson's heads in one block, and returns that of its units."""
+    gradients, units, blamed = lesson.gradients, get(lesson.units, block), all_at(0.0)
+    first_output = (block + 1) * gradients.shape[1] - network.outputs.shape[1]
+    for number in range(heads):
+        head, error = lesson.heads[number], all_at(lesson.errors[number])
+        put(gradients, first_output + head, get(gradients, first_output + head) + error * units)
+        blamed = blamed + error * get(network.outputs, block * network.outputs.shape[1] + head)
+    return where_positive(units, blamed)
+
+
+@helper
+def blame(network: Network, lesson: Lesson, heads: int, bits: int) -> None:
     """Adds the gradient of one state, whose units, bits, heads and errors are in the lesson."""
-    gradients, height, first_output = (
-        lesson.gradients,
-        lesson.gradients.shape[1],
-        lesson.gradients.shape[1] - network.outputs.shape[1],
-    )
+    gradients, height = lesson.gradients, lesson.gradients.shape[1]
     for block in range(len(gradients)):
-        units, blame = get(lesson.units, block), all_at(0.0)
-        for number in range(heads):
-            head, error = lesson.heads[number], all_at(lesson.errors[number])
-            place = block * height + first_output + head
-            put(gradients, place, get(gradients, place) + error * units)
-            blame = blame + error * get(network.outputs, block * network.outputs.shape[1] + head)
-        blame = where_positive(units, blame)
+        blamed = blame_heads(network, lesson, block, heads)
         for number in range(np.uint64(bits)):
             place = block * height + lesson.bits[number]
-            put(gradients, place, get(gradients, place) + blame)
+            put(gradients, place, get(gradients, place) + blamed)
 
 
 @kernel
@@ -67,7 +75,7 @@ def _add_gradients(
             lesson.heads[role] = head = phase * roles + group.roles[image, role]
             wanted = (targets[row, role] - network.floor) / (network.ceiling - network.floor)
             lesson.errors[role] = squashed(level_of(network, lesson.units, head)) - wanted
-        _blame(network, lesson, roles, kept + 1)
+        blame(network, lesson, roles, kept + 1)
 
 
 @kernel
@@ -91,19 +99,17 @@ def _add_policy_gradients(
             for number in range(own, heads):
                 lesson.errors[number] -= mean
             first = last
-        _blame(network, lesson, heads, bits)
+        blame(network, lesson, heads, bits)
 
 
 class Descent:
     """One thread's."""
 
     def __init__(self, start: Batch, network: Network, group: list[Symmetry]) -> None:
-        self._network, self._families = network, families_of(start)
+        self._network, self._families = network, families_of(start.layout.features)
         self._group = Symmetry._make(map(np.array, zip(*group, strict=True)))
         self._optimiser = new_optimiser(network, self._families)
-        (blocks, bits, _), heads = network.inputs.shape, network.outputs.shape[1] + network.parts.size
-        rooms = np.zeros(bits, np.int32), aligned((blocks, UNITS)), np.zeros(heads, np.int32), aligned((heads,))
-        self._lesson = Lesson(self._optimiser.gradients, start.rng.integers(1 << 62, size=1), *rooms)
+        self._lesson = new_lesson(network, self._optimiser, start)
 
     def teach_policy(self, rows: Array, options: Options, values: Array, weight: float) -> None:
         """It takes effect with the next step."""

@@ -1,12 +1,13 @@
 """Groups inputs that are alike, so that what is learnt of a piece on one square holds at once on every square."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
-from ggp.batch import Batch
+from ggp.batch import Feature
 from ggp.gdl.terms import arguments, signature
 from ggp.kernels.arrays import Array
 
@@ -18,10 +19,10 @@ class Families(NamedTuple):
     bits: Array
 
 
-def families_of(start: Batch) -> Families:
+def families_of(features: Mapping[int, Feature]) -> Families:
     """Features of one kind whose facts have one name, and those among them that agree in one or two arguments."""
-    groups, layout = defaultdict(list), start.layout
-    for bit, (kind, facts) in layout.features.items():
+    groups = defaultdict(list)
+    for bit, (kind, facts) in features.items():
         parts = list(enumerate(arguments(facts[0]))) if len(facts) == 1 else []
         for size in range(0 if kind else 1, max(1, min(3, len(parts))) if len(parts) <= MAX_ARGUMENTS else 1):
             for kept in combinations(parts, size):

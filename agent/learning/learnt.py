@@ -7,6 +7,7 @@ from agent.hidden.blueprint.table import ROWS
 from agent.hidden.blueprint.training import Blueprint
 from agent.learning.arena import Trial
 from agent.learning.evaluator import LearntEvaluator
+from agent.learning.hidden.practice import Pupil
 from agent.learning.network import Network
 from agent.search.evaluator import Evaluator, Playouts, TracedPlayouts
 from agent.settings import Settings
@@ -37,7 +38,8 @@ class Learnt:
     champion: Contender = Contender()
     trials: defaultdict[str, Trial] = field(default_factory=lambda: defaultdict(Trial))  # of its challengers, by name
     record: Trial = field(default_factory=Trial)  # of the champion against the untrained agent
-    blueprint: Blueprint = field(default_factory=Blueprint)  # only where information is hidden
+    blueprint: Blueprint = field(default_factory=Blueprint)  # only where information is hidden, as is the next
+    pupil: Pupil | None = None
 
     def crown(self, champion: Contender, record: Trial) -> None:
         self.champion, self.record, self.trials = champion, record, defaultdict(Trial)
@@ -47,6 +49,7 @@ class Learnt:
         longer = max(self, other, key=lambda each: (each.positions, each.champion, _pairs(each)))
         ahead = max(self, other, key=lambda each: (each.champion, len(each.record.gains)))
         found = replace(longer, record=ahead.record, blueprint=_better(self.blueprint, other.blueprint))
+        found.pupil = max(self.pupil, other.pupil, key=lambda each: (each.crowned, each.choices) if each else ())
         if ahead.champion > found.champion:
             found.crown(ahead.champion, ahead.record)
         return found
@@ -59,4 +62,4 @@ def _pairs(learnt: Learnt) -> int:
 def _better(old: Blueprint, new: Blueprint) -> Blueprint:
     """A match stores only a part of a large table, which must not take the place of the whole."""
     is_cut = old.covers_game and new.covers_game and new.table.used[ROWS] < 0.999 * old.table.used[ROWS]
-    return new if (new.covers_game, new.steps) > (old.covers_game, old.steps) and not is_cut else old
+    return old if is_cut else max(old, new, key=lambda each: (each.is_whole, each.covers_game, each.steps))

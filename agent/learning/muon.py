@@ -31,12 +31,13 @@ class Optimiser(NamedTuple):
     squares: Array  # [block, row]
     direction: Array  # [row, unit]: of one block's step
     matrices: Array  # scratch, of unit by unit
+    momentum: float
 
 
-def new_optimiser(network: Network, families: Families) -> Optimiser:
+def new_optimiser(network: Network, families: Families, momentum: float = MOMENTUM) -> Optimiser:
     blocks, rows = len(network.inputs), network.inputs.shape[1] + len(families.starts) - 1 + network.outputs.shape[1]
     shapes = (blocks, rows, UNITS), (blocks, rows, UNITS), (blocks, rows), (rows, UNITS), (4, UNITS, UNITS)
-    return Optimiser._make(map(aligned, shapes))
+    return Optimiser._make([*map(aligned, shapes), momentum])
 
 
 @kernel
@@ -90,14 +91,14 @@ def take_step(network: Network, families: Families, optimiser: Optimiser, rate: 
                 put(gradients, first_family + family, get(gradients, first_family + family) + get(gradients, bit))
         for row in range(len(gradients)):
             gradient = get(gradients, row) + all_at(1e-12)  # keeps the sums from becoming denormal, which is slow
-            momentum = all_at(MOMENTUM) * get(momenta, row) + gradient
+            momentum = all_at(optimiser.momentum) * get(momenta, row) + gradient
             squares[row] = MEMORY * squares[row] + total(gradient * gradient) / UNITS
             used += squares[row] > 1e-12 and row < first_output
             put(momenta, row, momentum)
             put(gradients, row, all_at(0.0))
             # Each row counts against its own usual size, so that rare facts are learnt too.
             usual = math.sqrt(squares[row] + (1e-4 if row < first_output else 1.0))
-            put(direction, row, (gradient + all_at(MOMENTUM) * momentum) * all_at(1 / usual))
+            put(direction, row, (gradient + all_at(optimiser.momentum) * momentum) * all_at(1 / usual))
         _orthogonalise(direction[:first_output], optimiser.matrices)
         # Where inputs are many, each is seen too seldom to move far. Their families then do more of the learning.
         length, kept = all_at(0.25 * rate * math.sqrt(min(used, FEW_ROWS))), all_at(1 - decay)

@@ -15,6 +15,7 @@ import numpy as np
 
 from agent.hidden.blueprint.table import ROWS, pruned
 from agent.learning.arena import Trial
+from agent.learning.hidden.stored import pupil_arrays, read_pupil
 from agent.learning.learnt import Contender, Learnt
 from agent.learning.network import Network
 from agent.learning.stored_blueprints import blueprint_arrays, read_blueprint
@@ -28,7 +29,7 @@ from ggp.system.locks import locked
 from ggp.system.text import excerpt, printable
 
 log = logging.getLogger("ggp")
-FORMAT, VERSION = "ggp-learnt", 3
+FORMAT, VERSION = "ggp-learnt", 4
 MAX_BYTES = 256 << 20
 MAX_ROWS = 4_000_000  # of a blueprint
 # A manager that scrambles its rules makes a new game of every match.
@@ -48,6 +49,8 @@ def packed(learnt: Learnt, start: Batch) -> bytes:
     for prefix, network in (("", learnt.candidate), ("champion_", champion.network)):
         if network is not None:
             arrays |= network_arrays(network, prefix, start)
+    if learnt.pupil is not None:
+        arrays |= pupil_arrays(learnt.pupil, start)
     np.savez(
         file,
         format=FORMAT,
@@ -97,6 +100,7 @@ def read(path: Path, start: Batch, max_bytes: int = MAX_BYTES) -> Learnt:
             learnt.record = Trial(list(map(float, stored["champion_gains"])))
         if not 0 <= learnt.champion.mix <= 1:
             raise ValueError("its share of playouts is not between 0 and 1")
+        learnt.pupil = read_pupil(stored, start) if "pupil" in stored else None
         return replace(learnt, blueprint=read_blueprint(stored, start)) if "blueprint" in stored else learnt
 
 

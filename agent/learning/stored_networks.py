@@ -17,11 +17,11 @@ def _bit_names(start: Batch) -> dict[int, str]:
     return names | {bit: " ".join([kind, *map(to_kif, facts)]).strip() for bit, (kind, facts) in features.items()}
 
 
-def _as_lines(names: Iterable[str]) -> Array:
+def as_lines(names: Iterable[str]) -> Array:
     return np.frombuffer("\n".join(names).encode(errors="surrogatepass"), np.uint8)
 
 
-def _by_name(lines: Array, rows: Array) -> dict[str, Array]:
+def by_name(lines: Array, rows: Array) -> dict[str, Array]:
     return dict(
         zip(lines.tobytes().decode(errors="surrogatepass").split("\n") if lines.size else [], rows, strict=True)
     )
@@ -38,14 +38,14 @@ def network_arrays(network: Network, prefix: str, start: Batch) -> dict[str, Arr
         "policy": outputs[len(outputs) - len(parts) :],
         "goal_range": np.array([network.floor, network.ceiling]),
     }
-    shared = {"names": _as_lines(names.values()), "policy_names": _as_lines(parts)}
+    shared = {"names": as_lines(names.values()), "policy_names": as_lines(parts)}
     return shared | {prefix + name: array for name, array in own.items()}
 
 
 def read_network(stored: Mapping[str, Array], prefix: str, start: Batch) -> Network:
     """Raises ValueError or KeyError if the arrays are damaged."""
     fresh, (floor, ceiling) = new_network(start[:]), stored[prefix + "goal_range"].tolist()
-    weights, bias = _by_name(stored["names"], stored[prefix + "inputs"]), stored[prefix + "bias"]
+    weights, bias = by_name(stored["names"], stored[prefix + "inputs"]), stored[prefix + "bias"]
     if not 0 < len(bias) <= MAX_UNITS:
         raise ValueError(f"it has no units, or more than {MAX_UNITS}")
     inputs, outputs = (np.zeros((own.shape[1], len(bias)), np.float32) for own in (fresh.inputs, fresh.outputs))
@@ -56,7 +56,7 @@ def read_network(stored: Mapping[str, Array], prefix: str, start: Batch) -> Netw
     if stored.get("version", 3) < 3:  # there was no policy, and the first unit was held at one
         inputs[:-1, 0], inputs[-1, 0] = 0, 1
     else:
-        weights = _by_name(stored["policy_names"], stored[prefix + "policy"])
+        weights = by_name(stored["policy_names"], stored[prefix + "policy"])
         for head, name in enumerate(move_parts(start)[0], first_part):
             outputs[head] = weights.get(name, 0)
     if not (np.isfinite(inputs).all() and np.isfinite(outputs).all() and floor < ceiling):

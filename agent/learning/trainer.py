@@ -1,24 +1,22 @@
 """The one schedule of learning: for the start clock, for the time between moves, and for `ggp train`.
 
-A hidden game first tries a blueprint. Else RAVE challenges plain playouts, the candidate network practises, and then
-it challenges the champion. Only a challenger that wins its trial gets to play.
+RAVE challenges plain playouts, the candidate network practises, and then it challenges the champion. Only a challenger
+that wins its trial gets to play. A hidden game first learns a strategy, which is then the one to beat.
 """
 
 import contextlib
 import logging
-import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 
-from agent.hidden.blueprint.table import pruned
-from agent.hidden.blueprint.training import Blueprint
 from agent.learning import store
 from agent.learning.arena import Trial
 from agent.learning.crew import Crew
 from agent.learning.learnt import Contender, Learnt
 from agent.learning.network import new_network
 from agent.learning.selfplay import bytes_needed
+from agent.learning.tutor import Tutor
 from agent.search.evaluator import Playouts
 from agent.search.method import Champion
 from agent.settings import Settings
@@ -30,10 +28,9 @@ from ggp.errors import RecordError
 from ggp.kernels.units import UNITS
 
 log = logging.getLogger("ggp")
-MOMENT = 0.02  # seconds; less is too short to train in
 PASSES_FOR_A_TRIAL = 1_000
-# Of a blueprint, so many rows are kept: once it is given up, by a start clock, and at the end of a match.
-ROWS_OF_FAILURE, FIRST_ROWS, LAST_ROWS = 100_000, 200_000, 1_000_000
+# Of a blueprint, so many rows are kept: by a start clock, and at the end of a match.
+FIRST_ROWS, LAST_ROWS = 200_000, 1_000_000
 
 
 class Trainer:
@@ -44,19 +41,24 @@ class Trainer:
         self.champion = Champion(Playouts(start, settings))
         self.report: Callable[[], None] = lambda: None
         self._hides = start.sheet.is_gdl2 and start.has_circuit and hides(start, settings)
-        # A lone player's clocks are better spent on expectimax, and the baseline learns no hidden game.
-        is_idle = self._hides and (len(start.sheet.players) == 1 or settings.only_samples)
-        self._may_learn = start.has_circuit and settings.uses_store and (is_asked or not is_idle)
+        is_idle = self._hides and settings.only_samples  # the baseline learns no hidden game
+        self._may_learn = start.has_circuit and settings.uses_store and not is_idle
+        # A lone player's clocks are better spent on expectimax, until `learn` is called.
+        self._waits = self._hides and len(start.sheet.players) == 1 and not is_asked
         self._crew = crew or Crew(start, settings)
         self._course = self._course_left = 0.0  # of practice; the second is 0 while none is under way
         self._is_saved = True
         if start.has_circuit and (settings.uses_store or settings.learnt):
             learnt, contender = self.learnt, self.learnt.champion
-            if settings.learnt and learnt.positions and contender.network is None:  # a named file is used as it is
+            policy = None
+            if self._hides:
+                # Histories count from the start, so what is stored serves only the initial state.
+                own = learnt if start.is_initial() else Learnt(learnt.candidate)
+                self._tutor = Tutor(start, settings, own, self._note_lesson)
+                policy = self._tutor.strategy() or (self._tutor.latest() if settings.learnt and own.pupil else None)
+            if settings.learnt and learnt.positions and not (contender.network or policy):  # it is used as it is
                 contender = Contender(network=learnt.candidate)
-            # Histories count from the start, so a stored blueprint serves only the initial state.
-            self._blueprint = learnt.blueprint if start.is_initial() else Blueprint()
-            self.champion = Champion(contender.evaluator(start, settings), self._blueprint)
+            self.champion = Champion(contender.evaluator(start, settings), policy)
 
     @cached_property
     def learnt(self) -> Learnt:
@@ -64,6 +66,12 @@ class Trainer:
         if settings.learnt:
             return store.read(settings.learnt, start)
         return store.recall(start, settings.bytes_for(settings.learning_memory / 2)) or Learnt(new_network(start))
+
+    @property
+    def lacks_record(self) -> bool:
+        """A champion that took over from another has not yet met the untrained agent. In a hidden game none does."""
+        is_short = len(self.learnt.record.gains) < self._settings.pairs_between_moves
+        return self.learnt.champion.wins > 0 and is_short and not self._hides
 
     def fits(self, part: float = 1.0, units: int = 0) -> bool:
         """Whether self-play does, in that part of its memory, with a network of so many units or the usual."""
@@ -84,24 +92,32 @@ class Trainer:
 
     def learn(self, budget: Budget) -> None:
         """Uses a start clock, and saves at once what there is time for."""
+        self._waits = False
         self.run(budget.share(1 - self._settings.saving_share))
         if not (self._hides and store.stored_path(self._start, is_trained=False).exists()):
             self.save(FIRST_ROWS)
             self._is_saved &= not self._hides
 
     def make_up(self, budget: Budget) -> None:
-        """In a move's own time. While a blueprint is young, training it pays better than search."""
-        if self._may_learn and self._hides:
-            self._train_blueprint(budget, 0.0, self._settings.least_blueprint)
+        """In a move's own time. Training a blueprint or a young policy network pays better than more search."""
+        if self._may_learn and self._hides and not (self._waits or self.learnt.champion.wins):
+            self._tutor.run(budget, 0.0, self._settings.least_strategy, fits=self.fits())
+
+    def _note_lesson(self) -> None:
+        self._is_saved, self.champion.policy = False, self._tutor.strategy()
+        self.report()
 
     def run(self, budget: Budget, *, between_moves: bool = False) -> None:
         """Between moves it does only what the start clock was too short for, and goes on where it was stopped."""
         settings = self._settings
-        if self._may_learn and self._hides:
-            probe = min(settings.probe_share * budget.left * settings.threads, settings.most_probe)
-            self._train_blueprint(budget, 0.0 if between_moves else probe, math.inf)
+        if not self._may_learn or self._waits:
+            return
+        if self._hides and not self.learnt.champion.wins:
+            self._learn_strategy(budget, between_moves=between_moves)
+            if not self.learnt.champion.wins:
+                return
         is_needless = between_moves and self.champion.evaluator.is_learnt
-        if not self._may_learn or budget.is_spent or is_needless or not self.fits(0.5 if between_moves else 1.0):
+        if budget.is_spent or is_needless or not self.fits(0.5 if between_moves else 1.0):
             return
         pairs = settings.pairs_between_moves if between_moves else settings.most_pairs
         with contextlib.suppress(OutOfBudgetError):
@@ -110,19 +126,23 @@ class Trainer:
             self._practise(budget, 0.0 if self._course_left else self._course_size(budget, between_moves=between_moves))
             self._compete(budget, pairs, only_rave=bool(self._course_left))
 
-    def _train_blueprint(self, budget: Budget, probe: float, enough: float) -> None:
-        """Until it has had `enough` seconds, or `probe` seconds without covering the game."""
-        blueprint, settings, steps = self._blueprint, self._settings, self._blueprint.steps
-        while not budget.is_spent:
-            is_hopeless = blueprint.coverage < settings.hopeless_coverage
-            limit = max(probe, settings.least_probe) * (settings.hopeless_share if is_hopeless else 1)
-            left = (enough if blueprint.covers_game else limit) - budget.size_of(blueprint.steps, blueprint.seconds)
-            if left < MOMENT:
-                if not blueprint.covers_game and blueprint.steps > steps:
-                    blueprint.table = pruned(blueprint.table, ROWS_OF_FAILURE)
-                return
-            self._is_saved = False
-            blueprint.train(self._start, settings, budget.at_most(left / settings.threads), self.report)
+    def _learn_strategy(self, budget: Budget, *, between_moves: bool) -> None:
+        """Early on, search of sampled states may challenge it. If that wins, the rest of the time is left to it."""
+        settings, learnt, whole = self._settings, self.learnt, budget.left
+        probe = 0.0 if between_moves else min(settings.probe_share * whole * settings.threads, settings.most_probe)
+        first, practice, trial = (min(share * whole, settings.most_trial) for share in settings.contest_shares)
+        is_due = practice * settings.threads > 2 * budget.size_of(learnt.positions, learnt.seconds)
+        if is_due and not between_moves and whole >= settings.least_contest and self.fits():
+            self._tutor.run(budget, probe, first * settings.threads, fits=True)
+            with contextlib.suppress(OutOfBudgetError):
+                if not learnt.blueprint.is_whole:
+                    self._practise(budget, practice)
+                    for _ in range(settings.contest_rounds):
+                        self._compete(budget.at_most(trial), settings.pairs_between_moves, only_rave=False)
+                        if (so_far := learnt.trials["network"]).gains and so_far.gain < settings.sampling_gain:
+                            break
+        if not learnt.champion.wins:
+            self._tutor.run(budget, probe, fits=self.fits())
 
     def _course_size(self, budget: Budget, *, between_moves: bool) -> float:
         """By the clock, it leaves time for the trial."""
@@ -195,13 +215,17 @@ class Trainer:
             name = max(listed, key=lambda name: learnt.trials[name].wealth()[-1])
             trial, winner, self._is_saved = learnt.trials[name], listed[name], False
             self.play(name, winner, learnt.champion, trial, budget)
-            if trial.verdict(self._settings) and (name != "rave" or trial.gain >= self._settings.rave_gain):
+            least = self._settings.rave_gain * (name == "rave")
+            least = self._settings.sampling_gain if self._hides and not learnt.champion.wins else least
+            if trial.verdict(self._settings) and trial.gain >= least:
                 if (network := winner.network) is not None:  # the candidate will go on changing
                     network = network.with_weights(network.inputs, network.outputs)
-                self._crown(replace(winner, network=network), trial if learnt.champion == Contender() else Trial())
+                is_first = learnt.champion == Contender() and not self._hides
+                self._crown(replace(winner, network=network), trial if is_first else Trial())
 
     def play(self, name: str, challenger: Contender, champion: Contender, trial: Trial, budget: Budget) -> None:
-        self._crew.play(name, challenger, champion, trial, budget)
+        holder = self._tutor.latest() if self._hides and not champion.wins else champion
+        self._crew.play(name, challenger, holder, trial, budget)
         self.report()
 
     def _crown(self, winner: Contender, record: Trial) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 from agent.search.evaluator import Evaluator
 from agent.settings import Settings
 from agent.worlds.position import Position
+from agent.worlds.strategy import Strategy
 from ggp.batch import Batch
 from ggp.budget import Budget
 from ggp.errors import TooLargeError
@@ -58,7 +59,7 @@ class Champion:
     """What plays. The trainer may change it between two calls of a method."""
 
     evaluator: Evaluator
-    policy: object = None  # for a hidden game; only its own method can read it
+    policy: Strategy | None = None  # for a hidden game
 
 
 class Method(ABC):

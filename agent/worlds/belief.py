@@ -1,18 +1,19 @@
 """The states that fit what one role was told, each with its probability.
 
-Every other role is taken to pick uniformly among its legal moves, which is exact for chance.
+The other players are taken to follow a strategy, and to stray from it now and then, so that no move is ruled out.
+Without one they pick uniformly among their legal moves, as chance does.
 """
 
 import contextlib
 import logging
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from agent.settings import Settings
-from agent.worlds.recall import ORDERED
+from agent.worlds.strategy import Episodes, Strategy, stepped
 from ggp.batch import Batch, View, key_of
 from ggp.budget import UNLIMITED, Budget, OutOfBudgetError
 from ggp.errors import MoveError
@@ -25,7 +26,6 @@ log = logging.getLogger("ggp")
 MAX_STATES = 1_200_000
 PASSES_AT_ONCE = 800  # times the engine's width
 ODDS_OF_LATE_MOVE = 0.02
-NO_RECALL = np.zeros((0, 0, 2), np.int64)
 
 
 @dataclass(frozen=True)
@@ -33,14 +33,16 @@ class Belief:
     states: Batch
     weights: Array  # in a position, the states differ and these sum to one
     is_exact: bool = True
-    recall: Array = field(default_factory=lambda: NO_RECALL)  # of every role in each world, where that matters
+    strategy: Strategy = field(default_factory=Strategy)
+    memories: Mapping[int, Array] = field(default_factory=dict)  # of the other players, if they follow that
 
     def __len__(self) -> int:
         return len(self.states)
 
-    def take(self, places: Array, weights: Array | None = None) -> "Belief":
-        weights, recall = self.weights[places] if weights is None else weights, self.recall
-        return Belief(self.states.take(places), weights, self.is_exact, recall[places] if len(recall) else recall)
+    def take(self, places: Array | slice, weights: Array | None = None) -> "Belief":
+        weights = self.weights[places] if weights is None else weights
+        memories = {role: memory[places] for role, memory in self.memories.items()}
+        return Belief(self.states.take(places), weights, self.is_exact, self.strategy, memories)
 
     def sample(self, count: int) -> Array:
         """Places of states, evenly spread over the distribution, in rising order."""
@@ -55,10 +57,12 @@ class Belief:
         return replace(self.take(places, copies * (self.weights.sum() / count)), is_exact=False)
 
     def merged(self) -> "Belief":
-        """With equal worlds as one."""
-        histories = [self.recall[:, :, ORDERED]] if len(self.recall) else []
-        numbers, firsts = distinct(hashes(self.states.rows, *histories))
-        return self.take(firsts, np.bincount(numbers, self.weights, len(firsts)))
+        """With equal states as one. It keeps the memories of one of them, drawn by weight, which favours none."""
+        mixed = self
+        if self.memories:
+            mixed = self.take(np.argsort(-self.weights / self.states.rng.standard_exponential(len(self))))
+        numbers, firsts = distinct(hashes(mixed.states.rows))
+        return mixed.take(firsts, np.bincount(numbers, mixed.weights, len(firsts)))
 
     def scaled(self, total: float = 1.0) -> "Belief":
         return replace(self, weights=self.weights * total / (self.weights.sum() or 1))
@@ -68,9 +72,10 @@ class Belief:
 
 
 def joined(*parts: Belief) -> Belief:
-    columns = zip(*((part.states.rows, part.weights, part.recall) for part in parts), strict=True)
-    rows, weights, recall = map(np.concatenate, columns)
-    return Belief(parts[0].states.with_rows(rows), weights, all(part.is_exact for part in parts), recall)
+    rows, weights = map(np.concatenate, zip(*((part.states.rows, part.weights) for part in parts), strict=True))
+    first, is_exact = parts[0], all(part.is_exact for part in parts)
+    memories = {role: np.concatenate([part.memories[role] for part in parts]) for role in first.memories}
+    return Belief(first.states.with_rows(rows), weights, is_exact, first.strategy, memories)
 
 
 class BeliefTracker:
@@ -81,16 +86,23 @@ class BeliefTracker:
 
     def __init__(self, start: Batch, role: int, settings: Settings, *, is_trusting: bool = False) -> None:
         self._start, self._role, self._settings, self._is_trusting = start, role, settings, is_trusting
-        memory = settings.bytes_for(settings.hidden_memory)
-        self._max_states = max(1_000, min(MAX_STATES, memory // (40 * start.words + 200)))
         self._pace = start.measured_pace / 10  # steps a second, with all else that an update does
         self._enough = 8 + start.width * 4 // 7  # a smaller sample is refilled
         self.has_doubts = False  # some step was not believed as it was told, or a replaced move was weighed by guess
         self.readings: list[Step] = []  # of each step, as much as is believed
-        self.belief = self._first = Belief(start, np.ones(1))
+        self._budget = UNLIMITED  # of the whole call that is under way; its parts only plan by their shares
+        self.assume(None)
+
+    def assume(self, strategy: Strategy | None) -> None:
+        """That the other players follow it. The match is then followed anew from its start."""
+        start, others = self._start, [role for role in self._start.sheet.players if role != self._role]
+        memories = {role: strategy.blank(role, 1) for role in others} if strategy else {}
+        size = 40 * start.words + 200 + 8 * sum(memory.nbytes for memory in memories.values())
+        self._max_states = max(1_000, min(MAX_STATES, self._settings.bytes_for(self._settings.hidden_memory) // size))
+        self.belief = self._first = Belief(start, np.ones(1), True, strategy or Strategy(), memories)
+        self.readings = []
         self._anchor = 0, self.belief  # the last exact belief, and its step
         self._earlier = self._anchor  # the belief before the latest
-        self._budget = UNLIMITED  # of the whole call that is under way; its parts only plan by their shares
 
     def follow(self, history: Sequence[Step], budget: Budget, until: int | None = None) -> bool:
         """Whether it reached the end, or the step `until`. If not, the next call goes on from where it stopped."""
@@ -216,9 +228,10 @@ class BeliefTracker:
                 odds = np.full(len(parents), weights.sum() / len(parents))
             made += len(parents) + len(states)
             following, keys = states.successors(parents, joint, self._budget, percepts=key is not None)
-            survivors = Belief(following, odds, belief.is_exact and is_whole)
-            if key is not None:
-                survivors = survivors.take(np.flatnonzero(keys[:, self._role] == key))
+            kept = np.arange(len(parents)) if key is None else np.flatnonzero(keys[:, self._role] == key)
+            survivors = Belief(following.take(kept), odds[kept], belief.is_exact and is_whole, belief.strategy)
+            if belief.memories:
+                survivors = self._reweighed(survivors, belief.take(part), parents[kept], joint[kept])
             found.append(survivors.going_on(self._budget))  # as the match did
             if sum(map(len, found)) > 2 * self._max_states:
                 found = [joined(*found).merged().thinned(self._max_states)]
@@ -228,6 +241,26 @@ class BeliefTracker:
         elif seconds > 0.01:
             self._pace /= 3  # so slow that something else, such as compiling, may be to blame
         return result
+
+    def _reweighed(self, after: Belief, before: Belief, parents: Array, joint: Array) -> Belief:
+        """The moves were taken to be uniform. Now they count by the strategy, and the players remember them."""
+        if len(after) > self._max_states:  # memories take much room
+            places, copies = np.unique(after.sample(self._max_states), return_counts=True)
+            after, parents, joint = (
+                replace(after.take(places, copies * after.weights.sum() / copies.sum()), is_exact=False),
+                parents[places],
+                joint[places],
+            )
+        used, parents = np.unique(parents, return_inverse=True)
+        before, seats = before.take(used), dict.fromkeys(before.memories, before.strategy)
+        view, straying = before.states.view(self._budget), dict.fromkeys(seats, self._settings.straying)
+        odds = Episodes(before.states, seats, straying, before.memories).odds(view)
+        _, news = stepped(before.states, parents, joint, self._budget)
+        weights, memories = after.weights, {role: memory[parents] for role, memory in before.memories.items()}
+        for role, memory in memories.items():
+            weights = weights * odds[view.places(parents, role, joint[:, role])] * view.counts()[parents, role]
+            before.strategy.remember(role, memory, np.arange(len(parents)), news)
+        return replace(after, weights=weights, memories=memories)
 
     def likely_moves(self, budget: Budget) -> list[int]:
         """The moves that are legal with the highest probability."""

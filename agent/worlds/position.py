@@ -8,6 +8,7 @@ import numpy as np
 
 from agent.settings import Settings
 from agent.worlds.belief import Belief, BeliefTracker
+from agent.worlds.strategy import Strategy
 from agent.worlds.transparency import check_step, hides
 from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError
@@ -16,6 +17,8 @@ from ggp.game import Game
 from ggp.history import Step
 from ggp.state import State
 from ggp.system.text import printable
+
+EARLY_STEPS = 8  # so many are soon followed again
 
 
 class Information(Enum):
@@ -53,9 +56,14 @@ class Observer:
         self._least_work = settings.least_following * start.rated_pace
         self._is_checked = True  # every joint move of each step so far was tried
 
-    def position(self, history: Sequence[Step], budget: Budget) -> Position | None:
-        """None if the time ran out. The next call then goes on from where this one stopped."""
-        tracker = self._tracker
+    def position(self, history: Sequence[Step], budget: Budget, strategy: Strategy | None = None) -> Position | None:
+        """None if the time ran out. The next call then goes on from where this one stopped.
+
+        The other players are taken to follow the strategy. Once the match is well under way, it keeps to the last one.
+        """
+        tracker, steps = self._tracker, len(self._tracker.readings)
+        if strategy and not self._is_transparent and steps <= (0 if tracker.belief.memories else EARLY_STEPS):
+            tracker.assume(strategy)
         if budget.counted:  # a few playouts would buy no belief worth the name
             budget = Budget(budget.seconds_left, int(max(budget.work_left, self._least_work)))
         while self._is_transparent and len(tracker.readings) < len(history):
@@ -94,6 +102,7 @@ def position_after(
     state: State | None,
     settings: Settings,
     budget: Budget,
+    strategy: Strategy | None = None,
 ) -> Position:
     """The state is looked at only where the rules show every move. Raises MoveError or OutOfBudgetError."""
     if state is not None and game.is_terminal(state):
@@ -101,7 +110,7 @@ def position_after(
     if state is not None and not game.sheet.is_gdl2:
         position: Position | None = known_position(start, role, state, history)
     else:
-        position = Observer(start, role, settings, is_trusting=True).position(history, budget)
+        position = Observer(start, role, settings, is_trusting=True).position(history, budget, strategy)
     if position is None:
         raise OutOfBudgetError
     if not position.moves:

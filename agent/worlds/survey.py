@@ -8,8 +8,10 @@ import numpy as np
 
 from ggp.batch import MAX_ROLLOUT_STEPS, Batch, View
 from ggp.budget import UNLIMITED, Budget
+from ggp.kernels.arrays import Array
 
 MIN_PROBES = 30
+TWINS, MAX_TOLD_STEPS = 8, 100
 MAX_STEPS, FIRST_STEPS = 1_000, 20
 
 
@@ -30,6 +32,42 @@ def seems_larger(start: Batch, histories: float, budget: Budget = UNLIMITED) -> 
         if (histories := histories - widths.sum()) < 0 or step == MAX_STEPS:
             return True
     return False
+
+
+def tells_legal_moves(start: Batch) -> bool:
+    """Whether what a player was told always settles its legal moves, as GDL-II asks, as far as random matches show."""
+    if (key := ("tells legal moves", start.rows.tobytes())) not in (memo := start.memo()):
+        memo[key] = not start.sheet.is_gdl2 or all(_is_told(start, role) for role in start.sheet.players)
+    return bool(memo[key])
+
+
+def _is_told(start: Batch, role: int) -> bool:
+    """Each match is followed with twins, which the role cannot tell from it. A twin that it can is drawn anew."""
+    states, rng = start.take(np.zeros(2 * start.width, np.int64)), np.random.default_rng(0)
+    for _ in range(MAX_TOLD_STEPS):
+        view = states.view()
+        np.add.at(legal := np.zeros(view.goals.size, np.int64), view.owners(), start.move_keys()[view.moves])
+        going, legal = (
+            view.joint_counts().reshape(-1, TWINS) > 0,
+            legal.reshape(-1, TWINS, view.goals.shape[1])[..., role],
+        )
+        if (going & (legal != legal[:, :1]))[going[:, 0]].any():
+            return False
+        if not len(parents := _refilled(going, rng)):
+            break
+        luck = rng.random((len(parents), view.goals.shape[1]))
+        luck[:, role] = luck[::TWINS, role].repeat(TWINS)
+        states, percepts = states.successors(parents, view.moves_at(parents, luck), percepts=True)
+        seen = percepts[:, role].reshape(-1, TWINS)
+        states = states.take(_refilled(seen == seen[:, :1], rng))
+    return True
+
+
+def _refilled(is_kept: Array, rng: np.random.Generator) -> Array:
+    """From [match, twin], the places of those kept, with copies in place of the rest. A match ends with its first."""
+    places = np.arange(is_kept.size).reshape(is_kept.shape)
+    drawn = np.take_along_axis(places, (is_kept * rng.random(is_kept.shape)).argmax(axis=1)[:, None], axis=1)
+    return np.where(is_kept, places, drawn)[is_kept[:, 0]].ravel()
 
 
 def branching(start: Batch) -> float:

@@ -39,6 +39,12 @@ class View(NamedTuple):
         """For each listed move, `state * roles + role`."""
         return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
 
+    def places(self, states: Array, role: int, moves: Array) -> Array:
+        """Where `moves[i]` is listed for the role in `states[i]`, or -1. It needs a circuit's rising order."""
+        listed, wanted = self.owners() << 32 | self.moves, (states * self.goals.shape[1] + role) << 32 | moves
+        places = listed.searchsorted(wanted)
+        return np.where(np.append(listed, -1)[places] == wanted, places, -1)
+
     def joint_counts(self) -> Array:
         """[state]: the number of joint moves, as a float, since it can be astronomic."""
         counts = self.counts()

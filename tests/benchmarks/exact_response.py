@@ -1,9 +1,9 @@
 """Prints what exact best responses gain against the agent in a game for two players whose goals add up to 100.
 
-python tests/benchmarks/exact_response.py MOVE_SECONDS THINKING_SECONDS GAME...
+python tests/benchmarks/exact_response.py TRAINING_SECONDS MOVE_SECONDS THINKING_SECONDS GAME...
 
-After a start clock of 20 s, the agent thinks at the information sets that its own matches meet, for as long as it is
-given. At all others, its blueprint stands in for it.
+The game must be one that a blueprint covers. After a training, or with 0 for it a start clock of 20 s, the agent thinks
+at the information sets that its own matches meet, for as long as it is given. At all others, its blueprint stands in.
 """
 
 import os
@@ -19,11 +19,11 @@ from exploit import after_a_start_clock
 
 import agent
 import ggp
-from agent.hidden.blueprint.mccfr import own_set
-from agent.hidden.blueprint.policies import listed_keys, listed_odds
-from agent.hidden.blueprint.table import AVERAGE, VISITS, new_table, with_room
+from agent.hidden.blueprint.policies import TableStrategy
+from agent.hidden.blueprint.table import AVERAGE, VISITS, add, find, with_room
 from agent.learning import store
-from agent.worlds.recall import ORDERED, blank_recall, own_recall, remember
+from agent.worlds.recall import ORDERED, own_recall, set_keys
+from agent.worlds.strategy import Episodes, stepped
 from ggp.budget import UNLIMITED
 from ggp.kernels.keys import distinct, hashes
 from ggp.match.histories import told
@@ -32,10 +32,20 @@ from ggp.reasoner.batches import View
 WANDERING = 0.15  # the share of random moves in the matches that find the information sets
 
 
+@numba.njit
+def exact_keys(recall, starts, counts, moves, keys):
+    return np.array([set_keys(recall, n, 0, moves, starts[n], counts[n], keys)[0] for n in range(len(recall))])
+
+
+@numba.njit
+def own_set(table, key, moves):
+    return find(table, key) or add(table, key, moves, 0, len(moves))
+
+
 def thought_table(game, move_seconds, seconds):
     """The blueprint, in which the agent's real policy has taken the place of some sets. Also their number."""
     start, policies, end = game.start(0), {}, time.monotonic() + seconds
-    table = store.recall(start).blueprint.table
+    blueprint = store.recall(start).blueprint
     while time.monotonic() < end:
         state, histories = game.initial_state, [()] * len(game.roles)
         while not game.is_terminal(state):
@@ -51,26 +61,26 @@ def thought_table(game, move_seconds, seconds):
             state = game.next(state, moves)
     for (role, history), (legal, policy) in policies.items():
         moves = np.array(sorted(start.move_number(role, move) for move in legal), np.int32)
-        table = with_room(table, 1 << 32, UNLIMITED)
-        node = own_set(table, new_table(1), own_recall(role, history), 0, moves, start.move_keys())
+        table = blueprint.table = with_room(blueprint.table, 1 << 32, UNLIMITED)
+        [key] = exact_keys(own_recall(role, history), np.array([0]), np.array([len(moves)]), moves, start.move_keys())
+        node = own_set(table, key, moves)
         table.rows[node, VISITS] = 1e15
         table.rows[node + 1 : node + 1 + len(moves), AVERAGE] = [policy.get(start.move_text(move), 0) for move in moves]
-    return table, len(policies)
+    return TableStrategy(start, blueprint), len(policies)
 
 
-def graph(start, table, role):
+def graph(start, strategy, role):
     """A node is a state with all that the other's strategy depends on. Edges are sorted by the role's move."""
     keys, roles = start.move_keys(), len(start.sheet.roles)
     [other] = set(start.sheet.players) - {role}
-    states, recall, count, nodes, edges = start, blank_recall(1, roles), 0, [], []
+    states, recall, count, nodes, edges = start, strategy.blank(other, 1), 0, [], []
     while True:
         view = states.view()
-        odds, is_own = listed_odds(table, recall, view, keys)[0], view.owners() % roles == role
-        if start.sheet.chance is not None:
-            odds = np.where(view.owners() % roles == start.sheet.chance, 1 / view.counts().ravel()[view.owners()], odds)
+        odds = Episodes(states, {other: strategy}, None, {other: recall}).odds(view).astype(float)
+        odds[odds < 1e-6], is_own, counts = 0, view.owners() % roles == role, view.counts()[:, other]
         # Once a history has no exact set, no longer one has, so its order can be forgotten.
-        is_exact = np.isin(listed_keys(recall, view, keys)[:, other, 0], table.slots[:, 0])
-        recall[(view.counts()[:, other] > 1) & ~is_exact, other, ORDERED] = 0
+        exact = exact_keys(recall, view.starts[other:-1:roles], counts, view.moves, keys)
+        recall[(counts > 1) & ~np.isin(exact, strategy.blueprint.table.slots[:, 0]), 0, ORDERED] = 0
         kept = is_own | (odds > 0)
         odds, moves = np.where(is_own, 1, odds)[kept], view.moves[kept]
         view = View(view.ended, view.goals, np.append(0, kept.cumsum())[view.starts], np.arange(len(moves), dtype="i4"))
@@ -79,12 +89,12 @@ def graph(start, table, role):
         if not len(parents):
             break
         count, joint, recall = count + len(states), moves[places], recall[parents]
-        states, percepts = states.successors(parents, joint, percepts=True)
-        is_forgotten, after = recall[:, other, ORDERED] == 0, states.view(moves=False)
-        remember(recall, np.arange(len(recall)), keys, joint, percepts)
-        recall[is_forgotten, other, ORDERED] = 0
+        states, news = stepped(states, parents, joint, UNLIMITED)
+        is_forgotten, after, percepts = recall[:, 0, ORDERED] == 0, states.view(moves=False), news.keys
+        strategy.remember(other, recall, np.arange(len(recall)), news)
+        recall[is_forgotten, 0, ORDERED] = 0
         numbers, firsts = distinct(
-            np.where(after.ended, after.goals[:, role].astype(np.int64), hashes(states.rows, recall[:, other]))
+            np.where(after.ended, after.goals[:, role].astype(np.int64), hashes(states.rows, recall[:, 0]))
         )
         seen, order = np.where(after.ended, 1, percepts[:, role]), np.lexsort((joint[:, role], parents))
         edges.append([each[order] for each in (count + numbers, joint[:, role], seen, odds[places].prod(axis=1))])
@@ -143,8 +153,8 @@ def best(nodes, weights, bar, bounds, links, sums, move_count, percept_count):
     return value
 
 
-def response_value(start, table, role):
-    goals, *links = graph(start, table, role)
+def response_value(start, strategy, role):
+    goals, *links = graph(start, strategy, role)
     starts, targets, moves, seen, odds = links
     bounds, counts = (
         clairvoyant_values(goals, starts, targets, moves, odds),
@@ -154,11 +164,12 @@ def response_value(start, table, role):
 
 
 if __name__ == "__main__":
-    for name in sys.argv[3:]:
+    for name in sys.argv[4:]:
         with tempfile.TemporaryDirectory() as os.environ["GGP_DATA_DIR"]:
-            after_a_start_clock(game := ggp.load(name, "circuit"))
-            for seconds in (0.0, float(sys.argv[2])):
-                table, sets = thought_table(game, float(sys.argv[1]), seconds)
+            game, training = ggp.load(name, "circuit"), float(sys.argv[1])
+            agent.train(game, training) if training else after_a_start_clock(game)
+            for seconds in (0.0, float(sys.argv[3])):
+                table, sets = thought_table(game, float(sys.argv[2]), seconds)
                 values = np.array([response_value(game.start(0), table, role) for role in game.sheet.players])
                 gain = values.mean() - 50
                 print(f"{Path(name).stem}, {sets} sets thought about: responses get {values.round(2)}, gain {gain:.2f}")

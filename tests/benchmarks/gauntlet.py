@@ -41,6 +41,7 @@ KINDS = {
         HiddenConnect BankerAndThief blindtictactoeXwins""",
 }
 OPENING, MAX_STEPS = 2, 400
+BRIEF_START = 0.15
 T_VALUES = {1: 12.71, 2: 4.3, 3: 3.18, 4: 2.78, 5: 2.57, 6: 2.45, 7: 2.36}  # Student's, for 95%
 
 
@@ -83,8 +84,8 @@ def serve():
 
 
 class Side:
-    def __init__(self, python, player):
-        self.python, self.player, self._processes = python, player, []
+    def __init__(self, name, python, player):
+        self.name, self.python, self.player, self._processes = name, python, player, []
 
     def process(self, number):
         while len(self._processes) <= number:
@@ -99,14 +100,16 @@ def ask_all(processes, requests):
     return {role: json.loads(processes[role].stdout.readline()) for role in requests}
 
 
-def play_match(name, game, sides, seed, clocks):
-    """`sides` has one for each player. An illegal move is replaced at random, as a manager does."""
+def play_match(name, game, sides, seed, clocks, kept=None):
+    """`sides` has one for each player. An illegal move is replaced at random, as a manager does.
+
+    `kept` is a folder in which each side keeps what it learns.
+    """
     processes = {role: side.process([r for r in sides if sides[r] is side].index(role)) for role, side in sides.items()}
     with tempfile.TemporaryDirectory() as folder:
         begin = {"game": str(path_of(name)), "seed": seed, "clocks": clocks}
-        own = {
-            role: {"role": role, "player": side.player, "folder": f"{folder}/{role}"} for role, side in sides.items()
-        }
+        folders = {role: f"{kept}/{side.name}" if kept else f"{folder}/{role}" for role, side in sides.items()}
+        own = {role: {"role": role, "player": side.player, "folder": folders[role]} for role, side in sides.items()}
         ask_all(processes, {role: begin | own[role] for role in sides})
         state, untold = game.initial_state, defaultdict(list)
         opening = OPENING * (len(sides) > 1 and not game.sheet.is_gdl2)  # elsewhere chance varies the matches
@@ -126,17 +129,29 @@ def play_match(name, game, sides, seed, clocks):
     return {role: game.goal(state, role) for role in sides}
 
 
-def play_pair(name, kind, number, new, old, clocks):
-    """The new side's score. Of several rivals it has one seat, and then all the others."""
+def play_pair(name, kind, number, new, old, clocks, kept=None):
+    """The new side's score. Of several rivals it has one seat, and then all the others. Each match has its `clocks`."""
     game = ggp.load(path_of(name), "interpreter")
     players = [game.roles[role] for role in game.sheet.players]
     is_team = kind == "common goals" or len(players) == 1
     seats = set(players) if is_team else {players[number % len(players)]}
     first, second = (
-        play_match(name, game, {role: own if role in seats else other for role in players}, number, clocks)
-        for own, other in ((new, old), (old, new))
+        play_match(name, game, {role: own if role in seats else other for role in players}, number, times, kept)
+        for own, other, times in ((new, old, clocks[0]), (old, new, clocks[1]))
     )
     return 50 + statistics.fmean((first[r] - second[r]) * (1 if r in seats else -1) for r in players) / 2
+
+
+def play_round(name, kind, number, sides, clocks, pairs):
+    """The scores of its pairs. If they are several, the first start clock serves them all, and the rest are brief."""
+    if pairs == 1:
+        return [play_pair(name, kind, number, *sides, [clocks, clocks])]
+    brief = [BRIEF_START, clocks[1]]
+    with tempfile.TemporaryDirectory() as kept:
+        return [
+            play_pair(name, kind, number * pairs + pair, *sides, [brief if pair else clocks, brief], kept)
+            for pair in range(pairs)
+        ]
 
 
 def figure(scores):
@@ -159,9 +174,10 @@ def main():
     parser.add_argument("--half", choices=["tuning", "report", "both"], default="report")
     parser.add_argument("--only", nargs="+", help="these games or kinds")
     parser.add_argument("--rounds", type=int, default=1, help="0 only prints the table")
+    parser.add_argument("--pairs", type=int, default=1, help="in a round; they share what one start clock learns")
     parser.add_argument("--clocks", type=float, nargs=2, default=[6.0, 0.08], metavar=("START", "PLAY"))
     given = parser.parse_args()
-    sides = Side(given.new, given.new_player), Side(given.old, given.old_player)
+    sides = Side("new", given.new, given.new_player), Side("old", given.old, given.old_player)
     terms = {"sides": [[side.python, side.player] for side in sides], "clocks": given.clocks}
     lines = list(map(json.loads, given.results.read_text().splitlines())) if given.results.exists() else []
     if any(line["terms"] != terms for line in lines):
@@ -173,11 +189,11 @@ def main():
     for number in range(given.rounds):
         for name, kind in games.items():
             if not any((line["game"], line["round"]) == (name, number) for line in lines):
-                score = play_pair(name, kind, number, *sides, given.clocks)
-                lines.append({"game": name, "round": number, "score": score, "terms": terms})
+                scores = play_round(name, kind, number, sides, given.clocks, given.pairs)
+                lines += [{"game": name, "round": number, "score": score, "terms": terms} for score in scores]
                 with given.results.open("a") as file:
-                    print(json.dumps(lines[-1]), file=file)
-                print(f"round {number + 1}, {name}: {score:.1f}", file=sys.stderr, flush=True)
+                    print(*map(json.dumps, lines[-len(scores) :]), sep="\n", file=file)
+                print(f"round {number + 1}, {name}: {statistics.fmean(scores):.1f}", file=sys.stderr, flush=True)
     for title in (*KINDS, "all"):
         if scores := [
             line["score"] for line in lines if line["game"] in games and title in (games[line["game"]], "all")

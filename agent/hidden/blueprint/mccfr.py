@@ -38,7 +38,6 @@ class Schedule(NamedTuple):
 
 
 class _Matches(NamedTuple):
-    prior: RegretTable
     learners: Array  # [match]
     lengths: Array  # [match]: the learner's choices so far
     choices: Array  # [match, choice]: the set's first row, and the move's row
@@ -55,30 +54,15 @@ class _Matches(NamedTuple):
 
 
 @helper
-def _copy(table: RegretTable, key: int, source: RegretTable, original: int) -> int:
-    """Adds a set that goes on from what another has learnt, but starts an average of its own."""
-    count = int(source.rows[original, COUNT])
-    node = add(table, key, source.moves, original + 1, count)
+def _split(table: RegretTable, exact: int, merged: int) -> int:
+    """Adds a set that goes on from what the merged one has learnt, but starts an average of its own."""
+    count = int(table.rows[merged, COUNT])
+    node = add(table, exact, table.moves, merged + 1, count)
     if node:
-        table.rows[node, UPDATES] = source.rows[original, UPDATES]
+        table.rows[node, UPDATES] = min(table.rows[merged, UPDATES], SPLIT_VISITS)
         for move in range(1, count + 1):
             for column in (REGRET, VALUE, ODDS):
-                table.rows[node + move, column] = source.rows[original + move, column]
-    return node
-
-
-@helper
-def _fetch(table: RegretTable, prior: RegretTable, key: int) -> int:
-    node = find(table, key)
-    original = 0 if node else find(prior, key)
-    return _copy(table, key, prior, original) if original else node
-
-
-@helper
-def _split(table: RegretTable, exact: int, merged: int) -> int:
-    node = _copy(table, exact, table, merged)
-    if node:
-        table.rows[node, UPDATES] = min(table.rows[node, UPDATES], SPLIT_VISITS)
+                table.rows[node + move, column] = table.rows[merged + move, column]
     return node
 
 
@@ -87,10 +71,10 @@ def _locate(table: RegretTable, matches: _Matches, match: int, role: int, moves:
     """The set that the role chooses in, or 0. Only a role that was in the table at its last choice adds a blank one."""
     exact, merged = set_keys(matches.recall, match, role, moves, first, count, matches.keys)
     kind = matches.kinds[match, role]
-    node = _fetch(table, matches.prior, exact) if kind == EXACT else 0
+    node = find(table, exact) if kind == EXACT else 0
     if node:
         return node
-    node = _fetch(table, matches.prior, merged)
+    node = find(table, merged)
     if not node:
         matches.kinds[match, role] = OUTSIDE
         return 0 if kind == OUTSIDE else add(table, merged, moves, first, count)
@@ -99,17 +83,6 @@ def _locate(table: RegretTable, matches: _Matches, match: int, role: int, moves:
         own = _split(table, exact, node)
     matches.kinds[match, role] = EXACT if own else MERGED
     return own if own else node
-
-
-@kernel
-def own_set(table: RegretTable, prior: RegretTable, recall: Array, role: int, moves: Array, keys: Array) -> int:
-    """Gives the role's history in the first world an exact set, in a table that has room. Returns its first row."""
-    exact, merged = set_keys(recall, 0, role, moves, 0, len(moves), keys)
-    node = _fetch(table, prior, exact)
-    if node:
-        return node
-    node = _fetch(table, prior, merged)
-    return _split(table, exact, node) if node else add(table, exact, moves, 0, len(moves))
 
 
 @helper
@@ -222,30 +195,16 @@ class Outcome(NamedTuple):
     goals: Array  # [match, role]
 
 
-class Roots(NamedTuple):
-    """Where the matches start."""
+def sample(table: RegretTable, start: Batch, size: int, schedule: Schedule, budget: Budget) -> Outcome:
+    """Plays so many matches, and learns from them. A playout finishes one that leaves the table.
 
-    states: Batch
-    view: View  # it may leave out moves
-    recall: Array  # it is overwritten
-    learners: Array  # [match]: the role that learns in it
-
-
-def first_roots(start: Batch, learners: Array) -> Roots:
-    states = start.take(np.zeros(len(learners), np.int64))
-    return Roots(states, states.view(), blank_recall(len(learners), len(start.sheet.roles)), learners)
-
-
-def sample(table: RegretTable, prior: RegretTable, roots: Roots, schedule: Schedule, budget: Budget) -> Outcome:
-    """Plays the matches, and learns from them. A set that the table lacks is copied from `prior`, if it is there.
-
-    A playout finishes a match that leaves the table. Raises OutOfBudgetError.
+    Raises OutOfBudgetError.
     """
-    states, view, recall, learners = roots
-    size, sheet, roles = len(states), states.sheet, len(states.sheet.roles)
+    states, learners = start.take(np.zeros(size, np.int64)), start.rng.choice(start.sheet.players, size)
+    view, recall = states.view(), blank_recall(size, len(start.sheet.roles))
+    sheet, roles = states.sheet, len(states.sheet.roles)
     live, parents, joint = np.arange(size), np.empty(size, np.int64), np.empty((size, roles), np.int32)
     matches = _Matches(
-        prior,
         learners,
         np.zeros(size, np.int64),
         np.empty((size, MAX_DEPTH, 2), np.int32),

@@ -1,14 +1,21 @@
-"""Reads the strategy that a table has learnt, and writes a given one into it for a response to learn against."""
+"""Plays by the average strategy that a table has learnt."""
+
+import math
+from collections.abc import Sequence
 
 import numpy as np
 
-from agent.hidden.blueprint.table import ANSWERS, AVERAGE, COUNT, ODDS, REGRET, UPDATES, VISITS, RegretTable, add, find
+from agent.hidden.blueprint.table import AVERAGE, VISITS, RegretTable, find
+from agent.hidden.blueprint.training import Blueprint
 from agent.search.method import NOISE
-from agent.worlds.recall import set_keys
-from ggp.batch import View
+from agent.worlds.recall import own_recall, remember, set_keys
+from agent.worlds.strategy import News, Strategy, lone_view
+from ggp.batch import Batch, View
+from ggp.history import Step
 from ggp.kernels.arrays import Array
 from ggp.kernels.jit import helper, kernel
 
+LOYALTY = 0.5  # goal points, for each root of a set's visits
 TRUSTED_VISITS = 2_000.0  # an exact set with so many counts as much as its merged set
 
 
@@ -45,60 +52,40 @@ def _learnt_odds(table: RegretTable, exact: int, merged: int, odds: Array, first
 
 
 @kernel
-def _list_keys(recall: Array, view: View, keys: Array, found: Array) -> None:
-    roles = recall.shape[1]
-    for place in range(len(view.starts) - 1):
-        first, count = view.starts[place], view.starts[place + 1] - view.starts[place]
-        exact, merged = set_keys(recall, place // roles, place % roles, view.moves, first, count, keys)
-        found[place, 0], found[place, 1] = exact, merged
-
-
-def listed_keys(recall: Array, view: View, keys: Array) -> Array:
-    """[world, role]: the exact and the merged key."""
-    found = np.empty(recall.shape, np.int64)
-    _list_keys(recall, view, keys, found.reshape(-1, 2))
-    return found
-
-
-@kernel
-def _list_odds(table: RegretTable, sets: Array, starts: Array, odds: Array, visits: Array) -> None:
-    for place in range(len(sets)):
-        first, count = starts[place], starts[place + 1] - starts[place]
+def _weigh(table: RegretTable, keys: Array, role: int, memory: Array, worlds: Array, view: View, odds: Array) -> float:
+    """Returns the visits behind the last odds."""
+    visits = 0.0
+    for state in range(len(worlds)):
+        first = view.starts[state * view.goals.shape[1] + role]
+        count = view.starts[state * view.goals.shape[1] + role + 1] - first
         if count > 1:
-            visits[place] = _learnt_odds(table, sets[place, 0], sets[place, 1], odds, first, count)
+            exact, merged = set_keys(memory, worlds[state], 0, view.moves, first, count, keys)
+            visits = _learnt_odds(table, exact, merged, odds, first, count)
+    return visits
 
 
-def listed_odds(table: RegretTable, recall: Array, view: View, keys: Array) -> tuple[Array, Array]:
-    """The probability of each move of the view, and [world, role] the visits behind them. Unknown sets are uniform."""
-    odds, visits = np.ones(len(view.moves)), np.zeros(recall.shape[:2])
-    _list_odds(table, listed_keys(recall, view, keys).reshape(-1, 2), view.starts, odds, visits.ravel())
-    return odds, visits
+class TableStrategy(Strategy):
+    """It follows the blueprint as that goes on learning. A set that the table lacks has even odds."""
 
+    label = "the blueprint"
 
-@kernel
-def _list_best(table: RegretTable, keys: Array, best: Array) -> None:
-    for world in range(len(keys)):
-        node = find(table, keys[world, 0]) or find(table, keys[world, 1])
-        highest = -np.inf
-        for row in range(node + 1, node + 1 + int(table.rows[node, COUNT])):
-            if table.rows[node, UPDATES] and table.rows[row, REGRET] > highest:
-                best[world], highest = table.moves[row], table.rows[row, REGRET]
+    def __init__(self, start: Batch, blueprint: Blueprint) -> None:
+        self.blueprint, self._keys = blueprint, start.move_keys()
 
+    def blank(self, role: int, worlds: int) -> Array:
+        return own_recall(role, ()).repeat(worlds, axis=0)
 
-def best_moves(table: RegretTable, keys: Array) -> Array:
-    """[world]: the move that has done best in the set with these two keys, or -1 if nothing was learnt there."""
-    best = np.full(len(keys), -1)
-    _list_best(table, np.ascontiguousarray(keys), best)
-    return best
+    def remember(self, role: int, memory: Array, worlds: Array, news: News) -> None:
+        remember(memory, worlds, self._keys, news.joint[:, role, None].copy(), news.keys[:, role, None].copy())
 
+    def recalled(self, role: int, history: Sequence[Step]) -> Array:
+        return own_recall(role, history)
 
-@kernel
-def copy_answer(table: RegretTable, exact: int, merged: int, moves: Array, odds: Array) -> None:
-    """Sets the odds of a role that does not learn. A set gets the mean of its answers."""
-    for key in (exact, merged):
-        node = find(table, key) or add(table, key, moves, 0, len(moves))
-        if node:
-            table.rows[node, ANSWERS] += 1
-            rate = 1 / table.rows[node, ANSWERS]
-            for move in range(len(moves)):
-                table.rows[node + 1 + move, ODDS] += rate * (odds[move] - table.rows[node + 1 + move, ODDS])
+    def weigh(self, role: int, memory: Array, worlds: Array, view: View, odds: Array) -> None:
+        _weigh(self.blueprint.table, self._keys, role, memory, worlds, view, odds)
+
+    def prior(self, role: int, memory: Array, moves: Array) -> tuple[Array, float]:
+        """The more the table has learnt here, the less a search can add."""
+        odds, view = np.ones(len(moves), np.float32), lone_view(moves, 0, 1)
+        visits = _weigh(self.blueprint.table, self._keys, 0, memory, np.zeros(1, np.int64), view, odds)
+        return odds, LOYALTY * math.sqrt(visits)

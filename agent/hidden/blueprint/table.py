@@ -10,9 +10,8 @@ from ggp.kernels.bits import acquire, publish, try_lock, unlock
 from ggp.kernels.jit import helper
 from ggp.kernels.keys import rehashed, slot_of
 
-# A set's first row says how often it has added to its average, how many moves it has, how often it has learnt, and how
-# many answers of a given policy were copied into it.
-VISITS, COUNT, UPDATES, ANSWERS = range(4)
+# A set's first row says how often it has added to its average, how many moves it has, and how often it has learnt.
+VISITS, COUNT, UPDATES = range(3)
 # A row for each move follows: its mean regret, its weight in the average, its value and its present probability.
 REGRET, AVERAGE, VALUE, ODDS = range(4)
 ROWS, SETS = range(2)  # places in `used`

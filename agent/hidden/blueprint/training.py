@@ -9,8 +9,8 @@ from functools import partial
 
 import numpy as np
 
-from agent.hidden.blueprint.mccfr import Schedule, first_roots, sample
-from agent.hidden.blueprint.table import RegretTable, new_table, with_room
+from agent.hidden.blueprint.mccfr import Schedule, sample
+from agent.hidden.blueprint.table import ROWS, RegretTable, new_table, pruned, with_room
 from agent.settings import Settings
 from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError, Stride
@@ -24,8 +24,9 @@ MIN_ROUND, MAX_ROUND = 0.002, 0.1  # seconds; between rounds the threads are joi
 TEMPERATURE, TEMPERATURE_MATCHES, COOLING = 0.045, 2e6, 0.25
 DOUBT = 0.65
 MIN_MATCHES = 20_000
-# A half-learnt strategy is weaker than tree search, but harder to exploit. That counts only against a true opponent.
-MIN_COVERAGE, MIN_OPPOSED_COVERAGE = 0.95, 0.5
+# A half-learnt strategy is weak, but hard to exploit. That counts only against a true opponent.
+MIN_COVERAGE, MIN_OPPOSED_COVERAGE, WHOLE_COVERAGE = 0.95, 0.5, 0.99
+ROWS_OF_FAILURE = 10_000
 
 
 @dataclass
@@ -44,6 +45,16 @@ class Blueprint:
         least = MIN_OPPOSED_COVERAGE if self.opposition > 0.99 else MIN_COVERAGE
         return self.coverage >= least and self.matches >= MIN_MATCHES
 
+    @property
+    def is_whole(self) -> bool:
+        """Then it is harder to exploit than a network of the same training time."""
+        return self.covers_game and self.coverage >= WHOLE_COVERAGE
+
+    def give_up(self) -> None:
+        """Frees its memory. Its time still counts, so that a later match does not try the same again."""
+        if self.table.used[ROWS] > ROWS_OF_FAILURE + 1:
+            self.table, self.coverage = pruned(self.table, ROWS_OF_FAILURE), 0.0
+
     def schedule(self) -> Schedule:
         spread, matches = max(self.spread, 0.1), self.matches + MIN_BATCH
         cooled = (TEMPERATURE_MATCHES / matches) ** COOLING
@@ -53,7 +64,7 @@ class Blueprint:
         self, start: Batch, settings: Settings, budget: Budget, report: Callable[[], None] = lambda: None
     ) -> None:
         """A unit of work is a step. `report` is called often, on this thread, while no other is at work."""
-        lock, no_prior = threading.Lock(), new_table(1)
+        lock = threading.Lock()
 
         def most() -> int:
             """The matches of one batch cannot learn from each other, so a young table gets small batches."""
@@ -63,8 +74,7 @@ class Blueprint:
             part = budget.at_most(min(max(budget.size_of(self.steps, self.seconds) / 8, MIN_ROUND), MAX_ROUND))
             with contextlib.suppress(OutOfBudgetError):
                 for size in stride.sizes(part, most, lambda: start.width):
-                    roots = first_roots(start, start.rng.choice(start.sheet.players, size))
-                    steps, coverage, goals = sample(self.table, no_prior, roots, self.schedule(), budget)
+                    steps, coverage, goals = sample(self.table, start, size, self.schedule(), budget)
                     part.charge(max(steps, 1))
                     with lock:
                         self._count(steps, coverage, goals[:, start.sheet.players])

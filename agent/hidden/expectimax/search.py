@@ -4,6 +4,7 @@ The guesser orders the moves. A search of width w tries the first w at each beli
 end of the game, so width 1 is the guesser's own play, exactly valued, and a search that cuts nothing is exact.
 """
 
+import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
@@ -108,6 +109,14 @@ class Expectimax(Method):
         if not found.is_exact:
             raise TooLargeError(f"the best strategy found scores {found.value:.2f}, but there may be better")
         return Valuation(NAME, {self._role: found.value}, 0.0, 0.0)
+
+    def reaches_end(self, position: Position, budget: Budget) -> bool:
+        """Whether the narrowest search does. Later ones go on from it."""
+        with contextlib.suppress(OutOfBudgetError, TooLargeError, DeadEndError):
+            return (key := belief_key(position.belief)) in self._known or bool(
+                self._root_value(position, key, 1, budget)
+            )
+        return False
 
     def _search(self, position: Position, budget: Budget, *, persist: bool) -> _Verdict:
         """Widens until it is exact or the budget ends; without `persist`, also once widening stops paying."""

@@ -125,12 +125,23 @@ class LaneBatches(BatchEngine):
             listed = listed[: starts[-1]]
         return View(ended, goals, starts, listed)
 
+    @property
+    def percepts(self) -> list[tuple[int, Term]]:
+        return self._machine.circuit.percepts
+
     def step(self, rows: Array, parents: Array, joint: Array, budget: Budget, percepts: bool) -> tuple[Array, Array]:
+        return self.step_seen(rows, parents, joint, budget, keyed=percepts, listed=False)[:2]
+
+    def step_seen(
+        self, rows: Array, parents: Array, joint: Array, budget: Budget, *, keyed: bool = True, listed: bool = True
+    ) -> tuple[Array, Array, Array]:
         out = np.empty((len(parents), -(-self._machine.circuit.layout.state_bits // 64)), np.int64)
-        keys = np.zeros((len(parents) if percepts else 0, self._roles), np.int64)
+        keys = np.zeros((len(parents) * keyed, self._roles), np.int64)
+        seen = np.empty((len(parents) * listed, -(-len(self.percepts) // 64)), np.int64)
         for part in budget.slices(len(parents), LANES * self._passes):
-            kernels.step(*self._machine.workspace(), rows, parents[part], joint[part], out[part], keys[part])
-        return out, keys
+            answers = out[part], keys[part], seen[part]
+            kernels.step(*self._machine.workspace(), rows, parents[part], joint[part], *answers)
+        return out, keys, seen
 
     def playouts(self, rows: Array, count: int, rng: np.random.Generator) -> Array:
         arrays, memory, _ = self._machine.workspace()

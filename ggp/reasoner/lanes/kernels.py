@@ -84,8 +84,12 @@ def step(
     joint: Array,
     out: Array,
     keys: Array,
+    seen: Array,
 ) -> None:
-    """Makes joint[i] in states[parents[i]]. Unless `keys` has no rows, XORs each role's percepts into it."""
+    """Makes joint[i] in states[parents[i]].
+
+    Unless `keys` has no rows, XORs each role's percepts into it. Unless `seen` has none, it gets a bit for each one.
+    """
     layout = arrays.layout
     for phase in range(len(arrays.role_starts)):
         cursor = 0
@@ -108,6 +112,8 @@ def step(
                         while bits:
                             keys[lanes[0, 64 * word + lowest_bit(bits)], role] ^= key
                             bits &= bits - 1
+                if len(seen):
+                    extract(arrays, memory, layout.percepts, len(arrays.percepts), seen, lanes[0], used)
 
 
 @kernel

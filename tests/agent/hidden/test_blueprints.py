@@ -1,4 +1,4 @@
-"""Hidden games that are too large for a whole tree: blueprints, ranges, and trained responses."""
+"""Hidden games that are too large for a whole tree: blueprints, and the search that starts from them."""
 
 import dataclasses
 import random
@@ -6,19 +6,16 @@ import time
 
 import numpy as np
 import pytest
-from support import ROOT, budget, means, play, published, run, run_json
-from toys import uniform
+from support import ROOT, budget, means, play, run, run_json
 
 import agent
 import ggp
-from agent.api import best_response
-from agent.api.trained_response import Opponent, Response, lower_bound
-from agent.hidden.blueprint.ranges import FLOOR, RangeTracker
-from agent.hidden.blueprint.refining import NAME, BlueprintSearch, planned_odds
+from agent.hidden.blueprint.policies import TableStrategy
 from agent.hidden.blueprint.table import ROWS, pruned
 from agent.hidden.blueprint.training import Blueprint
+from agent.hidden.improving import PolicySearch
 from agent.learning import store
-from agent.learning.learnt import Contender, Learnt
+from agent.learning.learnt import Learnt
 from agent.learning.network import new_network
 from agent.learning.trainer import Trainer
 from agent.settings import Settings
@@ -29,6 +26,7 @@ from ggp.errors import RecordError
 
 pytestmark = pytest.mark.usefixtures("kernels", "folder")
 MEMORY = 1 << 28
+NAME = "search with the blueprint"
 LOST_TURN = ROOT / "tests/data/phantom-lost-turn.gdl"
 
 
@@ -45,15 +43,16 @@ def stored(game, blueprint, is_trained=True, **limits):
 
 def policy_of(game, blueprint, work=0):
     """With no work, the blueprint's own."""
-    covering = dataclasses.replace(blueprint, coverage=1, matches=max(blueprint.matches, 20_000))
-    search = BlueprintSearch(*means(start := game.start(0), policy=covering, playouts=1))
+    strategy = TableStrategy(start := game.start(0), blueprint)
+    search = PolicySearch(*means(start, policy=strategy, playouts=1))
 
     def policy(role, history):
-        position = position_after(game, start, game.roles.index(role), history, None, Settings(), budget())
+        position = position_after(game, start, game.roles.index(role), history, None, Settings(), budget(), strategy)
         if work:
             odds = list(search.decide(position, budget(work), None))[-1].policy
         else:
-            odds = dict(zip(position.moves, planned_odds(blueprint, position)[0], strict=True))
+            memory, moves = strategy.recalled(position.role, position.history), np.array(position.moves, np.int32)
+            odds = dict(zip(position.moves, strategy.prior(position.role, memory, moves)[0].tolist(), strict=True))
         return {start.move_text(move): share for move, share in odds.items()}
 
     return policy
@@ -80,17 +79,14 @@ def test_search_finds_the_answer_to_a_bet_without_a_blueprint():
 
 def test_a_bet_tells_of_the_card_but_rules_none_out():
     game = ggp.load("kuhn-poker", "circuit")
-    found = RangeTracker(game.start(0), 1).follow(kuhn_history("jack", "bet"), trained(game, 1_000_000).table, budget())
+    strategy, history = TableStrategy(start := game.start(0), trained(game, 1_000_000)), kuhn_history("jack", "bet")
 
-    def cards(worlds):
-        return [" ".join(game.facts(worlds.states.state(number))) for number in range(len(worlds.weights))]
+    def queen(*strategy):
+        belief = position_after(game, start, 1, history, None, Settings(), budget(), *strategy).belief
+        return sum(w for n, w in enumerate(belief.weights) if "first queen" in str(game.facts(belief.states.state(n))))
 
-    odds = dict(zip(cards(found.ours), found.ours.weights / found.ours.weights.sum(), strict=True))
-    [queen] = [share for facts, share in odds.items() if "first queen" in facts]
-    assert FLOOR / 4 < queen < 0.25  # no equilibrium bets with it, and uniform play would make it 0.5
-    # The bettor cannot tell the jack from the third card, so those worlds are searched too.
-    assert len(found.theirs.weights) == 2
-    assert not any("second jack" in facts for facts in cards(found.theirs))
+    assert Settings().straying / 4 < queen(strategy) < 0.3  # no equilibrium bets with it
+    assert queen() == pytest.approx(0.5)
 
 
 def test_a_table_keeps_to_its_memory_and_pruning_keeps_what_is_used_most():
@@ -114,7 +110,7 @@ def test_a_stored_blueprint_is_played_but_never_where_play_must_repeat(monkeypat
     assert len(found.policy) > 1
     assert play(game, {first: agent.Agent}, 3, playouts=500) == before
     elsewhere = game.next(game.initial_state, [game.legal(game.initial_state, role)[0] for role in game.roles])
-    assert not Trainer(game.start(0, elsewhere), Settings.of()).champion.policy.matches
+    assert Trainer(game.start(0, elsewhere), Settings.of()).champion.policy is None
     monkeypatch.setenv("GGP_LEARNING", "off")
     assert Trainer(game.start(0), Settings.of()).champion.policy is None
 
@@ -163,17 +159,6 @@ def test_training_a_hidden_game_resumes(name):
     assert "The blueprint covers" in run("ggp", "train", name, "--seconds", 0.1).stdout
 
 
-def test_a_blueprint_that_cannot_cover_the_game_gives_way_to_the_network():
-    game = ggp.load(published("blind_breakthrough_5x5"), "circuit")
-    settings = Settings(positions=1, least_probe=0.1, most_pairs=2)
-    (trainer := Trainer(start := game.start(0), settings)).run(budget(150_000))
-    learnt = trainer.learnt
-    assert (learnt.blueprint.matches > 0, learnt.blueprint.covers_game, learnt.positions > 0) == (True, False, True)
-    learnt.champion = Contender(learnt.positions, 1, network=learnt.candidate)
-    store.keep(learnt, start, is_trained=True)
-    assert "learnt evaluator" in agent.analyse(game, "white", seconds=0.5).method
-
-
 def test_the_part_that_a_match_stores_does_not_replace_a_trained_blueprint():
     game = ggp.load("leduc-poker", "circuit")
     stored(game, whole := trained(game, 300_000))
@@ -198,34 +183,6 @@ def test_what_a_hidden_game_learns_between_moves_is_saved():
     player.ponder(lambda: 1.0 * (next(looks) > 0))
     player.stop()
     assert store.recall(game.start(0)).blueprint.steps > before
-
-
-def test_a_trained_response_finds_nearly_what_an_exact_one_does(monkeypatch):
-    game = ggp.load("kuhn-poker", "circuit")
-    exact = agent.exploitability(game, policy := uniform(game))
-    monkeypatch.setattr(best_response, "MAX_HISTORIES", 10)
-    assert (type(exact), type(agent.exploitability(game, policy, seconds=0.1))) == (float, agent.LowerBound)
-    assert exact / 2 < lower_bound(game, policy, budget(10_000)) < exact + 1
-    assert lower_bound(game, agent.solve(game).policy, budget(4_000)) < 1
-
-
-def test_a_response_sees_the_moves_of_a_game_that_hides_nothing():
-    def leftmost(role, history):
-        state = game.initial_state
-        for step in history:
-            state = game.next(state, step.moves)
-        return {min(game.legal(state, role)): 1}
-
-    game = ggp.load("tictactoe", "circuit")
-    assert lower_bound(game, leftmost, budget(4_000)) > 20
-
-
-def test_a_response_may_not_learn_from_its_legal_moves():
-    game = ggp.load(published("blind_breakthrough_5x5"), "circuit")
-    opponent = Opponent(game, start := game.start(0), dict)
-    opponent.odds = lambda key, role, moves, made: np.full(len(moves), 1 / len(moves))
-    with pytest.raises(ggp.TooLargeError, match="cannot always tell its legal moves"):
-        Response(start, opponent, 0).matches(budget())
 
 
 def test_the_size_of_a_tree_is_estimated(engine):

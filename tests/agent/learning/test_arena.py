@@ -13,6 +13,7 @@ from agent.learning.evaluator import LearntEvaluator
 from agent.learning.network import new_network
 from agent.search.evaluator import Appraisal, Playouts
 from agent.settings import Settings
+from agent.worlds.strategy import Strategy
 from ggp.budget import Budget
 
 pytestmark = pytest.mark.usefixtures("kernels", "folder")
@@ -133,7 +134,6 @@ def test_the_trial_of_a_hidden_game_hides_its_information():
         (<= (goal a 100) (true won)) (<= (goal a 0) (not (true won)))""",
         "circuit",
     )
-    trial = tried(
-        game.start(0), lambda *given: LearntEvaluator(*given, new_network(given[0])), Playouts, 60, hidden_work=1
-    )
+    sides = lambda *given: LearntEvaluator(*given, new_network(given[0])), lambda *_: Strategy()
+    trial = tried(game.start(0), *sides, 60, hidden_work=1)
     assert abs(trial.gain) < 25 and {-100, 100} <= set(trial.gains)

@@ -156,4 +156,4 @@ def test_what_played_under_format_1_still_plays_and_is_kept_whole(arrays, label)
     for _ in range(2):
         assert (trainer := Trainer(start, Settings(), is_asked=True)).champion.evaluator.label == label
         assert first_values(trainer.keep().candidate, start) == first_values(before.candidate, start)
-    assert np.load(path)["version"] == 3
+    assert np.load(path)["version"] == store.VERSION

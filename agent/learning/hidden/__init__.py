@@ -1,0 +1,1 @@
+"""Learns to play a game of hidden information, from what each role is told."""
