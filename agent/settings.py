@@ -31,12 +31,13 @@ class ActorSettings(NamedTuple):
     units: int = 128
     critic_units: int = 64
     matches: int = 512  # at once
-    straying: float = 0.04  # the share of random moves
+    straying: float = 0.07  # the share of random moves
     youth: int = 300_000  # choices
     temperature: float = 0.12  # at first; with much less, self-play goes in circles
     cooling: float = 0.33  # the temperature falls as this power of the age
     maturity: float = 60.0  # until this age
     short_match: int = 4  # choices of one player; a longer match is that many times cooler
+    rivalry: float = 0.3  # how much the others' mean goal counts against a player in self-play
     penalty: float = 0.06  # of an illegal move, below the random one that replaces it
     trace_decay: float = 0.5  # λ
     step_size: int = 1_000  # choices, at first

@@ -62,7 +62,13 @@ class Observer:
         The other players are taken to follow the strategy. Once the match is well under way, it keeps to the last one.
         """
         tracker, steps = self._tracker, len(self._tracker.readings)
-        if strategy and not self._is_transparent and steps <= (0 if tracker.belief.memories else EARLY_STEPS):
+        has_others = len(tracker.belief.states.sheet.players) > 1
+        if (
+            strategy
+            and has_others
+            and not self._is_transparent
+            and steps <= (0 if tracker.belief.memories else EARLY_STEPS)
+        ):
             tracker.assume(strategy)
         if budget.counted:  # a few playouts would buy no belief worth the name
             budget = Budget(budget.seconds_left, int(max(budget.work_left, self._least_work)))

@@ -112,6 +112,10 @@ class Practice:
         pupil, settings, words = self._pupil, self._settings, lexicon(self._start)
         actor, critic, age = pupil.actor, pupil.critic, 1 + pupil.choices / settings.youth
         goals = (record.goals - critic.floor) / (critic.ceiling - critic.floor) - 0.5
+        if len(players := self._start.sheet.players) > 1 and not self._rivals:
+            # Else rivals who can both win would agree on a way to, and be lost against anyone who does not know it.
+            others = (goals[:, players].sum(axis=1, keepdims=True) - goals) / (len(players) - 1)
+            goals = (goals - settings.rivalry * others) / (1 + settings.rivalry)
         chosen = np.append(0, (record.counts[record.order][:, self._roles] > 1).sum(axis=1).cumsum())[record.ends]
         # Each choice pays for its even odds, so those of a long match must each pay less.
         length = max(chosen[-1] / len(goals) / len(self._roles) / settings.short_match, 1)

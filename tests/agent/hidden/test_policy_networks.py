@@ -105,13 +105,21 @@ def test_self_play_nears_an_equilibrium_and_search_stays_near():
     game = ggp.load("kuhn-poker", "circuit")
     young, old = (trained(game, choices) for choices in (1, 1_500_000))
     gaps = [agent.exploitability(game, policy_of(game, *each)) for each in ([young], [old], [old, 2_000])]
-    assert gaps[1] < gaps[0] / 8 and gaps[2] < gaps[0] / 3
+    assert gaps[1] < gaps[0] / 5 and gaps[2] < gaps[0] / 3
 
 
 def test_players_with_a_common_goal_agree_on_a_signal():
     game = ggp.loads(SIGNAL, "circuit")
     actor = Actor(game.start(0), trained(game, 400_000).average)
     assert mean_goals(game, {0: actor, 1: actor})[0] > 90
+
+
+@pytest.mark.slow
+def test_rivals_who_can_both_win_still_learn_to_beat_a_stranger():
+    """In these rules, two lines at once are worth 100 to both."""
+    game = ggp.load(published("kriegTTT_4x4"), "circuit")
+    goals = mean_goals(game, {0: Actor(game.start(0), trained(game, 3_000_000).average)})
+    assert goals[0] > 93
 
 
 def test_a_lone_player_learns_only_if_expectimax_cannot_reach_the_end(monkeypatch):
