@@ -2,6 +2,7 @@
 
 A policy in Python is too slow to train against. So a network learns to imitate the answers that it has given so far.
 Each player's response is trained against that on the lanes, and then plays fresh matches against the policy itself.
+Both begin as a network of self-play, since a few answers would teach neither the game.
 """
 
 import contextlib
@@ -15,7 +16,7 @@ import numpy as np
 from agent.api.policy_answers import Policy, ask
 from agent.learning.hidden.actor import Actor, lexicon
 from agent.learning.hidden.gradients import Trajectories
-from agent.learning.hidden.practice import Practice, new_pupil, recorded
+from agent.learning.hidden.practice import Practice, Pupil, new_pupil, recorded
 from agent.settings import Settings
 from agent.worlds.strategy import Episodes, News, Strategy
 from ggp.batch import MAX_ROLLOUT_STEPS, Batch, View
@@ -27,8 +28,8 @@ from ggp.kernels.arrays import Array
 from ggp.match.histories import History
 from ggp.system.text import printable
 
-TRAINING_SHARE, ROUNDS = 0.7, 8
-ASKING_SHARE, IMITATING_SHARE = 0.55, 0.25  # of what is left of a round
+SELF_PLAY_SHARE, TRAINING_SHARE, ROUNDS = 0.12, 0.65, 8
+ASKING_SHARE, IMITATING_SHARE = 0.65, 0.1  # of what is left of a round
 CURIOSITY = 0.1  # the share of a response's moves that are random while it looks for what to ask
 TEMPERATURE = 0.04  # a response has no need to be hard to foresee
 RESOLVE = 3.0  # when it is tested, its odds are raised to this power
@@ -131,12 +132,23 @@ def goals_against(
     return np.concatenate([_matches(start, opponent, own, size).finish(UNLIMITED) for size in _sizes(budget, least)])
 
 
+def self_taught(start: Batch, budget: Budget) -> Pupil:
+    Practice(start, pupil := new_pupil(start, Settings(), UNLIMITED), Settings()).run(budget)
+    return pupil
+
+
+def _copied(pupil: Pupil) -> Pupil:
+    networks = (own.with_weights(own.inputs, own.outputs) for own in (pupil.average, pupil.critic, pupil.average))
+    actor, critic, average = networks
+    return Pupil(actor, critic, average, choices=pupil.choices // 4)
+
+
 class Response:
     """One player's strategy against the opponent in all other seats."""
 
-    def __init__(self, start: Batch, opponent: Opponent, role: int) -> None:
+    def __init__(self, start: Batch, opponent: Opponent, role: int, first: Pupil) -> None:
         self._start, self._opponent, self._role, settings = start, opponent, role, Settings()
-        self._pupil, copy = (new_pupil(start, settings, UNLIMITED) for _ in range(2))
+        self._pupil, copy = _copied(first), _copied(first)
         others = {other: Actor(start, copy.actor) for other in start.sheet.players if other != role}
         eager = replace(settings, actor=settings.actor._replace(temperature=TEMPERATURE))
         self._practice = Practice(start, self._pupil, eager, others)
@@ -164,7 +176,8 @@ def lower_bound(game: Game, policy: Policy, budget: Budget) -> LowerBound:
     """The game needs a circuit. A unit of work is a choice."""
     start, players = game.start(0), game.sheet.players
     opponent = Opponent(game, start, policy)
-    responses = [Response(start, opponent, role) for role in players]
+    first = self_taught(start, budget.share(SELF_PLAY_SHARE))
+    responses = [Response(start, opponent, role, first) for role in players]
     training, turns = budget.share(TRAINING_SHARE), ROUNDS * len(players)
     for turn in range(turns):
         if not training.is_spent:
