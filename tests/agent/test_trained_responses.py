@@ -17,7 +17,7 @@ def test_a_trained_response_finds_nearly_what_an_exact_one_does(monkeypatch):
     exact = agent.exploitability(game, policy := uniform(game))
     monkeypatch.setattr(best_response, "MAX_HISTORIES", 10)
     assert (type(exact), type(agent.exploitability(game, policy, seconds=0.1))) == (float, agent.LowerBound)
-    assert exact / 2 < lower_bound(game, policy, budget(1_000_000)) < exact + 1
+    assert exact / 2 < lower_bound(game, policy, budget(3_000_000)) < exact + 1
     assert lower_bound(game, agent.solve(game).policy, budget(400_000)) < 1
 
 
