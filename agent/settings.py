@@ -46,7 +46,7 @@ class ActorSettings(NamedTuple):
     rates: tuple[float, float] = 0.035, 0.006  # of the actor and of the critic
     momenta: tuple[float, float] = 0.5, 0.8  # likewise; with more, the actor answers what its rival no longer does
     averaged: float = 0.1  # about this part of the training counts in the average
-    first_trial: int = 400_000  # choices; a younger network plays worse than information-set search
+    first_trial: int = 400_000  # choices; until then, information-set search plays
     trial_growth: float = 1.1  # the next is due after so many times the choices
     pairs: int = 256  # in a trial
 

@@ -47,7 +47,7 @@ class Blueprint:
 
     @property
     def is_whole(self) -> bool:
-        """Then it is harder to exploit than a network of the same training time."""
+        """Then it plays, and no network is trained."""
         return self.covers_game and self.coverage >= WHOLE_COVERAGE
 
     def give_up(self) -> None:
