@@ -37,7 +37,7 @@ class ActorSettings(NamedTuple):
     cooling: float = 0.33  # the temperature falls as this power of the age
     maturity: float = 60.0  # until this age
     short_match: int = 4  # choices of one player; a longer match is that many times cooler
-    rivalry: float = 0.3  # how much the others' mean goal counts against a player in self-play
+    rivalry: float = 0.7  # how much the others' mean goal counts against a player in self-play, but not in a team
     penalty: float = 0.06  # of an illegal move, below the random one that replaces it
     trace_decay: float = 0.5  # λ
     step_size: int = 1_000  # choices, at first

@@ -4,6 +4,7 @@ import contextlib
 import threading
 from functools import partial
 
+from agent.hidden.blueprint.frames import find_images
 from agent.hidden.blueprint.policies import TableStrategy
 from agent.hidden.blueprint.training import Blueprint
 from agent.hidden.cfr.whole_game import find_profile
@@ -69,7 +70,7 @@ def warm_up(game: Game | None, *, learns: bool = False) -> None:
         with contextlib.suppress(TooLargeError):
             find_profile(start, budget(), settings.memory)
         if start.has_circuit:
-            (blueprint := Blueprint()).train(start, settings, budget())
+            (blueprint := Blueprint(images=find_images(start, budget()))).train(start, settings, budget())
             Practice(start, pupil := new_pupil(start, settings, budget()), settings).run(Budget.of(work=5_000))
             for strategy in (TableStrategy(start, blueprint), Actor(start, pupil.actor)):
                 champion = Champion(Playouts(start, settings), strategy)

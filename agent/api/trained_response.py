@@ -19,7 +19,7 @@ from agent.learning.hidden.gradients import Trajectories
 from agent.learning.hidden.practice import Practice, Pupil, new_pupil, recorded
 from agent.settings import Settings
 from agent.worlds.strategy import Episodes, News, Strategy
-from ggp.batch import MAX_ROLLOUT_STEPS, Batch, View
+from ggp.batch import Batch, View
 from ggp.budget import UNLIMITED, Budget, OutOfBudgetError, Stride
 from ggp.errors import DeadEndError, TooLargeError
 from ggp.game import Game
@@ -96,8 +96,6 @@ class Opponent(Strategy):
 class _CheckedEpisodes(Episodes):
     """Their goals are those of the rules' own ends, since a bound rests on them."""
 
-    max_steps = MAX_ROLLOUT_STEPS
-
     def odds(self, view: View) -> Array:
         if len(stuck := np.flatnonzero(view.dead_ends())):
             name = self.states.sheet.role_name(int(view.counts()[stuck[0]].argmin()))
@@ -138,7 +136,7 @@ def self_taught(start: Batch, budget: Budget) -> Pupil:
 
 
 def _copied(pupil: Pupil) -> Pupil:
-    networks = (own.with_weights(own.inputs, own.outputs) for own in (pupil.average, pupil.critic, pupil.average))
+    networks = (own.copy() for own in (pupil.average, pupil.critic, pupil.average))
     actor, critic, average = networks
     return Pupil(actor, critic, average, choices=pupil.choices // 4)
 

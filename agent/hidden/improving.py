@@ -15,7 +15,7 @@ import numpy as np
 from agent.search.method import Decision, Method, mixture
 from agent.settings import Settings
 from agent.worlds.position import Position
-from agent.worlds.strategy import Episodes, Strategy
+from agent.worlds.strategy import Episodes, LearntStrategy
 from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError, Stride
 from ggp.kernels.arrays import Array
@@ -46,7 +46,7 @@ class PolicySearch(Method):
 
 
 class _Search:
-    def __init__(self, position: Position, strategy: Strategy, settings: Settings) -> None:
+    def __init__(self, position: Position, strategy: LearntStrategy, settings: Settings) -> None:
         self._position, self.strategy, self._settings = position, strategy, settings
         self._moves, self._memory = (
             np.array(position.moves, np.int32),

@@ -18,6 +18,7 @@ from agent.settings import Settings
 from agent.worlds.belief import Belief, BeliefTracker, joined
 from agent.worlds.position import Information, Position
 from agent.worlds.strategy import Episodes, Strategy, stepped
+from agent.worlds.survey import are_common, is_team_game, random_goals
 from ggp.batch import MAX_ROLLOUT_STEPS, Batch, View
 from ggp.budget import UNLIMITED, Budget, OutOfBudgetError
 from ggp.kernels.arrays import Array
@@ -59,15 +60,6 @@ class Trial:
         return bool(ends[0] >= high) if len(ends) else False if len(self.gains) >= settings.most_pairs else None
 
 
-def are_common(goals: Array) -> bool:
-    """Whether the players do better than usual, all of them, where one does best. `goals` is [match, player].
-
-    That they rise and fall together is no sign, since rivals' goals do so too where most matches are drawn.
-    """
-    best = goals[(goals == goals.max()).any(axis=1)]
-    return bool(goals.shape[1] == 1 or not goals.any() or best.min(axis=1).mean() > goals.mean())
-
-
 def line_up(players: list[int], roles: int, pair: int, *, as_team: bool) -> Array:
     """[match, role]: the challenger's seats. It has one and then all the others; or, as a team, all and then none."""
     seats = np.isin(np.arange(roles), players if as_team else players[pair % len(players)])
@@ -83,8 +75,7 @@ def pair_gain(goals: Array, seats: Array) -> float:
 def compare(start: Batch, challenger: Strategy, champion: Strategy, pairs: int, budget: Budget) -> Trial:
     """A whole trial of two strategies. They need no search, so all its matches are played at once."""
     players, roles = start.sheet.players, len(start.sheet.roles)
-    as_team = are_common(start.take(np.zeros(start.width, np.int64)).rollouts(1, budget)[0][:, players])
-    trial = Trial()
+    trial, as_team = Trial(), is_team_game(start)
     for pair in range(len(players)):
         seats, seed = line_up(players, roles, pair, as_team=as_team), start.rng.integers(1 << 62)
         rows, goals = start.rows.repeat(pairs // len(players) + 1, axis=0), []
@@ -124,13 +115,12 @@ class Arena:
                 if not (budget.counted or self._strategy):
                     change = np.clip(wanted / (time.monotonic() - started), 0.25, 1.5)
                     self._leaves = float(np.clip(self._leaves * change, settings.leaves[0], settings.leaves[2]))
-            self._goals.append(self._wave.goals())
+            self._goals.append(self._wave.goals()[:, self._start.sheet.players])
             trial.gains, self._wave = trial.gains + self._wave.gains(), None
 
     def _is_team(self, budget: Budget) -> bool:
-        start = self._start
-        self._goals = self._goals or [start.take(np.zeros(start.width, np.int64)).rollouts(1, budget)[0]]
-        return are_common(np.concatenate(self._goals)[:, start.sheet.players])
+        self._goals = self._goals or [random_goals(self._start, budget)]
+        return are_common(np.concatenate(self._goals))
 
 
 class _Wave:

@@ -34,6 +34,14 @@ def new_lesson(network: Network, optimiser: Optimiser, start: Batch) -> Lesson:
 
 
 @helper
+def teach(network: Network, lesson: Lesson, heads: int, move: int, error: float) -> int:
+    """Adds the move's heads to so many, each with that error. Returns how many there are then."""
+    for head in network.parts[move]:
+        lesson.heads[heads], lesson.errors[heads], heads = head, error, heads + (head >= 0)
+    return heads
+
+
+@helper
 def blame_heads(network: Network, lesson: Lesson, block: int, heads: int) -> Any:
     """Adds the gradient of the lesson's heads in one block, and returns that of its units."""
     gradients, units, blamed = lesson.gradients, get(lesson.units, block), all_at(0.0)
@@ -94,8 +102,7 @@ def _add_policy_gradients(
                 move, wanted = options.joint[option, mover], values[option, mover] / (network.ceiling - network.floor)
                 error = weight * (guess(network, lesson.units, move) - wanted)
                 mean += error / (last - first)
-                for head in network.parts[move]:
-                    lesson.heads[heads], lesson.errors[heads], heads = head, error, heads + (head >= 0)
+                heads = teach(network, lesson, heads, move, error)
             for number in range(own, heads):
                 lesson.errors[number] -= mean
             first = last

@@ -61,5 +61,7 @@ def _pairs(learnt: Learnt) -> int:
 
 def _better(old: Blueprint, new: Blueprint) -> Blueprint:
     """A match stores only a part of a large table, which must not take the place of the whole."""
-    is_cut = old.covers_game and new.covers_game and new.table.used[ROWS] < 0.999 * old.table.used[ROWS]
-    return old if is_cut else max(old, new, key=lambda each: (each.is_whole, each.covers_game, each.steps))
+    is_alike = old.covers_game and new.covers_game and old.frame_count == new.frame_count
+    if is_alike and new.table.used[ROWS] < 0.999 * old.table.used[ROWS]:
+        return old
+    return max(old, new, key=lambda each: (each.is_whole, each.covers_game, each.steps))

@@ -50,6 +50,9 @@ class Network(NamedTuple):
         copy.take(inputs, outputs)
         return copy
 
+    def copy(self) -> "Network":
+        return self.with_weights(self.inputs, self.outputs)
+
     def widened(self, units: int, rng: np.random.Generator) -> "Network":
         """A copy with at least so many units. The new ones start with no say, so it gives the same values."""
         added = max(0, -(-(units - self.units) // UNITS))

@@ -29,7 +29,7 @@ from ggp.system.locks import locked
 from ggp.system.text import excerpt, printable
 
 log = logging.getLogger("ggp")
-FORMAT, VERSION = "ggp-learnt", 4
+FORMAT, VERSION = "ggp-learnt", 5
 MAX_BYTES = 256 << 20
 MAX_ROWS = 4_000_000  # of a blueprint
 # A manager that scrambles its rules makes a new game of every match.

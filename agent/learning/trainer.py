@@ -20,6 +20,7 @@ from agent.learning.tutor import Tutor
 from agent.search.evaluator import Playouts
 from agent.search.method import Champion
 from agent.settings import Settings
+from agent.worlds.strategy import Strategy
 from agent.worlds.survey import branching
 from agent.worlds.transparency import hides
 from ggp.batch import Batch
@@ -55,7 +56,7 @@ class Trainer:
                 # Histories count from the start, so what is stored serves only the initial state.
                 own = learnt if start.is_initial() else Learnt(learnt.candidate)
                 self._tutor = Tutor(start, settings, own, self._note_lesson)
-                policy = self._tutor.strategy() or (self._tutor.latest() if settings.learnt and own.pupil else None)
+                policy = self._tutor.strategy() or (self._tutor.latest() if settings.learnt else None)
             if settings.learnt and learnt.positions and not (contender.network or policy):  # it is used as it is
                 contender = Contender(network=learnt.candidate)
             self.champion = Champion(contender.evaluator(start, settings), policy)
@@ -219,12 +220,12 @@ class Trainer:
             least = self._settings.sampling_gain if self._hides and not learnt.champion.wins else least
             if trial.verdict(self._settings) and trial.gain >= least:
                 if (network := winner.network) is not None:  # the candidate will go on changing
-                    network = network.with_weights(network.inputs, network.outputs)
+                    network = network.copy()
                 is_first = learnt.champion == Contender() and not self._hides
                 self._crown(replace(winner, network=network), trial if is_first else Trial())
 
     def play(self, name: str, challenger: Contender, champion: Contender, trial: Trial, budget: Budget) -> None:
-        holder = self._tutor.latest() if self._hides and not champion.wins else champion
+        holder = (self._tutor.latest() or Strategy()) if self._hides and not champion.wins else champion
         self._crew.play(name, challenger, holder, trial, budget)
         self.report()
 

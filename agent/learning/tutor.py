@@ -6,19 +6,22 @@ import time
 from collections.abc import Callable
 from functools import partial
 
+from agent.hidden.blueprint.frames import find_images
 from agent.hidden.blueprint.policies import TableStrategy
+from agent.hidden.blueprint.training import Blueprint
 from agent.learning.arena import compare
 from agent.learning.hidden.actor import Actor
 from agent.learning.hidden.practice import Practice, Pupil, new_pupil
 from agent.learning.learnt import Learnt
 from agent.settings import Settings
-from agent.worlds.strategy import Strategy
+from agent.worlds.strategy import LearntStrategy, Strategy
 from agent.worlds.survey import tells_legal_moves
 from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError
 from ggp.system.threads import run_together
 
 OUTWEIGHED = 0.1  # a network learns from about so many choices in the time of a blueprint's step
+YOUNG = 0.1
 ROUND = 300_000  # choices between two reports
 MOMENT = 0.02  # seconds; less is too short to train in
 
@@ -31,17 +34,17 @@ class Tutor:
         self._table = TableStrategy(start, learnt.blueprint)
         self._threads: list[Practice] = []
 
-    def strategy(self) -> Strategy | None:
+    def strategy(self) -> LearntStrategy | None:
         """The champion. A blueprint with gaps plays only until a network has taken over."""
         blueprint, pupil = self._learnt.blueprint, self._learnt.pupil
         if pupil is not None and pupil.champion is not None and not blueprint.is_whole:
             return Actor(self._start, pupil.champion, self._settings.loyalty * pupil.temperature)
         return self._table if blueprint.covers_game else None
 
-    def latest(self) -> Strategy:
+    def latest(self) -> Actor | None:
         """The network as it is by now, whether it plays or not."""
         pupil = self._learnt.pupil
-        return Actor(self._start, pupil.average, self._settings.loyalty * pupil.temperature) if pupil else Strategy()
+        return Actor(self._start, pupil.average, self._settings.loyalty * pupil.temperature) if pupil else None
 
     def run(self, budget: Budget, probe: float, enough: float = math.inf, *, fits: bool) -> None:
         """A blueprint has `probe` seconds to become whole. A network stops once it has had `enough` in all."""
@@ -52,6 +55,7 @@ class Tutor:
                 self._teach(budget, enough)
 
     def _fill_table(self, budget: Budget, probe: float) -> None:
+        self._look_for_frames(budget)
         blueprint, settings = self._learnt.blueprint, self._settings
         while not budget.is_spent:
             # The closer to whole it is, the longer it may try.
@@ -63,12 +67,21 @@ class Tutor:
                 return
             blueprint.train(self._start, settings, budget.at_most(left / settings.threads), self._report)
 
+    def _look_for_frames(self, budget: Budget) -> None:
+        """A blueprint cannot gain frames. If it has none, and is young against this budget, it may start anew."""
+        blueprint, settings = self._learnt.blueprint, self._settings
+        if blueprint.images is None and YOUNG * budget.left > budget.size_of(blueprint.steps, blueprint.seconds):
+            part = budget.at_most(min(settings.symmetry_share * budget.left, settings.most_symmetry))
+            if (images := find_images(self._start, part)) is not None:
+                self._learnt.blueprint = Blueprint(images=images)
+                self._table = TableStrategy(self._start, self._learnt.blueprint)
+
     def _teach(self, budget: Budget, enough: float) -> None:
         start, settings, learnt = self._start, self._settings, self._learnt
         pupil = learnt.pupil = learnt.pupil or new_pupil(start, settings, budget)
         if (settings.units or 0) > pupil.actor.units:
             pupil.actor = actor = pupil.actor.widened(settings.units or 0, start.rng)
-            pupil.average = actor.with_weights(actor.inputs, actor.outputs)
+            pupil.average = actor.copy()
         self._threads = self._threads or [Practice(start[:], pupil, settings) for _ in range(settings.threads)]
         while not budget.is_spent and budget.size_of(pupil.choices, pupil.seconds) < enough:
             started, due = (
@@ -91,7 +104,7 @@ class Tutor:
         Strategies near an equilibrium draw with each other, and the longer training is then the harder to exploit.
         """
         start, settings, holder = self._start, self._settings, self.strategy()
-        network = pupil.average.with_weights(pupil.average.inputs, pupil.average.outputs)
+        network = pupil.average.copy()
         trial = compare(start, Actor(start, network), holder or Strategy(), settings.actor.pairs, budget)
         pupil.tried, margin = pupil.choices, 2 * trial.standard_error
         is_older = pupil.champion or (holder and pupil.choices > OUTWEIGHED * self._learnt.blueprint.steps)

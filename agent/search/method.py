@@ -9,7 +9,7 @@ import numpy as np
 from agent.search.evaluator import Evaluator
 from agent.settings import Settings
 from agent.worlds.position import Position
-from agent.worlds.strategy import Strategy
+from agent.worlds.strategy import LearntStrategy
 from ggp.batch import Batch
 from ggp.budget import Budget
 from ggp.errors import TooLargeError
@@ -59,7 +59,7 @@ class Champion:
     """What plays. The trainer may change it between two calls of a method."""
 
     evaluator: Evaluator
-    policy: Strategy | None = None  # for a hidden game
+    policy: LearntStrategy | None = None  # for a hidden game
 
 
 class Method(ABC):

@@ -51,10 +51,13 @@ class Belief:
         return places
 
     def thinned(self, count: int) -> "Belief":
+        return self.thinned_with_places(count)[0]
+
+    def thinned_with_places(self, count: int) -> tuple["Belief", Array | slice]:
         if len(self) <= count:
-            return self
+            return self, slice(None)
         places, copies = np.unique(self.sample(count), return_counts=True)
-        return replace(self.take(places, copies * (self.weights.sum() / count)), is_exact=False)
+        return replace(self.take(places, copies * (self.weights.sum() / count)), is_exact=False), places
 
     def merged(self) -> "Belief":
         """With equal states as one. It keeps the memories of one of them, drawn by weight, which favours none."""
@@ -244,14 +247,8 @@ class BeliefTracker:
 
     def _reweighed(self, after: Belief, before: Belief, parents: Array, joint: Array) -> Belief:
         """The moves were taken to be uniform. Now they count by the strategy, and the players remember them."""
-        if len(after) > self._max_states:  # memories take much room
-            places, copies = np.unique(after.sample(self._max_states), return_counts=True)
-            after, parents, joint = (
-                replace(after.take(places, copies * after.weights.sum() / copies.sum()), is_exact=False),
-                parents[places],
-                joint[places],
-            )
-        used, parents = np.unique(parents, return_inverse=True)
+        after, kept = after.thinned_with_places(self._max_states)  # memories take much room
+        (used, parents), joint = np.unique(parents[kept], return_inverse=True), joint[kept]
         before, seats = before.take(used), dict.fromkeys(before.memories, before.strategy)
         view, straying = before.states.view(self._budget), dict.fromkeys(seats, self._settings.straying)
         odds = Episodes(before.states, seats, straying, before.memories).odds(view)

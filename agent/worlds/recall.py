@@ -5,6 +5,7 @@ order of its steps, so that histories which differ only in that learn together.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -25,14 +26,19 @@ def blank_recall(worlds: int, roles: int) -> Array:
     return np.tile(np.arange(1, roles + 1)[:, None], (worlds, 1, 2))
 
 
+@helper
+def add_step(recall: Array, world: Any, role: int, move_key: int, percept_key: int) -> None:
+    news = mix(move_key & SUMMAND, percept_key)
+    recall[world, role, ORDERED] = mix(recall[world, role, ORDERED], news)
+    recall[world, role, UNORDERED] = recall[world, role, UNORDERED] + (news & SUMMAND) & SUMMAND
+
+
 @kernel
 def remember(recall: Array, worlds: Array, keys: Array, joint: Array, percepts: Array) -> None:
     """Adds the step `joint[i]` to the recall of world `worlds[i]`. `keys` are those of the moves."""
     for place in range(len(worlds)):
         for role in range(joint.shape[1]):
-            world, news = worlds[place], mix(keys[joint[place, role]] & SUMMAND, percepts[place, role])
-            recall[world, role, ORDERED] = mix(recall[world, role, ORDERED], news)
-            recall[world, role, UNORDERED] = recall[world, role, UNORDERED] + (news & SUMMAND) & SUMMAND
+            add_step(recall, worlds[place], role, keys[joint[place, role]], percepts[place, role])
 
 
 def step(states: Batch, parents: Array, joint: Array, recall: Array, worlds: Array, budget: Budget) -> Batch:

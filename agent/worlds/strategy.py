@@ -3,13 +3,15 @@
 It needs a circuit.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from ggp.batch import MAX_ROLLOUT_STEPS, Batch, View
+from ggp.batch import MAX_ROLLOUT_STEPS, Batch, View, key_of
 from ggp.budget import Budget
+from ggp.gdl.terms import to_kif
 from ggp.history import Step
 from ggp.kernels.arrays import Array
 from ggp.kernels.jit import kernel
@@ -28,6 +30,19 @@ def stepped(states: Batch, parents: Array, joint: Array, budget: Budget) -> tupl
     return following, News(joint, keys, seen)
 
 
+def percept_keys(start: Batch) -> Array:
+    if "percept keys" not in (memo := start.memo()):
+        memo["percept keys"] = np.array([key_of([to_kif(percept)]) for _, percept in start.percepts], np.int64)
+    return cast(Array, memo["percept keys"])
+
+
+def heard(start: Batch) -> Array:
+    """[role, word]: a bit for each of its percepts."""
+    hearers = [role for role, _ in start.percepts] + [-1] * (-len(start.percepts) % 64)
+    is_heard = np.arange(len(start.sheet.roles))[:, None] == np.array(hearers, np.int64)
+    return np.packbits(is_heard, axis=1, bitorder="little").view("<i8")
+
+
 def lone_view(moves: Array, role: int, roles: int) -> View:
     """Of one state, in which only that role has moves."""
     return View(np.zeros(1, np.bool_), np.zeros((1, roles)), len(moves) * (np.arange(roles + 1) > role), moves)
@@ -36,17 +51,11 @@ def lone_view(moves: Array, role: int, roles: int) -> View:
 class Strategy:
     """This one moves at random. A *memory* has a row for each world, with what one role keeps of its history."""
 
-    label = "random play"
-
     def blank(self, role: int, worlds: int) -> Array:
         return np.zeros((worlds, 0))
 
     def remember(self, role: int, memory: Array, worlds: Array, news: News) -> None:
         """Adds the step `i` of the news to the row `worlds[i]`."""
-
-    def recalled(self, role: int, history: Sequence[Step]) -> Array:
-        """The memory of one world."""
-        return self.blank(role, 1)
 
     def weigh(self, role: int, memory: Array, worlds: Array, view: View, odds: Array) -> None:
         """Writes the probability of each of the role's moves in the view, whose state `i` has the row `worlds[i]`.
@@ -54,9 +63,29 @@ class Strategy:
         What they leave of one is spread evenly, as a manager replaces an illegal move at random.
         """
 
+
+class LearntStrategy(Strategy, ABC):
+    """One that search can start from."""
+
+    label: str
+
+    def __init__(self, start: Batch) -> None:
+        self._start = start
+
+    def recalled(self, role: int, history: Sequence[Step]) -> Array:
+        """The memory of one world. It leaves out a step whose move is not known, and a percept that the rules lack."""
+        start, memory, shape = self._start, self.blank(role, 1), (1, len(self._start.sheet.roles))
+        for step in history:
+            if step.move and (move := start.move_number(role, step.move)) >= 0:
+                is_seen = np.isin(percept_keys(start), [key_of([percept]) for percept in step.percepts or ()])
+                seen = np.packbits(np.pad(is_seen, (0, -len(is_seen) % 64)), bitorder="little").view("<i8")
+                news = News(np.full(shape, move, np.int32), np.full(shape, key_of(step.percepts or ())), seen[None])
+                self.remember(role, memory, np.zeros(1, np.int64), news)
+        return memory
+
+    @abstractmethod
     def prior(self, role: int, memory: Array, moves: Array) -> tuple[Array, float]:
         """The odds of these moves in the first world, and by how many goal points search must beat them to matter."""
-        return np.full(len(moves), 1 / len(moves)), 0.0
 
 
 @kernel

@@ -76,6 +76,27 @@ def branching(start: Batch) -> float:
     return float(np.concatenate([view.counts().max(axis=1) for _, view in views]).mean())
 
 
+def random_goals(start: Batch, budget: Budget) -> Array:
+    """[match, player], of one pass of playouts."""
+    return start.take(np.zeros(start.width, np.int64)).rollouts(1, budget)[0][:, start.sheet.players]
+
+
+def are_common(goals: Array) -> bool:
+    """Whether the players do better than usual, all of them, where one does best. `goals` is [match, player].
+
+    That they rise and fall together is no sign, since rivals' goals do so too where most matches are drawn.
+    """
+    best = goals[(goals == goals.max()).any(axis=1)]
+    return bool(goals.shape[1] == 1 or not goals.any() or best.min(axis=1).mean() > goals.mean())
+
+
+def is_team_game(start: Batch) -> bool:
+    """As far as random matches show."""
+    if (key := ("is team game", start.rows.tobytes())) not in (memo := start.memo()):
+        memo[key] = are_common(random_goals(start.with_rows(start.rows, np.random.default_rng(0)), UNLIMITED))
+    return bool(memo[key])
+
+
 def sampled_states(start: Batch, count: int, budget: Budget) -> Batch:
     """From all stages of the matches. Every third is an end, where there are any."""
     rng, passed, ends = np.random.default_rng(0), [], []

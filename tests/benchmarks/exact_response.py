@@ -20,9 +20,8 @@ from exploit import after_a_start_clock
 import agent
 import ggp
 from agent.hidden.blueprint.policies import TableStrategy
-from agent.hidden.blueprint.table import AVERAGE, VISITS, add, find, with_room
 from agent.learning import store
-from agent.worlds.recall import ORDERED, own_recall, set_keys
+from agent.worlds.recall import ORDERED, set_keys
 from agent.worlds.strategy import Episodes, stepped
 from ggp.budget import UNLIMITED
 from ggp.kernels.keys import distinct, hashes
@@ -34,12 +33,27 @@ WANDERING = 0.15  # the share of random moves in the matches that find the infor
 
 @numba.njit
 def exact_keys(recall, starts, counts, moves, keys):
-    return np.array([set_keys(recall, n, 0, moves, starts[n], counts[n], keys)[0] for n in range(len(recall))])
+    """[state, frame]"""
+    found = np.empty(recall.shape[:2], np.int64)
+    for n, frame in np.ndindex(found.shape):
+        found[n, frame] = set_keys(recall, n, frame, moves, starts[n], counts[n], keys[frame])[0]
+    return found
 
 
-@numba.njit
-def own_set(table, key, moves):
-    return find(table, key) or add(table, key, moves, 0, len(moves))
+class Thoughts(TableStrategy):
+    """The blueprint, but for the histories that have a policy of their own. Their mirror images do not get it."""
+
+    def __init__(self, start, blueprint, policies):
+        super().__init__(start, blueprint)
+        self.policies = {self.recalled(*key)[0, 0, ORDERED]: policy for key, (_, policy) in policies.items()}
+
+    def weigh(self, role, memory, worlds, view, odds):
+        super().weigh(role, memory, worlds, view, odds)
+        for state in np.flatnonzero(np.isin(keys := memory[worlds, 0, ORDERED], list(self.policies))):
+            first, moves = view.starts[state * view.goals.shape[1] + role], view.legal(state, role)
+            odds[first : first + len(moves)] = [
+                self.policies[keys[state]].get(self._start.move_text(m), 0) for m in moves
+            ]
 
 
 def thought_table(game, move_seconds, seconds):
@@ -59,19 +73,12 @@ def thought_table(game, move_seconds, seconds):
                 moves.append(random.choice(legal) if is_random else random.choices([*policy], policy.values())[0])
             histories = [(*history, told(game, state, moves, role)) for role, history in enumerate(histories)]
             state = game.next(state, moves)
-    for (role, history), (legal, policy) in policies.items():
-        moves = np.array(sorted(start.move_number(role, move) for move in legal), np.int32)
-        table = blueprint.table = with_room(blueprint.table, 1 << 32, UNLIMITED)
-        [key] = exact_keys(own_recall(role, history), np.array([0]), np.array([len(moves)]), moves, start.move_keys())
-        node = own_set(table, key, moves)
-        table.rows[node, VISITS] = 1e15
-        table.rows[node + 1 : node + 1 + len(moves), AVERAGE] = [policy.get(start.move_text(move), 0) for move in moves]
-    return TableStrategy(start, blueprint), len(policies)
+    return Thoughts(start, blueprint, policies), len(policies)
 
 
 def graph(start, strategy, role):
     """A node is a state with all that the other's strategy depends on. Edges are sorted by the role's move."""
-    keys, roles = start.move_keys(), len(start.sheet.roles)
+    keys, roles = strategy.frames.move_keys, len(start.sheet.roles)
     [other] = set(start.sheet.players) - {role}
     states, recall, count, nodes, edges = start, strategy.blank(other, 1), 0, [], []
     while True:
@@ -80,7 +87,8 @@ def graph(start, strategy, role):
         odds[odds < 1e-6], is_own, counts = 0, view.owners() % roles == role, view.counts()[:, other]
         # Once a history has no exact set, no longer one has, so its order can be forgotten.
         exact = exact_keys(recall, view.starts[other:-1:roles], counts, view.moves, keys)
-        recall[(counts > 1) & ~np.isin(exact, strategy.blueprint.table.slots[:, 0]), 0, ORDERED] = 0
+        is_known = np.isin(exact, strategy.blueprint.table.slots[:, 0]).any(axis=1)
+        recall[(counts > 1) & ~is_known & ~np.isin(recall[:, 0, ORDERED], list(strategy.policies)), :, ORDERED] = 0
         kept = is_own | (odds > 0)
         odds, moves = np.where(is_own, 1, odds)[kept], view.moves[kept]
         view = View(view.ended, view.goals, np.append(0, kept.cumsum())[view.starts], np.arange(len(moves), dtype="i4"))
@@ -92,7 +100,7 @@ def graph(start, strategy, role):
         states, news = stepped(states, parents, joint, UNLIMITED)
         is_forgotten, after, percepts = recall[:, 0, ORDERED] == 0, states.view(moves=False), news.keys
         strategy.remember(other, recall, np.arange(len(recall)), news)
-        recall[is_forgotten, 0, ORDERED] = 0
+        recall[is_forgotten, :, ORDERED] = 0
         numbers, firsts = distinct(
             np.where(after.ended, after.goals[:, role].astype(np.int64), hashes(states.rows, recall[:, 0]))
         )

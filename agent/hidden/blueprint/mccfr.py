@@ -12,12 +12,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from agent.hidden.blueprint.frames import Frames, blank_memory, least_frames, remember
 from agent.hidden.blueprint.table import AVERAGE, COUNT, ODDS, REGRET, UPDATES, VALUE, VISITS, RegretTable, add, find
-from agent.worlds.recall import blank_recall, set_keys, step
+from agent.worlds.recall import set_keys
+from agent.worlds.strategy import stepped
 from ggp.batch import Batch, View
 from ggp.budget import Budget
 from ggp.kernels.arrays import Array
-from ggp.kernels.bits import uniform
+from ggp.kernels.bits import lowest_bit, uniform
 from ggp.kernels.jit import helper, kernel
 
 MAX_DEPTH = 60  # steps; a playout finishes a longer match
@@ -43,11 +45,12 @@ class _Matches(NamedTuple):
     choices: Array  # [match, choice]: the set's first row, and the move's row
     odds: Array  # [match, choice]: the probability with which it was drawn
     kinds: Array  # [match, role]
-    recall: Array
+    memories: Array  # [role, match, frame, key]
     goals: Array  # [match, role]
     is_open: Array  # [match]: every player left the table before the end
     leaves: Array  # [match]: the state in which an open one stopped
-    keys: Array  # [move]
+    frames: Frames
+    images: Array  # room for the legal moves, as a frame shows them
     chance: int
     is_alone: bool  # the only player learns in every match, and must add to its average too
     seed: Array
@@ -67,9 +70,18 @@ def _split(table: RegretTable, exact: int, merged: int) -> int:
 
 
 @helper
-def _locate(table: RegretTable, matches: _Matches, match: int, role: int, moves: Array, first: int, count: int) -> int:
+def _draw_frame(matches: _Matches, match: int, role: int) -> int:
+    left, count = least_frames(matches.memories[role], match)
+    for _ in range(int(uniform(matches.seed) * count) if count > 1 else 0):
+        left &= left - 1
+    return int(lowest_bit(left))
+
+
+@helper
+def _locate(table: RegretTable, matches: _Matches, match: int, role: int, moves: Array, frame: int) -> int:
     """The set that the role chooses in, or 0. Only a role that was in the table at its last choice adds a blank one."""
-    exact, merged = set_keys(matches.recall, match, role, moves, first, count, matches.keys)
+    keys = matches.frames.move_keys[frame]
+    exact, merged = set_keys(matches.memories[role], match, frame, moves, 0, len(moves), keys)
     kind = matches.kinds[match, role]
     node = find(table, exact) if kind == EXACT else 0
     if node:
@@ -77,7 +89,9 @@ def _locate(table: RegretTable, matches: _Matches, match: int, role: int, moves:
     node = find(table, merged)
     if not node:
         matches.kinds[match, role] = OUTSIDE
-        return 0 if kind == OUTSIDE else add(table, merged, moves, first, count)
+        for place in range(len(moves)):
+            matches.images[place] = matches.frames.moves[frame, moves[place]]
+        return 0 if kind == OUTSIDE else add(table, merged, matches.images, 0, len(moves))
     own = 0
     if kind == EXACT and uniform(matches.seed) * SPLIT_VISITS < 1:
         own = _split(table, exact, node)
@@ -103,6 +117,19 @@ def _draw(table: RegretTable, matches: _Matches, match: int, role: int, node: in
         matches.odds[match, length], matches.lengths[match] = drawn_odds, length + 1
     if not learns or matches.is_alone:
         table.rows[node, VISITS] += 1
+    return int(table.moves[node + 1 + chosen])
+
+
+@helper
+def _pick(table: RegretTable, matches: _Matches, match: int, role: int, moves: Array, weight: float) -> int:
+    """The place of a player's move among its legal ones."""
+    frame, count, chosen = _draw_frame(matches, match, role), len(moves), 0
+    node = _locate(table, matches, match, role, moves, frame)
+    if not node:
+        return int(uniform(matches.seed) * count)
+    image = _draw(table, matches, match, role, node, count, weight)
+    for place in range(count):
+        chosen = place if matches.frames.moves[frame, np.uint32(moves[place])] == image else chosen
     return chosen
 
 
@@ -128,12 +155,10 @@ def _choose(
                 is_over = True
                 break
             chosen = 0
-            if count > 1:
-                node = 0 if role == matches.chance else _locate(table, matches, match, role, view.moves, first, count)
-                if node:
-                    chosen = _draw(table, matches, match, role, node, count, weight)
-                else:
-                    chosen = int(uniform(matches.seed) * count)
+            if role == matches.chance:
+                chosen = int(uniform(matches.seed) * count)
+            elif count > 1:
+                chosen = _pick(table, matches, match, role, view.moves[first : first + count], weight)
             is_inside |= role != matches.chance and matches.kinds[match, role] != OUTSIDE
             joint[going, role] = view.moves[first + chosen]
         if is_over:
@@ -195,14 +220,13 @@ class Outcome(NamedTuple):
     goals: Array  # [match, role]
 
 
-def sample(table: RegretTable, start: Batch, size: int, schedule: Schedule, budget: Budget) -> Outcome:
+def sample(table: RegretTable, frames: Frames, start: Batch, size: int, schedule: Schedule, budget: Budget) -> Outcome:
     """Plays so many matches, and learns from them. A playout finishes one that leaves the table.
 
     Raises OutOfBudgetError.
     """
     states, learners = start.take(np.zeros(size, np.int64)), start.rng.choice(start.sheet.players, size)
-    view, recall = states.view(), blank_recall(size, len(start.sheet.roles))
-    sheet, roles = states.sheet, len(states.sheet.roles)
+    view, sheet, roles = states.view(), states.sheet, len(states.sheet.roles)
     live, parents, joint = np.arange(size), np.empty(size, np.int64), np.empty((size, roles), np.int32)
     matches = _Matches(
         learners,
@@ -210,11 +234,12 @@ def sample(table: RegretTable, start: Batch, size: int, schedule: Schedule, budg
         np.empty((size, MAX_DEPTH, 2), np.int32),
         np.empty((size, MAX_DEPTH), np.float32),
         np.zeros((size, roles), np.int8),
-        recall,
+        np.array([blank_memory(frames, role, size) for role in range(roles)]),
         np.zeros((size, roles)),
         np.zeros(size, np.bool_),
         np.empty_like(states.rows),
-        states.move_keys(),
+        frames,
+        np.empty(start.move_count, np.int32),
         -1 if sheet.chance is None else sheet.chance,
         len(sheet.players) == 1,
         states.rng.integers(1 << 62, size=1),
@@ -226,7 +251,9 @@ def sample(table: RegretTable, start: Batch, size: int, schedule: Schedule, budg
         live, steps = live[:going], steps + going
         if not going:
             break
-        states = step(states, parents[:going], joint[:going], recall, live, budget)
+        states, news = stepped(states, parents[:going], joint[:going], budget)
+        for role in sheet.players:
+            remember(frames, role, matches.memories[role], live, news)
         view = states.view(budget)
     else:
         matches.is_open[live], matches.leaves[live] = True, states.rows

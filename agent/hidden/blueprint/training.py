@@ -9,6 +9,7 @@ from functools import partial
 
 import numpy as np
 
+from agent.hidden.blueprint.frames import frames_of
 from agent.hidden.blueprint.mccfr import Schedule, sample
 from agent.hidden.blueprint.table import ROWS, RegretTable, new_table, pruned, with_room
 from agent.settings import Settings
@@ -38,6 +39,11 @@ class Blueprint:
     coverage: float = 0.0  # the share of the latest matches that met nothing new
     spread: float = 50.0  # the standard deviation of the goals in them
     opposition: float = 0.0  # the share of them in which two players' goals had the usual sum
+    images: Array | None = None  # of the moves and percepts in each frame; they never change
+
+    @property
+    def frame_count(self) -> int:
+        return 1 if self.images is None else len(self.images)
 
     @property
     def covers_game(self) -> bool:
@@ -64,7 +70,7 @@ class Blueprint:
         self, start: Batch, settings: Settings, budget: Budget, report: Callable[[], None] = lambda: None
     ) -> None:
         """A unit of work is a step. `report` is called often, on this thread, while no other is at work."""
-        lock = threading.Lock()
+        lock, frames = threading.Lock(), frames_of(start, self.images)
 
         def most() -> int:
             """The matches of one batch cannot learn from each other, so a young table gets small batches."""
@@ -74,7 +80,7 @@ class Blueprint:
             part = budget.at_most(min(max(budget.size_of(self.steps, self.seconds) / 8, MIN_ROUND), MAX_ROUND))
             with contextlib.suppress(OutOfBudgetError):
                 for size in stride.sizes(part, most, lambda: start.width):
-                    steps, coverage, goals = sample(self.table, start, size, self.schedule(), budget)
+                    steps, coverage, goals = sample(self.table, frames, start, size, self.schedule(), budget)
                     part.charge(max(steps, 1))
                     with lock:
                         self._count(steps, coverage, goals[:, start.sheet.players])

@@ -5,18 +5,16 @@ weights, so it is also the role's memory. Some of its units fade with each step,
 """
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple, cast
 
 import numpy as np
 
 from agent.learning.network import Network, aligned, move_parts
 from agent.learning.policy import guess
-from agent.worlds.strategy import News, Strategy, lone_view
+from agent.worlds.strategy import LearntStrategy, News, heard, lone_view
 from agent.worlds.survey import tells_legal_moves
-from ggp.batch import Batch, View, key_of
-from ggp.gdl.terms import Term, to_kif
-from ggp.history import Step
+from ggp.batch import Batch, View
+from ggp.gdl.terms import Term
 from ggp.kernels.arrays import Array
 from ggp.kernels.bits import lowest_bit, mix
 from ggp.kernels.jit import helper, kernel
@@ -42,13 +40,12 @@ class Lexicon(NamedTuple):
 
 def lexicon(start: Batch) -> Lexicon:
     if (key := ("lexicon", start.rows.tobytes())) not in (memo := start.memo()):
-        roles, hearers = np.arange(len(start.sheet.roles) + 1), [role for role, _ in start.percepts]
-        is_heard = roles[:-1, None] == np.array(hearers + [-1] * (-len(hearers) % 64), np.int64)
+        roles = np.arange(len(start.sheet.roles) + 1)
         memo[key] = Lexicon(
             start.move_keys(),
             np.searchsorted(list(map(start.mover, range(start.move_count))), roles),
-            np.packbits(is_heard, axis=1, bitorder="little").view("<i8"),
-            start.move_count + len(hearers),
+            heard(start),
+            start.move_count + len(start.percepts),
             not start.sheet.is_gdl2,
             tells_legal_moves(start),
         )
@@ -159,11 +156,12 @@ def _weigh(
                 odds[listed] = room[1, view.moves[listed]]
 
 
-class Actor(Strategy):
+class Actor(LearntStrategy):
     label = "the policy network"
 
     def __init__(self, start: Batch, network: Network, loyalty: float = 0.0) -> None:
-        self.network, self._start, self._words, self._loyalty = network, start, lexicon(start), loyalty
+        super().__init__(start)
+        self.network, self._words, self._loyalty = network, lexicon(start), loyalty
 
     def blank(self, role: int, worlds: int) -> Array:
         return aligned((worlds, self.network.units))
@@ -171,19 +169,6 @@ class Actor(Strategy):
     def remember(self, role: int, memory: Array, worlds: Array, news: News) -> None:
         listed = np.empty(self.network.inputs.shape[1], np.int32)
         _remember(self.network, self._words, role, memory, worlds, news, listed)
-
-    def recalled(self, role: int, history: Sequence[Step]) -> Array:
-        """A step whose move is not known is left out, and so is a percept that the rules do not have."""
-        start, memory, shape = self._start, self.blank(role, 1), (1, len(self._words.heard))
-        if "percept keys" not in (memo := start.memo()):
-            memo["percept keys"] = np.array([key_of([to_kif(percept)]) for _, percept in start.percepts], np.int64)
-        for step in history:
-            if step.move and (move := start.move_number(role, step.move)) >= 0:
-                is_seen = np.isin(memo["percept keys"], [key_of([percept]) for percept in step.percepts or ()])
-                seen = np.packbits(np.pad(is_seen, (0, -len(is_seen) % 64)), bitorder="little").view("<i8")
-                news = News(np.full(shape, move, np.int32), np.full(shape, key_of(step.percepts or ())), seen[None])
-                self.remember(role, memory, np.zeros(1, np.int64), news)
-        return memory
 
     def weigh(self, role: int, memory: Array, worlds: Array, view: View, odds: Array) -> None:
         units, room = aligned((len(self.network.inputs), UNITS)), np.empty((2, self._start.move_count), np.float32)

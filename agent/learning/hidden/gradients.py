@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agent.learning.descent import Lesson, blame, blame_heads
+from agent.learning.descent import Lesson, blame, blame_heads, teach
 from agent.learning.hidden.actor import FAINT, KEPT, Lexicon, add_tokens, fill_odds, list_choices, list_tokens
 from agent.learning.network import Network, list_bits
 from agent.learning.policy import SLOPE, fill_units, guess, level_of
@@ -56,13 +56,6 @@ class Scratch(NamedTuple):
 
 
 @helper
-def _teach(network: Network, lesson: Lesson, heads: int, move: int, error: float) -> int:
-    for head in network.parts[move]:
-        lesson.heads[heads], lesson.errors[heads], heads = head, error, heads + (head >= 0)
-    return heads
-
-
-@helper
 def _criticise(
     critic: Network,
     lesson: Lesson,
@@ -90,7 +83,7 @@ def _criticise(
         if move == made:
             drawn, result = record.odds[listed], result - value
     lesson.errors[0] = -result
-    blame(critic, lesson, _teach(critic, lesson, 1, made, -result), bits)
+    blame(critic, lesson, teach(critic, lesson, 1, made, -result), bits)
     room.pulls[made] += result / max(drawn, room.odds[made] / 4)  # this makes up for the critic's errors
     return mean - aims.penalty, expected + illegal * mean + aims.trace_decay * min(
         1.0, room.odds[made] / drawn
@@ -152,7 +145,7 @@ def add_gradients(
                     total += room.pulls[move]
                 for move in moves:
                     if room.odds[move] > RARE or room.pulls[move]:
-                        heads = _teach(actor, acting, heads, move, room.odds[move] * total - room.pulls[move])
+                        heads = teach(actor, acting, heads, move, room.odds[move] * total - room.pulls[move])
             for block in range(blocks):
                 owed, own = get(room.owed, block), blame_heads(actor, acting, block, heads)
                 for place in range(np.uint64(count)):

@@ -15,6 +15,7 @@ from agent.learning.muon import new_optimiser, take_step
 from agent.learning.network import Network, aligned, new_network
 from agent.settings import Settings
 from agent.worlds.strategy import Episodes, News, Strategy
+from agent.worlds.survey import is_team_game, random_goals
 from ggp.batch import Batch, Feature
 from ggp.budget import Budget, OutOfBudgetError, Stride
 from ggp.kernels.arrays import Array
@@ -42,13 +43,13 @@ class Pupil:
 
 
 def new_pupil(start: Batch, settings: Settings, budget: Budget) -> Pupil:
-    goals = start.take(np.zeros(start.width, np.int64)).rollouts(1, budget)[0][:, start.sheet.players]
+    goals = random_goals(start, budget)
     mean, spread, own = float(goals.mean()), max(float(goals.std(axis=0).max()), MIN_SPREAD), settings.actor
     critic = (
         new_network(start).widened(own.critic_units, start.rng)._replace(floor=mean - spread, ceiling=mean + spread)
     )
     actor = new_actor(start, own.units)
-    return Pupil(actor, critic, actor.with_weights(actor.inputs, actor.outputs))
+    return Pupil(actor, critic, actor.copy())
 
 
 def recorded(matches: Episodes, budget: Budget) -> Trajectories:
@@ -112,7 +113,8 @@ class Practice:
         pupil, settings, words = self._pupil, self._settings, lexicon(self._start)
         actor, critic, age = pupil.actor, pupil.critic, 1 + pupil.choices / settings.youth
         goals = (record.goals - critic.floor) / (critic.ceiling - critic.floor) - 0.5
-        if len(players := self._start.sheet.players) > 1 and not self._rivals:
+        if not (self._rivals or is_team_game(self._start)):
+            players = self._start.sheet.players
             # Else rivals who can both win would agree on a way to, and be lost against anyone who does not know it.
             others = (goals[:, players].sum(axis=1, keepdims=True) - goals) / (len(players) - 1)
             goals = (goals - settings.rivalry * others) / (1 + settings.rivalry)

@@ -10,6 +10,7 @@ from support import ROOT, budget, means, play, run, run_json
 
 import agent
 import ggp
+from agent.hidden.blueprint.frames import find_images, own_keys
 from agent.hidden.blueprint.policies import TableStrategy
 from agent.hidden.blueprint.table import ROWS, pruned
 from agent.hidden.blueprint.training import Blueprint
@@ -23,6 +24,7 @@ from agent.worlds.position import position_after
 from agent.worlds.survey import seems_larger
 from ggp.budget import Budget
 from ggp.errors import RecordError
+from ggp.match.histories import told
 
 pytestmark = pytest.mark.usefixtures("kernels", "folder")
 MEMORY = 1 << 28
@@ -30,8 +32,10 @@ NAME = "search with the blueprint"
 LOST_TURN = ROOT / "tests/data/phantom-lost-turn.gdl"
 
 
-def trained(game, steps, memory=MEMORY):
-    (blueprint := Blueprint()).train(game.start(0), Settings(memory=memory, hidden_memory=1), budget(steps))
+def trained(game, steps, memory=MEMORY, images=None):
+    (blueprint := Blueprint(images=images)).train(
+        game.start(0), Settings(memory=memory, hidden_memory=1), budget(steps)
+    )
     return blueprint
 
 
@@ -122,6 +126,53 @@ def test_a_small_game_is_solved_unless_that_is_switched_off(monkeypatch):
     monkeypatch.setenv("GGP_WHOLE_TREE", "off")
     found = agent.analyse(game, "second", history=history, seconds=0.3)
     assert (found.method, found.policy) == (NAME, {"call": 1})
+
+
+def test_histories_that_mirror_each_other_share_one_set_also_after_storing():
+    game = ggp.load(LOST_TURN, "circuit")
+    framed = trained(game, 300_000, images=find_images(game.start(0), budget()))
+    assert framed.frame_count == 8
+    assert framed.table.used[ROWS] < trained(game, 300_000).table.used[ROWS] / 4
+    stored(game, framed)
+
+    def policy_after(blueprint, turn):
+        """By cell, as they were before they were turned."""
+        state, history = game.initial_state, []
+        cells = {(x, y): "(mark {} {})".format(*turn(x, y)) for x in (1, 2, 3) for y in (1, 2, 3)}
+        for cell in [(1, 1), (3, 3), (1, 2), (3, 2)]:
+            moves = [legal[0] if len(legal := game.legal(state, role)) == 1 else cells[cell] for role in game.roles]
+            state, history = game.next(state, moves), [*history, told(game, state, moves, 0)]
+        policy = policy_of(game, blueprint)(game.roles[0], history)
+        return {cell: policy.get(move, 0) for cell, move in cells.items()}
+
+    plain = policy_after(framed, lambda x, y: (x, y))
+    assert max(plain, key=plain.get) == (1, 3)
+    assert policy_after(store.recall(game.start(0)).blueprint, lambda x, y: (y, 4 - x)) == pytest.approx(
+        plain, abs=1e-5
+    )
+
+
+def test_a_mirror_is_no_frame_if_the_percepts_do_not_follow_it():
+    rules = LOST_TURN.read_text() + "(<= (sees ?r hint) (role ?r) (does ?other (mark 1 1)))"
+    assert len(find_images(ggp.loads(rules, "circuit").start(0), budget())) == 2  # it lies on a diagonal
+
+
+def test_training_looks_for_frames_but_keeps_a_long_training_that_has_none():
+    game = ggp.load(LOST_TURN, "circuit")
+    for steps, frames in ((1_000, 8), (100_000, 1)):
+        path = stored(game, trained(game, steps))
+        agent.train(game, positions=100_000)
+        assert store.recall(game.start(0)).blueprint.frame_count == frames
+        path.unlink()
+
+
+def test_frames_that_do_not_fit_are_refused():
+    game = ggp.load("kuhn-poker", "circuit")
+    keys = own_keys(game.start(0))
+    with pytest.raises(RecordError, match="symmetries do not fit"):
+        store.read(
+            stored(game, dataclasses.replace(trained(game, 1_000), images=np.array([keys, keys[::-1]]))), game.start(0)
+        )
 
 
 def test_a_blueprint_of_format_1_opens():

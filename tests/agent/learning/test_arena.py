@@ -13,6 +13,7 @@ from agent.learning.evaluator import LearntEvaluator
 from agent.learning.network import new_network
 from agent.search.evaluator import Appraisal, Playouts
 from agent.settings import Settings
+from agent.worlds import survey
 from agent.worlds.strategy import Strategy
 from ggp.budget import Budget
 
@@ -96,7 +97,7 @@ def test_a_gain_is_seen_where_goals_are_common():
     ids=["a team", "nearly a team", "rivals", "all drawn", "rivals with two kinds of draw", "two against one"],
 )
 def test_goals_are_common_where_the_best_for_one_is_good_for_all(goals, are_common):
-    assert arena.are_common(np.array(goals, float)) is are_common
+    assert survey.are_common(np.array(goals, float)) is are_common
 
 
 def test_rivals_whom_random_play_takes_for_a_team_are_found_out(monkeypatch):
