@@ -11,12 +11,12 @@ from agent.hidden.improving import PolicySearch
 from agent.hidden.ismcts import InformationSetSearch
 from agent.hidden.sampling import SampledSearch
 from agent.learning.trainer import Trainer
+from agent.readiness import can_learn
 from agent.search.exhaustive.search import ExhaustiveSearch
 from agent.search.mcts.search import TreeSearch
 from agent.search.method import Decision, Method, Valuation
 from agent.search.puzzles.search import PuzzleSearch
 from agent.settings import Settings
-from agent.warm_up import warms_up_in
 from agent.worlds.position import Information, Position
 from agent.worlds.survey import seems_larger
 from agent.worlds.transparency import HiddenMoveError
@@ -103,7 +103,7 @@ class Planner:
             return
         best: Decision | None = None
         for method in self._suited(position, budget):
-            if isinstance(method, PolicySearch) and best is None:
+            if isinstance(method, PolicySearch) and best is None and self._can_learn():
                 self.trainer.make_up(budget.share(self.settings.make_up_share))
             try:
                 for best in method.decide(position, budget, best):  # noqa: B020
@@ -149,16 +149,19 @@ class Planner:
         method, attempt = next(self._suited(position, budget)), budget.share(self.settings.lone_share)
         if attempt.left < self.settings.least_solving or not isinstance(method, Expectimax):
             return False
-        return not method.reaches_end(position, attempt) and warms_up_in(budget)
+        return not method.reaches_end(position, attempt)
+
+    def _can_learn(self, patience: Budget | None = None) -> bool:
+        return can_learn(self.start.sheet, patience)
 
     def prepare(self, position: Position, budget: Budget) -> None:
         """Uses the start clock. A game that is not soon solved is learnt, but a puzzle gains more by search."""
         settings, kind = self.settings, self._kind(position, budget)
         with contextlib.suppress(OutOfBudgetError):
             if kind is Kind.HIDDEN_SOLITAIRE:
-                if self.trainer.wants(budget) and self._needs_strategy(position, budget):
+                if self.trainer.wants(budget) and self._needs_strategy(position, budget) and self._can_learn(budget):
                     self.trainer.learn(budget)
-            elif kind is not Kind.PUZZLE and self.trainer.wants(budget):
+            elif kind is not Kind.PUZZLE and self.trainer.wants(budget) and self._can_learn(budget):
                 attempt = budget.at_most(max(settings.solving_share * budget.left, settings.least_solving))
                 if kind is Kind.HIDDEN:
                     is_vast = seems_larger(self.start, settings.vast_histories, budget)
@@ -173,7 +176,7 @@ class Planner:
 
     def ponder(self, position: Position, budget: Budget) -> None:
         with contextlib.suppress(OutOfBudgetError):
-            if self.proof is None and (self._last is None or self._last.gains_by_learning):
+            if self.proof is None and (self._last is None or self._last.gains_by_learning) and self._can_learn():
                 self.trainer.run(budget, between_moves=True)
             if self._last is not None and type(self._last) in METHODS[self._kind(position, budget)]:
                 self._last.ponder(position, budget)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING
 
+from agent.readiness import order_kernels, warm_up
 from agent.settings import Settings
 from ggp.budget import Budget
 from ggp.errors import RecordError
@@ -93,6 +94,7 @@ class Agent(Player):
         if self._role == seat.game.sheet.chance:
             return
         seat.game.begin_circuit(seat.memory, self._stopped)
+        order_kernels(seat.game)
         budget = self._budget(seat.seconds_left, self._settings.start_moves)
         seat.game.await_circuit(budget.share(self._settings.circuit_shares[0]))
         if not budget.is_spent:
@@ -185,6 +187,4 @@ class Agent(Player):
 
     @classmethod
     def _warm_up(cls, game: Game | None) -> None:
-        from agent.warm_up import warm_up
-
         warm_up(None if cls._only_samples else game)

@@ -1,5 +1,6 @@
 """How long to work: until a deadline, or for a count of work so that play can be repeated."""
 
+import contextlib
 import math
 import numbers
 import time
@@ -8,6 +9,20 @@ from collections.abc import Callable, Iterator
 from ggp.errors import UsageError
 
 WORK_PER_SECOND = 1e6  # what a count stands for, where a plan is made in seconds
+_stood_still = 0.0  # seconds
+
+
+def _now() -> float:
+    return time.monotonic() - _stood_still
+
+
+@contextlib.contextmanager
+def off_the_clock() -> Iterator[None]:
+    """For a wait that an install has only once. It does not count against lengths of time, but deadlines stay."""
+    global _stood_still
+    started = time.monotonic()
+    yield
+    _stood_still += time.monotonic() - started
 
 
 class OutOfBudgetError(Exception):
@@ -26,7 +41,7 @@ class Budget:
         self.seconds_left = seconds_left
         self.counted = work is not None
         self._work, self._parent = math.inf if work is None else float(work), parent
-        self._began, self._charged = time.monotonic(), 0.0
+        self._began, self._charged = _now(), 0.0
 
     @classmethod
     def until(cls, deadline: float, work: int | None = None) -> "Budget":
@@ -35,7 +50,8 @@ class Budget:
     @classmethod
     def of(cls, seconds: float = math.inf, work: int | None = None) -> "Budget":
         """From now on."""
-        return cls.until(time.monotonic() + seconds, work)
+        end = _now() + seconds
+        return cls(lambda: end - _now(), work)
 
     def share(self, fraction: float) -> "Budget":
         """A part of what is left."""
@@ -44,8 +60,8 @@ class Budget:
     def at_most(self, seconds: float) -> "Budget":
         if self.counted:
             return self.count(math.ceil(min(seconds * WORK_PER_SECOND, self.work_left)))
-        deadline = time.monotonic() + seconds
-        return Budget(lambda: min(self.seconds_left(), deadline - time.monotonic()))
+        end = _now() + seconds
+        return Budget(lambda: min(self.seconds_left(), end - _now()))
 
     def count(self, work: int) -> "Budget":
         """A part whose work is charged here too. The clock is only its last resort."""
@@ -68,7 +84,7 @@ class Budget:
     @property
     def spent(self) -> float:
         """Since it was made, on the scale of `left`."""
-        return self.size_of(self._charged, time.monotonic() - self._began)
+        return self.size_of(self._charged, _now() - self._began)
 
     def size_of(self, work: float, seconds: float) -> float:
         """Work that took so many seconds, on the scale of `left`."""

@@ -333,6 +333,15 @@ def load(game: str | os.PathLike[str], engine: str = "auto", syntax: str | None 
     return make_game(read_game(game, syntax), engine)
 
 
+def compile_everything() -> None:
+    """All that does not depend on a game. Raises CircuitError."""
+    from ggp.kernels.compiling import compile_and_keep_all
+    from ggp.reasoner.lanes.machine import tape_runner
+
+    compile_and_keep_all()
+    tape_runner()
+
+
 def loads(text: str, engine: str = "auto", syntax: str | None = None) -> Game:
     """Like `load`, for the text of the rules."""
     if not isinstance(text, str):

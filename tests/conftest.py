@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from ggp.game import compile_everything
+
 pytest_plugins = ["browsing"]
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -15,12 +17,13 @@ def private_cache(tmp_path_factory):
     """No test reads or fills the user's cache of compiled games, or the store of what was learnt."""
     os.environ["GGP_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["GGP_DATA_DIR"] = str(tmp_path_factory.mktemp("data"))
+    compile_everything()  # else the first test that needs a kernel would start compilers beside all others
 
 
 @pytest.fixture(scope="session")
 def kernels(private_cache):
-    """Compiles every kernel, so that no clock in a test has to wait for one."""
-    from agent.warm_up import warm_up
+    """Loads the agent's kernels, so that no clock in a test has to wait for one."""
+    from agent.readiness import warm_up
 
     warm_up(None)
 

@@ -6,7 +6,7 @@ import statistics
 
 from agent.api.policy_answers import Policy, ask
 from agent.api.trained_response import lower_bound
-from agent.warm_up import warm_up
+from agent.readiness import warm_up
 from agent.worlds.survey import seems_larger
 from ggp.budget import Budget, checked_seconds
 from ggp.errors import CircuitError, DeadEndError, TooLargeError, UsageError
@@ -63,7 +63,7 @@ def exploitability(game: Game, policy: Policy, seconds: float = 60.0) -> float:
         game.need_circuit()
     except CircuitError as error:
         raise TooLargeError(f"{game.name} is too large to walk, and training needs a circuit: {error}") from None
-    warm_up(None)  # compiling could else take all the time that training has
+    warm_up(game, learns=True)
     return lower_bound(game, policy, Budget.of(seconds))
 
 

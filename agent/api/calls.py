@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from agent.planner import Planner
+from agent.readiness import warm_up
 from agent.settings import Settings
-from agent.warm_up import warm_up
 from ggp.budget import Budget, checked_seconds
 from ggp.game import Game
 from ggp.state import State
@@ -25,7 +25,7 @@ def start_compiling(game: Game, settings: Settings) -> None:
     """Gets the kernels ready, and gives the circuit a moment. By count it waits, so that play repeats."""
     patience = Budget.of(math.inf if settings.is_counted else CIRCUIT_SECONDS)
     has_begun = game.begin_circuit(settings.memory)
-    warm_up(game)
+    warm_up(game, is_brief=True)
     if has_begun or settings.is_counted:
         game.await_circuit(patience)
 

@@ -17,8 +17,8 @@ from agent.learning.arena import Trial
 from agent.learning.crew import Crew
 from agent.learning.learnt import Contender, Learnt
 from agent.learning.stored_networks import network_arrays, read_network
+from agent.readiness import warm_up
 from agent.settings import Settings
-from agent.warm_up import warm_up
 from agent.worlds.strategy import Strategy
 from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError

@@ -12,8 +12,8 @@ from agent.learning import store
 from agent.learning.crew import Crew
 from agent.learning.learnt import Contender, Learnt
 from agent.learning.trainer import Trainer
+from agent.readiness import warm_up
 from agent.settings import Settings
-from agent.warm_up import warm_up
 from ggp.batch import Batch
 from ggp.budget import Budget
 from ggp.errors import DeadEndError, TooLargeError, UsageError

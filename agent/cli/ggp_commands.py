@@ -18,6 +18,7 @@ COMMANDS = (
     "train",
     "replay",
     "tournament",
+    "prepare",
 )
 
 

@@ -4,11 +4,12 @@ import io
 import logging
 import os
 import sys
-from typing import NoReturn
+from typing import NoReturn, TextIO
 
 import click
 
 from agent.cli.interrupts import was_interrupted
+from ggp.system.text import PROGRESS
 
 
 class _Formatter(logging.Formatter):
@@ -17,6 +18,21 @@ class _Formatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         time = self.formatTime(record, "%Y-%m-%d %H:%M:%S ") if self.shows_times else ""
         return time + ("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage()
+
+
+class _Handler(logging.StreamHandler[TextIO]):
+    """It shows progress only on a terminal, in a line that the next one overwrites."""
+
+    _shown = 0
+
+    def emit(self, record: logging.LogRecord) -> None:
+        is_progress = record.levelno < logging.INFO
+        if self.stream.isatty() and (is_progress or self._shown):
+            text = record.getMessage() * is_progress
+            click.echo(f"\r{text:{self._shown}}\r", self.stream, nl=False)
+            self._shown = len(text)
+        if not is_progress:
+            super().emit(record)
 
 
 def show_times() -> None:
@@ -40,10 +56,10 @@ def run(command: click.Command, name: str) -> NoReturn:
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace" if stream is sys.stdin else "backslashreplace")
-    handler = logging.StreamHandler()
+    handler = _Handler()
     handler.setFormatter(_Formatter())
     logging.getLogger("ggp").addHandler(handler)
-    logging.getLogger("ggp").setLevel(logging.INFO)
+    logging.getLogger("ggp").setLevel(PROGRESS)
     try:
         status = command.main(prog_name=name, standalone_mode=False)
         sys.stdout.flush()

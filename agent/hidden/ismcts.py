@@ -18,7 +18,7 @@ from agent.worlds.position import Position
 from agent.worlds.recall import blank_recall, set_keys, step
 from ggp.batch import Batch, View
 from ggp.budget import Budget, OutOfBudgetError, Stride
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import BOOL_2D, F32_2D, I32_2D, I64_1D, I64_2D, I64_3D, Array
 from ggp.kernels.bits import uniform
 from ggp.kernels.jit import helper, kernel
 from ggp.kernels.keys import slot_of
@@ -36,10 +36,10 @@ BATCH_SECONDS = 0.02
 
 
 class Forest(NamedTuple):
-    slots: Array  # a hash table, from an information set to its row in `stats`; a row for each legal move follows
-    stats: Array  # [row]: visits and total reward
-    used: Array  # rows and slots
-    seed: Array
+    slots: I64_2D  # a hash table, from an information set to its row in `stats`; a row for each legal move follows
+    stats: F32_2D  # [row]: visits and total reward
+    used: I64_1D  # rows and slots
+    seed: I64_1D
 
 
 @helper
@@ -71,7 +71,14 @@ def _best_move(stats: Array, node: int, count: int, offset: int) -> int:
 
 @kernel
 def _choose(
-    forest: Forest, view: View, rows: Array, recall: Array, keys: Array, is_inside: Array, joint: Array, edges: Array
+    forest: Forest,
+    view: View,
+    rows: I64_1D,
+    recall: I64_3D,
+    keys: I64_1D,
+    is_inside: BOOL_2D,
+    joint: I32_2D,
+    edges: I32_2D,
 ) -> None:
     """Picks a joint move in each world, whose state is a row of the view. A role leaves its tree at a new set."""
     roles = joint.shape[1]
@@ -92,7 +99,7 @@ def _choose(
 
 
 @kernel
-def _reward(forest: Forest, worlds: Array, edges: Array, goals: Array) -> None:
+def _reward(forest: Forest, worlds: I64_1D, edges: I32_2D, goals: F32_2D) -> None:
     for place in range(len(worlds)):
         for role in range(edges.shape[1]):
             forest.stats[edges[place, role], 1] += goals[worlds[place], role] / 100

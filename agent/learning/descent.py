@@ -10,7 +10,7 @@ from agent.learning.network import Network, aligned, list_bits, squashed
 from agent.learning.policy import Options, fill_units, guess, level_of, run_end
 from agent.worlds.symmetry import Symmetry
 from ggp.batch import Batch
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import F32_1D, F32_2D, F32_3D, F64_2D, I32_1D, I32_2D, I64_1D, I64_2D, Array
 from ggp.kernels.bits import count_bits, uniform
 from ggp.kernels.jit import helper, kernel
 from ggp.kernels.units import UNITS, all_at, get, put, where_positive
@@ -19,12 +19,20 @@ from ggp.kernels.units import UNITS, all_at, get, put, where_positive
 class Lesson(NamedTuple):
     """Room for what one state teaches, and where that is added up."""
 
-    gradients: Array  # the optimiser's
-    seed: Array
-    bits: Array
-    units: Array  # [block, unit]
-    heads: Array  # that are taught
-    errors: Array  # of those
+    gradients: F32_3D  # the optimiser's
+    seed: I64_1D
+    bits: I32_1D
+    units: F32_2D  # [block, unit]
+    heads: I32_1D  # that are taught
+    errors: F32_1D  # of those
+
+
+class SymmetryGroup(NamedTuple):
+    """The parts of each `Symmetry`, a row for each."""
+
+    bits: I32_2D
+    phases: I32_2D
+    roles: I32_2D
 
 
 def new_lesson(network: Network, optimiser: Optimiser, start: Batch) -> Lesson:
@@ -66,7 +74,7 @@ def blame(network: Network, lesson: Lesson, heads: int, bits: int) -> None:
 
 @kernel
 def _add_gradients(
-    network: Network, group: Symmetry, lesson: Lesson, rows: Array, targets: Array, drawn: Array
+    network: Network, group: SymmetryGroup, lesson: Lesson, rows: I64_2D, targets: F32_2D, drawn: I64_1D
 ) -> None:
     """Of the examples that were drawn, each as one of its mirror images."""
     bits, roles, phase_bits = lesson.bits, targets.shape[1], count_bits(network.phase_mask)
@@ -88,7 +96,7 @@ def _add_gradients(
 
 @kernel
 def _add_policy_gradients(
-    network: Network, lesson: Lesson, rows: Array, options: Options, values: Array, weight: float
+    network: Network, lesson: Lesson, rows: I64_2D, options: Options, values: F64_2D, weight: float
 ) -> None:
     """Of one role's moves in one state, only the differences count."""
     first = 0
@@ -114,7 +122,7 @@ class Descent:
 
     def __init__(self, start: Batch, network: Network, group: list[Symmetry]) -> None:
         self._network, self._families = network, families_of(start.layout.features)
-        self._group = Symmetry._make(map(np.array, zip(*group, strict=True)))
+        self._group = SymmetryGroup._make(map(np.array, zip(*group, strict=True)))
         self._optimiser = new_optimiser(network, self._families)
         self._lesson = new_lesson(network, self._optimiser, start)
 

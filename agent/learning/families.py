@@ -9,14 +9,14 @@ import numpy as np
 
 from ggp.batch import Feature
 from ggp.gdl.terms import arguments, signature
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import I64_1D
 
 MAX_ARGUMENTS = 5  # of a fact that shares weights
 
 
 class Families(NamedTuple):
-    starts: Array  # [family]: where its bits start in `bits`
-    bits: Array
+    starts: I64_1D  # [family]: where its bits start in `bits`
+    bits: I64_1D
 
 
 def families_of(features: Mapping[int, Feature]) -> Families:

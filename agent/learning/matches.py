@@ -6,7 +6,7 @@ import numpy as np
 
 from agent.learning.policy import Options, needs_policy, run_end
 from ggp.batch import View
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import BOOL_1D, BOOL_2D, F32_2D, F32_3D, F64_1D, F64_2D, I64_1D, I64_2D, I64_3D
 from ggp.kernels.bits import uniform
 from ggp.kernels.jit import helper, kernel
 
@@ -16,28 +16,28 @@ MAX_LENGTH = 512  # a longer match is cut off, and valued by the network
 class Picks(NamedTuple):
     """For each state, as places among the options."""
 
-    made: Array  # -1 where some role has no move
-    best: Array
-    is_greedy: Array  # the move that is made is about as good as the best
+    made: I64_1D  # -1 where some role has no move
+    best: I64_1D
+    is_greedy: BOOL_1D  # the move that is made is about as good as the best
 
 
 class Trails(NamedTuple):
     """The matches under way."""
 
-    rows: Array  # [world, step, word]
-    best: Array  # [world, step, role]: the values after the best move
-    is_greedy: Array  # [world, step]: the move that was made was about as good
-    lengths: Array  # [world]
+    rows: I64_3D  # [world, step, word]
+    best: F32_3D  # [world, step, role]: the values after the best move
+    is_greedy: BOOL_2D  # [world, step]: the move that was made was about as good
+    lengths: I64_1D  # [world]
 
 
 class Examples(NamedTuple):
-    rows: Array
-    targets: Array  # [example, role]
-    added: Array  # one number: of all that were ever added
+    rows: I64_2D
+    targets: F32_2D  # [example, role]
+    added: I64_1D  # one number: of all that were ever added
 
 
 @kernel
-def list_options(view: View, most: int, chance: int, seed: Array, options: Options) -> int:
+def list_options(view: View, most: int, chance: int, seed: I64_1D, options: Options) -> int:
     """Tries the first moves of each player with a choice, against the very first of each other and a draw of chance."""
     joint, listed = options.joint, 0
     roles = joint.shape[1]
@@ -64,7 +64,9 @@ def list_options(view: View, most: int, chance: int, seed: Array, options: Optio
 
 
 @kernel
-def choose(options: Options, values: Array, exploration: Array, temperature: float, seed: Array, picks: Picks) -> None:
+def choose(
+    options: Options, values: F64_2D, exploration: F64_1D, temperature: float, seed: I64_1D, picks: Picks
+) -> None:
     first = 0
     while first < len(values):
         world, mover = options.parents[first], options.movers[first]
@@ -100,14 +102,14 @@ def _finish(trails: Trails, world: int, decay: float, examples: Examples) -> Non
 class Prospects(NamedTuple):
     """The states after the options."""
 
-    rows: Array  # with their features
-    values: Array
-    is_over: Array
+    rows: I64_2D  # with their features
+    values: F64_2D
+    is_over: BOOL_1D
 
 
 @kernel
 def go_on(
-    trails: Trails, rows: Array, after: Prospects, picks: Picks, first: Array, decay: float, examples: Examples
+    trails: Trails, rows: I64_2D, after: Prospects, picks: Picks, first: I64_2D, decay: float, examples: Examples
 ) -> None:
     """Moves each match to its chosen successor. One that is over starts again."""
     for world in range(len(rows)):

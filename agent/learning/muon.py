@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from agent.learning.families import Families
 from agent.learning.network import SCALE, Network, aligned
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import F32_2D, F32_3D, Array
 from ggp.kernels.jit import helper, kernel
 from ggp.kernels.units import UNITS, all_at, get, put, put_short, shortened, total
 
@@ -26,11 +26,11 @@ class Optimiser(NamedTuple):
     A family has no weights of its own: its step is added to those of its members.
     """
 
-    gradients: Array  # [block, row, unit]
-    momenta: Array
-    squares: Array  # [block, row]
-    direction: Array  # [row, unit]: of one block's step
-    matrices: Array  # scratch, of unit by unit
+    gradients: F32_3D  # [block, row, unit]
+    momenta: F32_3D
+    squares: F32_2D  # [block, row]
+    direction: F32_2D  # [row, unit]: of one block's step
+    matrices: F32_3D  # scratch, of unit by unit
     momentum: float
 
 
@@ -40,7 +40,7 @@ def new_optimiser(network: Network, families: Families, momentum: float = MOMENT
     return Optimiser._make([*map(aligned, shapes), momentum])
 
 
-@kernel
+@helper
 def _multiply(left: Array, right: Array, out: Array) -> None:
     """`out` may be `left`."""
     for row in range(len(left)):

@@ -14,7 +14,7 @@ import numpy as np
 
 from ggp.batch import Batch
 from ggp.gdl.terms import symbol_paths
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import F32_3D, F64_2D, I16_2D, I16_3D, I32_2D, I64_1D, I64_2D, Array
 from ggp.kernels.bits import lowest_bit
 from ggp.kernels.jit import helper, kernel
 from ggp.kernels.units import UNITS, all_short, get, get_short, put_short, rectified, total
@@ -25,10 +25,10 @@ MAX_PARTS = 8
 
 
 class Network(NamedTuple):
-    inputs: Array  # [block, bit of a row, unit]; the last row is the bias
-    rounded: Array  # the same in 16 bits, for play
-    outputs: Array  # [block, head, unit]: for values by phase and then role, and then for the policy
-    parts: Array  # [move]: the heads that add up to its guess; -1 fills the rest
+    inputs: F32_3D  # [block, bit of a row, unit]; the last row is the bias
+    rounded: I16_3D  # the same in 16 bits, for play
+    outputs: F32_3D  # [block, head, unit]: for values by phase and then role, and then for the policy
+    parts: I32_2D  # [move]: the heads that add up to its guess; -1 fills the rest
     phase_mask: int  # picks the phase out of a row's first word
     floor: float  # the goals that the outputs 0 and 1 stand for
     ceiling: float
@@ -130,7 +130,7 @@ def squashed(level: float) -> float:
 
 @kernel
 def _evaluate(
-    network: Network, before: Array, parents: Array, rows: Array, bits: Array, bases: Array, values: Array
+    network: Network, before: I64_2D, parents: I64_1D, rows: I64_2D, bits: I32_2D, bases: I16_2D, values: F64_2D
 ) -> None:
     """`bits` and `bases` are scratch: for a list of bits with their signs, and for the parent's units."""
     (blocks, size, _), roles, current = network.rounded.shape, values.shape[1], -1

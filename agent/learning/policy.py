@@ -11,7 +11,7 @@ import numpy as np
 
 from agent.learning.network import SCALE, Network, add_up, list_bits
 from ggp.batch import View
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import BOOL_1D, F32_2D, I32_1D, I32_2D, I64_1D, I64_2D, Array
 from ggp.kernels.bits import uniform
 from ggp.kernels.jit import helper, kernel
 from ggp.kernels.units import UNITS, all_at, get, put, rectified, total
@@ -23,11 +23,11 @@ _NO_SEED = np.zeros(1, np.int64)
 class Options(NamedTuple):
     """The joint moves that are tried, by state and then by the role whose move varies."""
 
-    parents: Array
-    movers: Array
-    joint: Array
-    is_mixed: Array  # [state]: several roles choose at once
-    is_ranked: Array  # [state]: it needed the policy
+    parents: I64_1D
+    movers: I64_1D
+    joint: I32_2D
+    is_mixed: BOOL_1D  # [state]: several roles choose at once
+    is_ranked: BOOL_1D  # [state]: it needed the policy
 
 
 @helper
@@ -74,14 +74,14 @@ def guess(network: Network, units: Array, move: int) -> float:
 @kernel
 def _rank(
     network: Network,
-    rows: Array,
+    rows: I64_2D,
     view: View,
     limits: tuple[int, int],
     noise: float,
-    seed: Array,
-    bits: Array,
-    units: Array,
-    found: Array,
+    seed: I64_1D,
+    bits: I32_1D,
+    units: F32_2D,
+    found: F32_2D,
 ) -> None:
     (most, chance), roles, moves = limits, view.goals.shape[1], view.moves
     gains, scores = found[0], found[1]

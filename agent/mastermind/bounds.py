@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import I8_2D, I64_1D, I64_2D, U8_2D, Array
 from ggp.kernels.bits import count_bits
 from ggp.kernels.jit import helper
 
@@ -18,15 +18,15 @@ KEY, VALUE, GUESS = range(3)  # columns of the memo; a guess of -1 marks the val
 class Problem(NamedTuple):
     """The codes that may be the secret, and the guesses, which include them. Each are numbered in rising order."""
 
-    outcomes: Array  # [code, guess]: the score's number; 0 is the win
-    as_guess: Array  # [code]: its number among the guesses
-    digits: Array  # [guess, peg]
-    salts: Array  # [code]: a random key; a set's key is their XOR
-    permutations: Array  # [permutation, peg]
+    outcomes: U8_2D  # [code, guess]: the score's number; 0 is the win
+    as_guess: I64_1D  # [code]: its number among the guesses
+    digits: I8_2D  # [guess, peg]
+    salts: I64_1D  # [code]: a random key; a set's key is their XOR
+    permutations: I64_2D  # [permutation, peg]
     colors: int
     repeats: bool
-    memo: Array
-    seen: Array  # [guess]: a bit for each outcome that the last surveyed set can give
+    memo: I64_2D
+    seen: I64_1D  # [guess]: a bit for each outcome that the last surveyed set can give
 
 
 @helper

@@ -1,6 +1,6 @@
 """Branch and bound over guesses, on an explicit stack so that it can pause for progress and Ctrl-C."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from agent.mastermind.bounds import (
     survey,
 )
 from agent.mastermind.symmetry import is_lowest, narrow
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import I64_1D, I64_2D, I64_3D, U32_2D, Array
 from ggp.kernels.bits import count_bits
 from ggp.kernels.jit import helper, kernel
 
@@ -46,15 +46,15 @@ FIRST, COUNT, BOUND = range(3)
 
 
 class Stack(NamedTuple):
-    frames: Array
-    sets: Array  # [level, code]
-    candidates: Array  # [level, place]: a rank, packed over a guess; each list has as many places as it may hold
-    estimates: Array  # [number of codes]: their likely total, to rank guesses by; if empty, they go by lower bounds
+    frames: Annotated[Array, FRAME, 1]
+    sets: U32_2D  # [level, code]
+    candidates: I64_2D  # [level, place]: a rank, packed over a guess; each list has as many places as it may hold
+    estimates: I64_1D  # [number of codes]: their likely total, to rank guesses by; if empty, they go by lower bounds
     margin: float  # guesses for each code; a guess that is estimated to cost that much more than the best is dropped
-    gaps: Array  # [1]: how often a dropped guess might have been better, which spoils the proof
-    parts: Array  # [level, part, column]
-    groups: Array  # [level, symmetry, column]
-    sizes: Array  # [outcome]
+    gaps: I64_1D  # [1]: how often a dropped guess might have been better, which spoils the proof
+    parts: I64_3D  # [level, part, column]
+    groups: I64_3D  # [level, symmetry, column]
+    sizes: I64_1D  # [outcome]
 
 
 @helper

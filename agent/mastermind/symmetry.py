@@ -5,7 +5,7 @@ colour that no guess has used yet.
 """
 
 from agent.mastermind.bounds import Problem
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import I8_1D, I64_2D, Array
 from ggp.kernels.jit import helper, kernel
 
 
@@ -32,7 +32,7 @@ def narrow(problem: Problem, group: Array, digits: Array, kept: Array) -> int:
 
 
 @kernel
-def narrow_from_python(problem: Problem, group: Array, digits: Array, kept: Array) -> int:
+def narrow_from_python(problem: Problem, group: I64_2D, digits: I8_1D, kept: I64_2D) -> int:
     return narrow(problem, group, digits, kept)
 
 

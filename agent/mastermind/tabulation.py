@@ -3,7 +3,7 @@
 import numpy as np
 
 from agent.mastermind.codes import Space
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import I64_1D, U8_2D, Array
 from ggp.kernels.jit import kernel
 
 PADDING = 64  # rows that lie a power of two apart would crowd each other out of the processor's cache
@@ -17,7 +17,7 @@ def outcome_number(pegs: int, score: int) -> int:
 
 
 @kernel
-def _fill(digits: Array, counts: Array, as_guess: Array, outcomes: Array) -> None:
+def _fill(digits: U8_2D, counts: U8_2D, as_guess: I64_1D, outcomes: U8_2D) -> None:
     """`digits` is [peg, guess] and `counts` is [colour, guess]. It works out `outcome_number` in place."""
     pegs, guesses = digits.shape
     for code in range(len(as_guess)):

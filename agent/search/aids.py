@@ -4,7 +4,7 @@ import numpy as np
 
 from ggp.batch import Batch
 from ggp.budget import Budget
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import F64_2D, I8_1D, I64_1D, Array
 from ggp.kernels.jit import helper, kernel
 
 # Roles with something to gain together can be stuck at an even mix, so regret matching starts this far from one.
@@ -53,7 +53,7 @@ def settle(states: Batch, ideals: Array, budget: Budget) -> tuple[Array, Array]:
 
 
 @kernel
-def _take_wins(ideals: Array, movers: Array, reached: Array, settled: Array, goals: Array) -> None:
+def _take_wins(ideals: F64_2D, movers: I64_1D, reached: F64_2D, settled: I8_1D, goals: F64_2D) -> None:
     for state in range(len(settled)):
         mover = movers[state]  # goals of 0 may stand for a match that goes on
         if not settled[state] and reached[state, mover] > 0 and is_ideal(ideals, mover, reached, state):

@@ -12,7 +12,7 @@ import numpy as np
 from ggp.batch import Batch, key_of
 from ggp.budget import Budget
 from ggp.history import Step
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import I32_2D, I64_1D, I64_2D, I64_3D, Array
 from ggp.kernels.bits import mix
 from ggp.kernels.jit import helper, kernel
 from ggp.kernels.keys import hashes
@@ -34,7 +34,7 @@ def add_step(recall: Array, world: Any, role: int, move_key: int, percept_key: i
 
 
 @kernel
-def remember(recall: Array, worlds: Array, keys: Array, joint: Array, percepts: Array) -> None:
+def remember(recall: I64_3D, worlds: I64_1D, keys: I64_1D, joint: I32_2D, percepts: I64_2D) -> None:
     """Adds the step `joint[i]` to the recall of world `worlds[i]`. `keys` are those of the moves."""
     for place in range(len(worlds)):
         for role in range(joint.shape[1]):

@@ -13,16 +13,16 @@ from ggp.batch import MAX_ROLLOUT_STEPS, Batch, View, key_of
 from ggp.budget import Budget
 from ggp.gdl.terms import to_kif
 from ggp.history import Step
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import F32_1D, F64_1D, F64_2D, I32_2D, I64_1D, I64_2D, Array
 from ggp.kernels.jit import kernel
 
 
 class News(NamedTuple):
     """One step in each of some worlds. A role may read only its own part."""
 
-    joint: Array  # [world, role]
-    keys: Array  # [world, role]: of its percepts
-    seen: Array  # [world, word]: a bit for each percept
+    joint: I32_2D  # [world, role]
+    keys: I64_2D  # [world, role]: of its percepts
+    seen: I64_2D  # [world, word]: a bit for each percept
 
 
 def stepped(states: Batch, parents: Array, joint: Array, budget: Budget) -> tuple[Batch, News]:
@@ -89,7 +89,7 @@ class LearntStrategy(Strategy, ABC):
 
 
 @kernel
-def _fill_up(view: View, trust: Array, odds: Array) -> None:
+def _fill_up(view: View, trust: F64_1D, odds: F32_1D) -> None:
     for place in range(len(view.starts) - 1):
         first, last, left = view.starts[place], view.starts[place + 1], 1.0
         for listed in range(first, last):
@@ -100,7 +100,7 @@ def _fill_up(view: View, trust: Array, odds: Array) -> None:
 
 
 @kernel
-def _draw(view: View, odds: Array, luck: Array, states: Array, joint: Array) -> int:
+def _draw(view: View, odds: F32_1D, luck: F64_2D, states: I64_1D, joint: I32_2D) -> int:
     """Lists the states in which the match goes on, with a joint move for each. Returns how many."""
     roles, going = joint.shape[1], 0
     for state in range(len(view.ended)):

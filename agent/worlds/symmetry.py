@@ -18,7 +18,7 @@ from ggp.boards.axes import runs
 from ggp.budget import Budget, OutOfBudgetError
 from ggp.gdl.sheet import Sheet
 from ggp.gdl.terms import Term, symbol_paths
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import I32_1D, I64_2D, Array
 from ggp.kernels.bits import lowest_bit
 from ggp.kernels.jit import kernel
 from ggp.kernels.keys import hashes
@@ -35,9 +35,9 @@ Chain: TypeAlias = list[Term]
 class Symmetry(NamedTuple):
     """What each one turns into."""
 
-    bits: Array  # of a row with features; those of the phase stay
-    phases: Array
-    roles: Array
+    bits: I32_1D  # of a row with features; those of the phase stay
+    phases: I32_1D
+    roles: I32_1D
 
     def then(self, other: "Symmetry") -> "Symmetry":
         return Symmetry._make(second[first] for first, second in zip(self, other, strict=True))
@@ -150,7 +150,7 @@ def _unpacked(rows: Array) -> Array:
 
 
 @kernel
-def _mirror(symmetry: Symmetry, mask: int, rows: Array, images: Array) -> None:
+def _mirror(symmetry: Symmetry, mask: int, rows: I64_2D, images: I64_2D) -> None:
     for row in range(len(rows)):
         for word in range(rows.shape[1]):
             left = rows[row, word]

@@ -62,7 +62,6 @@ class Pool:
         self._idle: list[Handle] = []
         self._tasks: set[asyncio.Task[Goals | None]] = set()
         self._spares: set[str] = set()
-        self._replaced: set[str] = set()
 
     def take(self, spec: str, rules: str = "") -> Handle:
         """Prefers a worker that has played these rules, since it remembers what it worked out."""
@@ -119,20 +118,12 @@ class Pool:
         kept = set()
         for handle in sorted(self._idle, key=lambda handle: -handle.idle_since):
             has_lingered = time.monotonic() - handle.idle_since > 0.9 * LINGER_SECONDS
-            if has_lingered and (handle.spec in kept or self._is_bloated(handle)):
+            if has_lingered and (handle.spec in kept or (handle.rules and handle.child.memory() > MAX_IDLE_BYTES)):
                 self._retire(handle)
             else:
                 kept.add(handle.spec)
         for spec in self._spares:
             self.keep_spare(spec)
-
-    def _is_bloated(self, handle: Handle) -> bool:
-        """Compiling kernels bloats a fresh spare too; but if its successor is as large, that is its size."""
-        if handle.child.memory() <= MAX_IDLE_BYTES or (not handle.rules and handle.spec in self._replaced):
-            return False
-        if not handle.rules:
-            self._replaced.add(handle.spec)
-        return True
 
     def close(self) -> None:
         self._spares.clear()

@@ -1,23 +1,21 @@
-"""Compiles kernels with numba, and keeps their machine code in our cache.
+"""The decorators for compiled code. It uses numba's internals, which is why `pyproject.toml` caps numba's version."""
 
-It uses numba's internals, which is why `pyproject.toml` caps numba's version.
-"""
-
-import logging
 import pickle
+import warnings
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-import llvmlite
 import numba
-from numba.core import caching, compiler, event, serialize
+from numba.core import caching, compiler
 from numba.extending import intrinsic as numba_intrinsic
 
 from ggp.errors import CircuitError
-from ggp.system.cache import CacheEntry, source_digest
+from ggp.kernels.catalogue import Kernel
+from ggp.kernels.compiling import machine_code
+from ggp.kernels.signatures import OPTIONS, declared_types
+from ggp.system.cache import source_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-log = logging.getLogger("ggp")
 if numba.config.DISABLE_JIT:
     raise CircuitError("NUMBA_DISABLE_JIT is set, but the kernels run only compiled; unset it")
 
@@ -26,51 +24,31 @@ class _KernelCache(caching.NullCache):  # type: ignore[misc]
     """numba's own cache misses changes to the files that a kernel calls into, and runs damaged code unchecked."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._module, self._name = function.__module__, function.__qualname__
-        source_digest(self._module)  # taken now, while the files still hold the code that was imported
-
-    def _entry(self, signature: Any, codegen: Any) -> CacheEntry[bytes]:
-        versions = numba.__version__, llvmlite.__version__
-        target = codegen.magic_tuple(), numba.config.BOUNDSCHECK
-        return CacheEntry(self._module, self._name, tuple(map(str, signature)), versions, target, with_install=True)
+        self._function, self._kernel = function, Kernel(function.__module__, function.__name__)
+        source_digest(function.__module__)  # taken now, while the files still hold the code that was imported
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        """It does not refresh the context as numba's does, since that takes long and only compiling needs it."""
-        stored = self._entry(signature, context.codegen()).read()
-        return stored and compiler.CompileResult._rebuild(context, *pickle.loads(stored))
-
-    def save_overload(self, signature: Any, result: Any) -> None:
-        self._entry(signature, result.codegen).write(serialize.dumps(result._reduce()))
-
-
-class _Announcer(event.Listener):  # type: ignore[misc]
-    announced = False
-
-    def on_start(self, compilation: Any) -> None:
-        ours = compilation.data["dispatcher"].py_func.__module__.startswith(("ggp.", "agent."))
-        if ours and not self.announced:
-            self.announced = True
-            log.info("compiling kernels for this machine; this is done once and can take a minute")
-
-    def on_end(self, compilation: Any) -> None:
-        pass
-
-
-event.register("numba:compile", _Announcer())
-# Without reference counts a kernel cannot allocate, but passing arrays between kernels is free.
-_OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+        """On None numba compiles it here, which is slow and is not kept."""
+        if tuple(signature) != declared_types(self._function):
+            warnings.warn(f"undeclared types for {self._kernel}: {signature}", RuntimeWarning, stacklevel=1)
+            return None
+        code = machine_code(self._kernel)
+        return code and compiler.CompileResult._rebuild(context, *pickle.loads(code))
 
 
 def kernel(function: Function) -> Function:
-    """A compiled function that Python calls. It releases the GIL and must not allocate."""
-    compiled = numba.njit(**_OPTIONS)(function)
+    """A compiled function that only Python calls, with the types of its annotations.
+
+    It releases the GIL and must not allocate. The catalogue finds it by this decorator's name.
+    """
+    compiled = numba.njit(**OPTIONS)(function)
     compiled._cache = _KernelCache(function)
     return cast(Function, compiled)
 
 
 def helper(function: Function) -> Function:
     """A compiled function that only kernels call. It is inlined, since tuples of arrays are passed by value."""
-    return cast(Function, numba.extending.register_jitable(forceinline=True, **_OPTIONS)(function))
+    return cast(Function, numba.extending.register_jitable(forceinline=True, **OPTIONS)(function))
 
 
 def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:

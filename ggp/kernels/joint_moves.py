@@ -1,11 +1,11 @@
 """Lists the joint moves of many states."""
 
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import I32_1D, I32_2D, I64_1D
 from ggp.kernels.jit import kernel
 
 
 @kernel
-def fill_joint(starts: Array, moves: Array, sizes: Array, parents: Array, joint: Array) -> None:
+def fill_joint(starts: I64_1D, moves: I32_1D, sizes: I64_1D, parents: I64_1D, joint: I32_2D) -> None:
     roles = joint.shape[1]
     item = 0
     for state in range(len(sizes)):

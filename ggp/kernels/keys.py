@@ -6,7 +6,7 @@ A table is an array of slots, whose length is a power of two. A slot holds a key
 import numpy as np
 
 from ggp.budget import UNLIMITED, Budget
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import I64_1D, I64_2D, Array
 from ggp.kernels.bits import mix, shift_down
 from ggp.kernels.jit import helper, kernel
 
@@ -14,7 +14,7 @@ KEYS_BETWEEN_CHECKS = 50_000
 
 
 @kernel
-def _hash_rows(rows: Array, keys: Array) -> None:
+def _hash_rows(rows: I64_2D, keys: I64_1D) -> None:
     for row in range(len(rows)):
         key = keys[row]
         for word in range(rows.shape[1]):
@@ -40,7 +40,7 @@ def slot_of(slots: Array, key: int) -> int:
 
 
 @kernel
-def _enter(entries: Array, slots: Array) -> None:
+def _enter(entries: I64_2D, slots: I64_2D) -> None:
     for entry in range(len(entries)):
         if entries[entry, 1]:
             slot = slot_of(slots, entries[entry, 0])
@@ -56,12 +56,12 @@ def rehashed(entries: Array, size: int, budget: Budget = UNLIMITED) -> Array:
 
 
 @kernel
-def _look_up(slots: Array, key: int) -> int:
+def _look_up(slots: I64_2D, key: int) -> int:
     return int(slots[slot_of(slots, key), 1])
 
 
 @kernel
-def _number(keys: Array, slots: Array, count: int, numbers: Array, firsts: Array) -> int:
+def _number(keys: I64_1D, slots: I64_2D, count: int, numbers: I64_1D, firsts: I64_1D) -> int:
     found = 0
     for item in range(len(keys)):
         slot = slot_of(slots, keys[item])

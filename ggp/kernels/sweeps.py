@@ -32,19 +32,19 @@ class Sweep(Generic[Result]):
     """A decorator. The function must not allocate or call another, and may use its arrays only item by item."""
 
     def __init__(self, function: Callable[..., Result]) -> None:
-        self._function = function
+        self.py_func = function
         self._compiled: Callable[..., Result] | None = None
         self._loading = threading.Lock()
 
     def __call__(self, gates: int, *arguments: Any) -> Result:
         """`gates` is the size of the whole job of which this call is a part."""
         if gates < LARGE:
-            return self._function(*(each.data if isinstance(each, np.ndarray) else each for each in arguments))
+            return self.py_func(*(each.data if isinstance(each, np.ndarray) else each for each in arguments))
         with self._loading:
             if self._compiled is None:
                 from ggp.kernels.jit import kernel
 
-                self._compiled = kernel(self._function)
+                self._compiled = kernel(self.py_func)
         return self._compiled(*arguments)
 
 

@@ -12,7 +12,7 @@ from ggp.budget import Budget
 from ggp.errors import RulesError
 from ggp.gdl.sheet import Sheet
 from ggp.gdl.terms import Term
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import BOOL_1D, F64_2D, F64_3D, I32_1D, I64_1D, U16_3D, Array
 from ggp.reasoner.engine import MAX_MATCH_STEPS, Facts, percept_key
 
 MAX_ROLLOUT_STEPS = 400  # a longer rollout is scored where it stands
@@ -22,10 +22,10 @@ GROUP = 16  # traced rollouts from one state
 class View(NamedTuple):
     """What the rules say about each of some states."""
 
-    ended: Array  # [state] bool
-    goals: Array  # [state, role], zero unless it has ended or all were asked for
-    starts: Array  # [state * roles + role]: where its legal moves start in `moves`; an ended state has none
-    moves: Array
+    ended: BOOL_1D  # [state] bool
+    goals: F64_2D  # [state, role], zero unless it has ended or all were asked for
+    starts: I64_1D  # [state * roles + role]: where its legal moves start in `moves`; an ended state has none
+    moves: I32_1D
 
     def counts(self) -> Array:
         """[state, role]: the number of legal moves."""
@@ -94,8 +94,8 @@ class View(NamedTuple):
 class Traces(NamedTuple):
     """Rollouts in groups, with their moves. Group g starts from state g, modulo the number of states."""
 
-    made: Array  # uint16 [block, move, group in the block]: a bit for each rollout that made the move
-    surprises: Array  # [group, rollout, role]: its goal, less the mean of all from its state
+    made: U16_3D  # uint16 [block, move, group in the block]: a bit for each rollout that made the move
+    surprises: F64_3D  # [group, rollout, role]: its goal, less the mean of all from its state
 
 
 NO_TRACES = Traces(np.zeros((0, 0, 0), np.uint16), np.zeros((0, 0, 0)))

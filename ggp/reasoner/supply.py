@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING
 from ggp.budget import Budget
 from ggp.errors import CircuitError
 from ggp.gdl.sheet import Sheet
+from ggp.kernels.compiling import load
 from ggp.reasoner.batches import BatchEngine
 from ggp.reasoner.circuit import build
 from ggp.reasoner.engine import Engine, quicker
 from ggp.reasoner.interpreter.engine import Interpreter
-from ggp.reasoner.rehearsal import rehearse_once
 from ggp.reasoner.shelf import Shelf
 from ggp.system.cache import CacheEntry
 from ggp.system.text import printable
@@ -54,7 +54,6 @@ class CircuitSupply:
                     raise
                 finally:
                     warming.join()
-                rehearse_once()
                 self.machine = _import_machine()(circuit, self._sheet)
             return self.machine
 
@@ -76,7 +75,7 @@ class CircuitSupply:
             try:
                 self.make(int(memory * MEMORY_SHARE), stop).go_native()
                 if for_use:
-                    self.worlds.rehearse()
+                    load("ggp.reasoner.lanes")
                     self.use()
             except CircuitError as error:
                 if self.failure:

@@ -12,6 +12,7 @@ import re
 import sys
 import tempfile
 import zlib
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -32,7 +33,7 @@ def user_folder() -> Path:
 
 
 @cache
-def _source(module: str) -> str:
+def source_of(module: str) -> str:
     """Empty for a name that is no module of ours."""
     path = _ROOT / (module.replace(".", "/") + ".py")
     return path.read_text(encoding="utf-8") if path.is_file() else ""
@@ -41,9 +42,15 @@ def _source(module: str) -> str:
 @cache
 def _imports(module: str) -> list[str]:
     found = []
-    for origin, names in _IMPORT.findall(_source(module)):
-        found += [origin] if _source(origin) else [f"{origin}.{name}" for name in re.findall(r"\w+", names)]
-    return list(filter(_source, found))
+    for origin, names in _IMPORT.findall(source_of(module)):
+        found += [origin] if source_of(origin) else [f"{origin}.{name}" for name in re.findall(r"\w+", names)]
+    return list(filter(source_of, found))
+
+
+@cache
+def all_modules() -> list[str]:
+    paths = (path for package in ("ggp", "agent") for path in sorted((_ROOT / package).rglob("*.py")))
+    return [".".join(path.relative_to(_ROOT).with_suffix("").parts) for path in paths]
 
 
 def modules_behind(module: str) -> list[str]:
@@ -53,7 +60,7 @@ def modules_behind(module: str) -> list[str]:
 
 @cache
 def source_digest(module: str) -> bytes:
-    return hashlib.sha256("\0".join(map(_source, modules_behind(module))).encode()).digest()
+    return hashlib.sha256("\0".join(map(source_of, modules_behind(module))).encode()).digest()
 
 
 class CacheEntry(Generic[Value]):
@@ -66,33 +73,43 @@ class CacheEntry(Generic[Value]):
         digest = hashlib.sha256(source_digest(maker))
         for part in (sys.implementation.cache_tag, *content):
             digest.update(hashlib.sha256(part if isinstance(part, bytes) else ascii(part).encode()).digest())
-        self._name = digest.hexdigest()[:40] + SUFFIX
+        self.name = digest.hexdigest()[:40] + SUFFIX
         self._folders = [_ROOT / "ggp" / "__pycache__"] * with_install + [user_folder()]
 
     def _checksum(self, packed: bytes) -> bytes:
-        return hashlib.sha256(self._name.encode() + packed).digest()
+        return hashlib.sha256(self.name.encode() + packed).digest()
 
     def read(self) -> Value | None:
         for folder in self._folders:
             with contextlib.suppress(OSError):
-                data = (folder / self._name).read_bytes()
+                data = (folder / self.name).read_bytes()
                 if data[:32] == self._checksum(data[32:]):
                     with contextlib.suppress(OSError):
-                        os.utime(folder / self._name)  # the entries that were read last are dropped last
+                        os.utime(folder / self.name)  # the entries that were read last are dropped last
                     value: Value = pickle.loads(zlib.decompress(data[32:]))
                     return value
         return None
 
-    def write(self, value: Value) -> None:
-        packed = zlib.compress(pickle.dumps(value), 1)
+    def exists(self) -> bool:
+        """It may still be damaged."""
+        return any(os.path.exists(folder / self.name) for folder in self._folders)
+
+    def places(self) -> Iterator[Path]:
+        """Where it may be written, the best first."""
         for folder in self._folders:
             with contextlib.suppress(OSError):
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-                with tempfile.NamedTemporaryFile(dir=folder, suffix=SUFFIX, delete=False) as file:
+            yield folder / self.name
+
+    def write(self, value: Value) -> None:
+        packed = zlib.compress(pickle.dumps(value), 1)
+        for path in self.places():
+            with contextlib.suppress(OSError):
+                with tempfile.NamedTemporaryFile(dir=path.parent, suffix=SUFFIX, delete=False) as file:
                     file.write(self._checksum(packed) + packed)
                 os.chmod(file.name, 0o644)  # an install may serve several users
-                os.replace(file.name, folder / self._name)
-                _drop_oldest(folder)
+                os.replace(file.name, path)
+                _drop_oldest(path.parent)
                 return
 
 

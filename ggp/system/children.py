@@ -22,7 +22,7 @@ from msgspec import Struct
 
 from ggp.errors import ChildError, GGPError
 from ggp.system import janitor
-from ggp.system.text import printable
+from ggp.system.text import PROGRESS, printable
 
 Request = TypeVar("Request")
 Reply = TypeVar("Reply")
@@ -172,7 +172,7 @@ class Parent(logging.Handler, Generic[Request, Reply]):
 
     def serve(self) -> None:
         log.addHandler(self)
-        log.setLevel(logging.INFO)
+        log.setLevel(PROGRESS)
         log.propagate = False
         service = pickle.load(self._inbox)
         threading.Thread(target=self._read, daemon=True).start()

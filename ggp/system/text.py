@@ -1,5 +1,7 @@
 """Makes other people's text safe to show on a terminal or in a log."""
 
+PROGRESS = 19  # the level of a log line that takes the place of the one before; just below that of information
+
 
 def printable(text: str) -> str:
     """Escapes control characters, so that text cannot move the cursor or forge a log line."""

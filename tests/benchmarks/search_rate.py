@@ -11,8 +11,8 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from support import means, run_json
 
 import ggp
+from agent.readiness import warm_up
 from agent.search.mcts.search import TreeSearch
-from agent.warm_up import warm_up
 from ggp.budget import Budget
 
 SECONDS = 3

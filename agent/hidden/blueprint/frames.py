@@ -15,7 +15,7 @@ from agent.worlds.survey import sampled_states
 from agent.worlds.symmetry import Symmetry, mirrored, symmetries
 from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import I32_2D, I64_1D, I64_2D, I64_3D, U32_1D, Array
 from ggp.kernels.bits import lowest_bit
 from ggp.kernels.jit import helper, kernel
 from ggp.kernels.keys import hashes
@@ -25,10 +25,10 @@ SAMPLES, MAX_STEPS = 1_024, 16_384  # states, and the steps from them, by which 
 
 
 class Frames(NamedTuple):
-    move_keys: Array  # [frame, move]: of its image
-    moves: Array  # [frame, move]: the number of its image; moves of the same text have one number here
-    percept_keys: Array  # [frame, percept]
-    heard: Array  # [role, word]: a bit for each of its percepts
+    move_keys: I64_2D  # [frame, move]: of its image
+    moves: I32_2D  # [frame, move]: the number of its image; moves of the same text have one number here
+    percept_keys: I64_2D  # [frame, percept]
+    heard: I64_2D  # [role, word]: a bit for each of its percepts
 
 
 def own_keys(start: Batch) -> Array:
@@ -83,7 +83,7 @@ def blank_memory(frames: Frames, role: int, worlds: int) -> Array:
 
 
 @kernel
-def _remember(frames: Frames, role: int, memory: Array, worlds: Array, news: News, told: Array) -> None:
+def _remember(frames: Frames, role: int, memory: I64_3D, worlds: I64_1D, news: News, told: U32_1D) -> None:
     for step in range(len(worlds)):
         count, move, world = 0, np.uint64(news.joint[step, role]), np.uint64(worlds[step])
         for word in range(news.seen.shape[1]):

@@ -18,7 +18,7 @@ from agent.worlds.recall import set_keys
 from agent.worlds.strategy import stepped
 from ggp.batch import Batch, View
 from ggp.budget import Budget
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import BOOL_1D, F32_2D, F64_2D, I8_2D, I32_1D, I32_2D, I32_3D, I64_1D, I64_2D, I64_4D, Array
 from ggp.kernels.bits import lowest_bit, uniform
 from ggp.kernels.jit import helper, kernel
 
@@ -40,20 +40,20 @@ class Schedule(NamedTuple):
 
 
 class _Matches(NamedTuple):
-    learners: Array  # [match]
-    lengths: Array  # [match]: the learner's choices so far
-    choices: Array  # [match, choice]: the set's first row, and the move's row
-    odds: Array  # [match, choice]: the probability with which it was drawn
-    kinds: Array  # [match, role]
-    memories: Array  # [role, match, frame, key]
-    goals: Array  # [match, role]
-    is_open: Array  # [match]: every player left the table before the end
-    leaves: Array  # [match]: the state in which an open one stopped
+    learners: I64_1D  # [match]
+    lengths: I64_1D  # [match]: the learner's choices so far
+    choices: I32_3D  # [match, choice]: the set's first row, and the move's row
+    odds: F32_2D  # [match, choice]: the probability with which it was drawn
+    kinds: I8_2D  # [match, role]
+    memories: I64_4D  # [role, match, frame, key]
+    goals: F64_2D  # [match, role]
+    is_open: BOOL_1D  # [match]: every player left the table before the end
+    leaves: I64_2D  # [match]: the state in which an open one stopped
     frames: Frames
-    images: Array  # room for the legal moves, as a frame shows them
+    images: I32_1D  # room for the legal moves, as a frame shows them
     chance: int
     is_alone: bool  # the only player learns in every match, and must add to its average too
-    seed: Array
+    seed: I64_1D
 
 
 @helper
@@ -138,11 +138,11 @@ def _choose(
     table: RegretTable,
     matches: _Matches,
     view: View,
-    rows: Array,
+    rows: I64_2D,
     weight: float,
-    live: Array,
-    parents: Array,
-    joint: Array,
+    live: I64_1D,
+    parents: I64_1D,
+    joint: I32_2D,
 ) -> int:
     """World i is in match `live[i]`. Moves those that go on to the front of the last three arrays, and counts them."""
     roles, going = joint.shape[1], 0

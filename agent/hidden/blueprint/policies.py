@@ -11,7 +11,7 @@ from agent.search.method import NOISE
 from agent.worlds.recall import set_keys
 from agent.worlds.strategy import LearntStrategy, News, lone_view
 from ggp.batch import Batch, View
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import F32_1D, F64_1D, I64_1D, I64_3D, Array
 from ggp.kernels.bits import lowest_bit
 from ggp.kernels.jit import helper, kernel
 
@@ -54,7 +54,14 @@ def _drop_noise(odds: Array, first: int, last: int) -> None:
 
 @kernel
 def _weigh(
-    table: RegretTable, frames: Frames, role: int, memory: Array, worlds: Array, view: View, room: Array, odds: Array
+    table: RegretTable,
+    frames: Frames,
+    role: int,
+    memory: I64_3D,
+    worlds: I64_1D,
+    view: View,
+    room: F64_1D,
+    odds: F32_1D,
 ) -> float:
     """Adds to odds of zero, and returns the visits behind the last. `room` has a zero for each move."""
     visits = 0.0

@@ -1,11 +1,11 @@
 """A hash table of information sets, with the regrets and the average strategy of each. Threads may share one."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from ggp.budget import Budget
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import F64_2D, I32_1D, I64_1D, I64_2D, Array
 from ggp.kernels.bits import acquire, publish, try_lock, unlock
 from ggp.kernels.jit import helper
 from ggp.kernels.keys import rehashed, slot_of
@@ -17,16 +17,17 @@ REGRET, AVERAGE, VALUE, ODDS = range(4)
 ROWS, SETS = range(2)  # places in `used`
 ROWS_PER_SLOT = 2
 BYTES_PER_SLOT = 16 + ROWS_PER_SLOT * 36
+GUARD = np.dtype([("lock", np.uint8)])
 MIN_SLOTS = 1 << 14
 COPIED_SLOTS_PER_SECOND = 2e6  # a cautious pace
 
 
 class RegretTable(NamedTuple):
-    slots: Array  # a hash table, from a set's key to its first row
-    rows: Array  # row 0 is unused, so that 0 can mean "no set"
-    moves: Array  # [row]: its move, or -1 in a set's first row
-    used: Array
-    guard: Array  # one record, whose lock is held while a set is added
+    slots: I64_2D  # a hash table, from a set's key to its first row
+    rows: F64_2D  # row 0 is unused, so that 0 can mean "no set"
+    moves: I32_1D  # [row]: its move, or -1 in a set's first row
+    used: I64_1D
+    guard: Annotated[Array, GUARD, 1]  # one record, whose lock is held while a set is added
 
 
 def new_table(slots: int = MIN_SLOTS) -> RegretTable:
@@ -37,7 +38,7 @@ def new_table(slots: int = MIN_SLOTS) -> RegretTable:
         np.zeros((rows, 4)),
         np.zeros(rows, np.int32),
         np.array([1, 0]),
-        np.zeros(1, [("lock", np.uint8)]),
+        np.zeros(1, GUARD),
     )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from agent.hidden.cfr.sequence_form import SequenceForm
 from agent.search.aids import TILT
 from ggp.budget import Budget
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import F64_1D, F64_2D, I64_1D, Array
 from ggp.kernels.jit import helper, kernel
 
 WORK_BETWEEN_CHECKS = 2_000_000
@@ -37,7 +37,7 @@ def _gains(form: SequenceForm, role: int, plan: Array, gain: Array) -> None:
 
 
 @kernel
-def _iterate(form: SequenceForm, players: Array, first: int, rounds: int, work: Array) -> None:
+def _iterate(form: SequenceForm, players: I64_1D, first: int, rounds: int, work: F64_2D) -> None:
     strategy, plan, average, regret, gain = work[0], work[1], work[2], work[3], work[4]
     for round_ in range(first, first + rounds):
         for role in players:
@@ -63,7 +63,7 @@ def _iterate(form: SequenceForm, players: Array, first: int, rounds: int, work: 
 
 
 @kernel
-def _evaluate(form: SequenceForm, strategy: Array, plan: Array, gain: Array, values: Array) -> None:
+def _evaluate(form: SequenceForm, strategy: F64_1D, plan: F64_1D, gain: F64_1D, values: F64_2D) -> None:
     """values[0] gets each role's expected goal, and values[1] that of its best response."""
     for role in range(form.ends.shape[1]):
         _realise(form, role, strategy, plan)
@@ -81,7 +81,7 @@ def _evaluate(form: SequenceForm, strategy: Array, plan: Array, gain: Array, val
 
 
 @kernel
-def _move_gains(form: SequenceForm, strategy: Array, plan: Array, gain: Array, out: Array) -> None:
+def _move_gains(form: SequenceForm, strategy: F64_1D, plan: F64_1D, gain: F64_1D, out: F64_1D) -> None:
     """What each move earns from there on, weighted by how often chance and the others lead to it."""
     for role in range(form.ends.shape[1]):
         _gains(form, role, plan, gain)

@@ -8,7 +8,7 @@ from agent.worlds.recall import ORDERED, blank_recall, remember
 from ggp.batch import Batch, View
 from ggp.budget import Budget
 from ggp.errors import TooLargeError
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import F64_2D, I64_1D, I64_2D, Array
 from ggp.kernels.keys import distinct, hashes
 
 MAX_STEPS = 1_000
@@ -17,11 +17,11 @@ MAX_STEPS = 1_000
 class SequenceForm(NamedTuple):
     """Only sets with a choice are listed, each after the set that leads to it. Sequence 0 is the empty one."""
 
-    set_roles: Array
-    set_starts: Array  # [set]: its moves are the sequences from here to the next set's start
-    set_parents: Array  # [set]: its role's last sequence before it
-    ends: Array  # [end, role]: each role's last sequence
-    payoffs: Array  # [end, role]: the goal, times the probability that chance allows this end
+    set_roles: I64_1D
+    set_starts: I64_1D  # [set]: its moves are the sequences from here to the next set's start
+    set_parents: I64_1D  # [set]: its role's last sequence before it
+    ends: I64_2D  # [end, role]: each role's last sequence
+    payoffs: F64_2D  # [end, role]: the goal, times the probability that chance allows this end
 
 
 class Labels(NamedTuple):

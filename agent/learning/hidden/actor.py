@@ -15,7 +15,7 @@ from agent.worlds.strategy import LearntStrategy, News, heard, lone_view
 from agent.worlds.survey import tells_legal_moves
 from ggp.batch import Batch, View
 from ggp.gdl.terms import Term
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import F32_1D, F32_2D, I32_1D, I64_1D, I64_2D, U32_1D, Array
 from ggp.kernels.bits import lowest_bit, mix
 from ggp.kernels.jit import helper, kernel
 from ggp.kernels.units import UNITS, get, put, where_positive
@@ -30,9 +30,9 @@ KEPT = np.append(np.linspace(0, 0.9, FADING), np.ones(UNITS - FADING)).astype(np
 class Lexicon(NamedTuple):
     """Tokens are numbered: moves, percepts, whole steps, and last a bias for each role."""
 
-    move_keys: Array
-    first_moves: Array  # [role]: where its moves begin; and then their end
-    heard: Array  # [role, word]: a bit for each of its percepts
+    move_keys: I64_1D
+    first_moves: I64_1D  # [role]: where its moves begin; and then their end
+    heard: I64_2D  # [role, word]: a bit for each of its percepts
     first_step: int
     sees_moves: bool  # as in plain GDL
     knows_legal: bool  # the percepts tell each player its legal moves
@@ -127,7 +127,7 @@ def fill_odds(
 
 @kernel
 def _remember(
-    actor: Network, words: Lexicon, role: int, memory: Array, worlds: Array, news: News, listed: Array
+    actor: Network, words: Lexicon, role: int, memory: F32_2D, worlds: I64_1D, news: News, listed: I32_1D
 ) -> None:
     for step in range(len(worlds)):
         add_tokens(actor, listed, list_tokens(words, news, step, role, listed), memory, worlds[step], worlds[step])
@@ -138,13 +138,13 @@ def _weigh(
     actor: Network,
     words: Lexicon,
     role: int,
-    memory: Array,
-    worlds: Array,
+    memory: F32_2D,
+    worlds: I64_1D,
     view: View,
-    units: Array,
-    choices: Array,
-    room: Array,
-    odds: Array,
+    units: F32_2D,
+    choices: U32_1D,
+    room: F32_2D,
+    odds: F32_1D,
 ) -> None:
     for state in range(len(worlds)):
         place = state * len(words.heard) + role

@@ -15,7 +15,7 @@ from agent.learning.hidden.actor import FAINT, KEPT, Lexicon, add_tokens, fill_o
 from agent.learning.network import Network, list_bits
 from agent.learning.policy import SLOPE, fill_units, guess, level_of
 from agent.worlds.strategy import News
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import F32_1D, F32_2D, F64_2D, I32_1D, I64_1D, I64_2D, U32_1D, Array
 from ggp.kernels.jit import helper, kernel
 from ggp.kernels.units import all_at, get, put
 
@@ -26,14 +26,14 @@ FAINT_ODDS = math.exp(FAINT)
 class Trajectories(NamedTuple):
     """The steps of some matches."""
 
-    order: Array  # the steps, match after match
-    ends: Array  # [match]: where it begins in `order`; and then the end
-    goals: Array  # [match, role], as the critic scales them
-    rows: Array  # [step]: the state before it, with its features
-    firsts: Array  # [step, role]: where its legal moves begin in `moves`
-    counts: Array
-    moves: Array
-    odds: Array  # with which those were drawn
+    order: I64_1D  # the steps, match after match
+    ends: I64_1D  # [match]: where it begins in `order`; and then the end
+    goals: F64_2D  # [match, role], as the critic scales them
+    rows: I64_2D  # [step]: the state before it, with its features
+    firsts: I64_2D  # [step, role]: where its legal moves begin in `moves`
+    counts: I64_2D
+    moves: I32_1D
+    odds: F32_1D  # with which those were drawn
     news: News
 
 
@@ -47,12 +47,12 @@ class Aims(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    memories: Array  # [step of one match, unit]
-    owed: Array  # [block, unit]: the blame of later choices, which falls on the tokens before them
-    choices: Array  # the moves that are chosen among
-    logits: Array  # [move], as are the next two
-    odds: Array
-    pulls: Array  # how much each logit should rise
+    memories: F32_2D  # [step of one match, unit]
+    owed: F32_2D  # [block, unit]: the blame of later choices, which falls on the tokens before them
+    choices: U32_1D  # the moves that are chosen among
+    logits: F32_1D  # [move], as are the next two
+    odds: F32_1D
+    pulls: F32_1D  # how much each logit should rise
 
 
 @helper

@@ -6,7 +6,7 @@ import numpy as np
 
 from agent.search.exhaustive.graph import StateGraph
 from ggp.budget import Budget
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import I8_1D, I32_1D, I32_2D, I64_1D
 from ggp.kernels.jit import kernel
 
 INSIDE, SINGLE, CYCLE = range(3)  # a state is not the last of its component; is alone in it; or ends one with a cycle
@@ -17,8 +17,8 @@ STEPS_BETWEEN_CHECKS = 1_000_000
 class Components(NamedTuple):
     """States that can reach each other stand together, after all others that they can reach."""
 
-    order: Array
-    marks: Array  # [place in the order]
+    order: I32_1D
+    marks: I8_1D  # [place in the order]
 
     @property
     def has_cycle(self) -> bool:
@@ -26,7 +26,7 @@ class Components(NamedTuple):
 
 
 @kernel
-def _walk(graph: StateGraph, found: Components, work: Array, cursors: Array, sizes: Array) -> None:
+def _walk(graph: StateGraph, found: Components, work: I32_2D, cursors: I64_1D, sizes: I64_1D) -> None:
     """Goes on for a while. `sizes` counts the path, the stack, the states that were seen and those that are placed."""
     ranks, lowest, path, stack = work[0], work[1], work[2], work[3]
     height, stacked, seen, placed = sizes[0], sizes[1], sizes[2], sizes[3]

@@ -10,7 +10,7 @@ from ggp.batch import Batch, View
 from ggp.budget import Budget
 from ggp.checker.trials import line_in_words
 from ggp.errors import DeadEndError, TooLargeError
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import F64_1D, F64_2D, I32_1D, I32_2D, I64_1D, Array
 from ggp.kernels.keys import Numbering, hashes
 from ggp.system.text import printable
 
@@ -20,11 +20,11 @@ PASSES_AT_ONCE = 1_000  # times the engine's width
 class StateGraph(NamedTuple):
     """State 0 is the root. A state's edges are its joint moves, with the last role's move changing fastest."""
 
-    goals: Array  # [state, role], zero unless the match has ended
-    counts: Array  # [state, role]: legal moves
-    starts: Array  # [state]: its first edge
-    children: Array  # [edge]: the state that it leads to
-    odds: Array  # [edge]: the probability of chance's part in it; empty if chance's moves are equally likely
+    goals: F64_2D  # [state, role], zero unless the match has ended
+    counts: I32_2D  # [state, role]: legal moves
+    starts: I64_1D  # [state]: its first edge
+    children: I32_1D  # [edge]: the state that it leads to
+    odds: F64_1D  # [edge]: the probability of chance's part in it; empty if chance's moves are equally likely
     chance: int  # the role that moves at random, or -1
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import F64_1D, F64_2D, I64_1D, Array
 from ggp.kernels.jit import helper
 
 TOLERANCE = 1e-8
@@ -15,13 +15,13 @@ CHECKED_EVERY = 16  # rounds
 
 
 class Matrix(NamedTuple):
-    counts: Array  # [role]: its moves; chance is averaged out, and has one
-    cells: Array  # [role, joint move]: its payoff
-    weights: Array  # [joint move]: scratch
-    gains: Array  # [move of one role]: the result of `expect` and `worst_cases`
-    best: Array  # the strategy that `solve_matrix` found
-    work: Array  # four more strategies
-    visits: Array  # one number: how many cells `expect` has read
+    counts: I64_1D  # [role]: its moves; chance is averaged out, and has one
+    cells: F64_2D  # [role, joint move]: its payoff
+    weights: F64_1D  # [joint move]: scratch
+    gains: F64_1D  # [move of one role]: the result of `expect` and `worst_cases`
+    best: F64_1D  # the strategy that `solve_matrix` found
+    work: F64_2D  # four more strategies
+    visits: I64_1D  # one number: how many cells `expect` has read
 
 
 def new_matrix(counts: Array) -> Matrix:

@@ -14,7 +14,7 @@ from agent.search.aids import TILT
 from agent.search.exhaustive.components import CYCLE, INSIDE, Components
 from agent.search.exhaustive.graph import StateGraph
 from agent.search.exhaustive.matrix import CHECKED_EVERY, Matrix, expect, extent, solve_matrix, worst_cases
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import BOOL_1D, F64_1D, F64_2D, I64_1D, Array
 from ggp.kernels.jit import helper, kernel
 
 TIE = 1e-10  # values this close differ only by rounding
@@ -26,13 +26,13 @@ MIXED, UNSETTLED = range(2)  # places in `Table.flags`
 
 
 class Table(NamedTuple):
-    values: Array  # [state, role]
-    tempo: Array  # [state]: the mean of DISCOUNT to the power of the steps left, and the probability of an end
-    mix_starts: Array  # [state]: where its strategy starts in `mixes`; only simultaneous states have one
-    mixes: Array
-    rivals: Array  # the two players if their goals are opposed, and else empty
+    values: F64_2D  # [state, role]
+    tempo: F64_2D  # [state]: the mean of DISCOUNT to the power of the steps left, and the probability of an end
+    mix_starts: I64_1D  # [state]: where its strategy starts in `mixes`; only simultaneous states have one
+    mixes: F64_1D
+    rivals: I64_1D  # the two players if their goals are opposed, and else empty
     effort: float  # cell visits to spend on one simultaneous state, at most
-    flags: Array  # some state needs a mixed strategy; some state has no pure equilibrium that was found
+    flags: BOOL_1D  # some state needs a mixed strategy; some state has no pure equilibrium that was found
 
 
 @helper
@@ -199,7 +199,7 @@ def _hasten(graph: StateGraph, table: Table, matrix: Matrix, state: int) -> bool
 
 
 @kernel
-def sweep(graph: StateGraph, found: Components, table: Table, matrix: Matrix, for_tempo: bool, cursor: Array) -> int:
+def sweep(graph: StateGraph, found: Components, table: Table, matrix: Matrix, for_tempo: bool, cursor: I64_1D) -> int:
     """Goes on for a while, and returns the work done.
 
     `cursor` holds the next place in the order, the first of its component, and whether this sweep changed anything.

@@ -18,7 +18,7 @@ from agent.search.mcts.tree import (
 )
 from agent.search.mcts.walks import Paths, SearchParameters, link_key
 from ggp.batch import Traces, View
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import F32_1D, F64_2D, I8_1D, I64_1D, I64_2D, Array
 from ggp.kernels.bits import lowest_bit
 from ggp.kernels.jit import helper, kernel
 
@@ -28,17 +28,17 @@ WARMTH = 0.03  # a move that the policy takes to be so much worse than another s
 class Leaves(NamedTuple):
     """The states at the ends of the walks. Those that the tree lacks are viewed, probed and evaluated."""
 
-    states: Array
-    known: Array  # [walk]: its node, or NONE
+    states: I64_2D
+    known: I64_1D  # [walk]: its node, or NONE
     fresh: View  # a row for each unknown leaf, as are `means` and `probe_starts`
-    gains: Array  # [move of that view]: goal points over its rivals, by the evaluator's policy; it may be empty
-    means: Array
-    guesses: Array  # [probe, role], from the evaluator; it may have no rows
+    gains: F32_1D  # [move of that view]: goal points over its rivals, by the evaluator's policy; it may be empty
+    means: F64_2D
+    guesses: F64_2D  # [probe, role], from the evaluator; it may have no rows
     traces: Traces
-    probe_starts: Array  # where its successors start among the probes; a simultaneous state has none
-    probes: Array
-    settled: Array  # [probe]: as a node's `solved`
-    settled_goals: Array
+    probe_starts: I64_1D  # where its successors start among the probes; a simultaneous state has none
+    probes: I64_2D
+    settled: I8_1D  # [probe]: as a node's `solved`
+    settled_goals: F64_2D
 
 
 @helper

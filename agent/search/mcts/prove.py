@@ -12,8 +12,8 @@ TIE = 3e-7  # values this close differ only by rounding
 MAX_LENGTH = 2**15 - 1
 
 
-@kernel
-def best_proven(tree: Tree, chance: int, node: int) -> int:
+@helper
+def _best_proven(tree: Tree, chance: int, node: int) -> int:
     """The proven edge that the mover takes, or -1.
 
     Between equal values it takes what is worst for the others together, and then for each in the order of the roles.
@@ -39,6 +39,11 @@ def best_proven(tree: Tree, chance: int, node: int) -> int:
     return best
 
 
+@kernel
+def best_proven(tree: Tree, chance: int, node: int) -> int:
+    return _best_proven(tree, chance, node)
+
+
 @helper
 def prove(tree: Tree, parameters: SearchParameters, node: int) -> None:
     """Solves the node if all its moves are proven, or if one is proven to be ideal for the mover."""
@@ -52,7 +57,7 @@ def prove(tree: Tree, parameters: SearchParameters, node: int) -> None:
     if is_open and (record.mover == parameters.chance or not is_won):
         return
     if record.mover != parameters.chance:
-        first = best_proven(tree, parameters.chance, node)
+        first = _best_proven(tree, parameters.chance, node)
         last, length = first + 1, tree.edges[first].proven
     for role in range(tree.values.shape[1]):
         total = 0.0

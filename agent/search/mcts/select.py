@@ -12,7 +12,7 @@ import numpy as np
 from agent.search.mcts.backup import back_up
 from agent.search.mcts.tree import NONE, SIMULTANEOUS, Tree, find
 from agent.search.mcts.walks import MAX_DEPTH, MIXING, Paths, SearchParameters, link_key, regret_share
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import I64_1D
 from ggp.kernels.bits import uniform
 from ggp.kernels.jit import helper, kernel
 
@@ -58,7 +58,7 @@ def _sampled_edge(tree: Tree, paths: Paths, first: int, count: int, mixing: floa
 
 
 @kernel
-def select(tree: Tree, parameters: SearchParameters, paths: Paths, roots: Array) -> int:
+def select(tree: Tree, parameters: SearchParameters, paths: Paths, roots: I64_1D) -> int:
     """Walks from each root. Returns how many walks end just outside the tree; the others are backed up at once.
 
     Until a walk is back it counts as a loss, which steers the next ones elsewhere.

@@ -4,11 +4,11 @@ Races can lose a count or duplicate a node, which is harmless. But a turn's valu
 under its lock, and never again once proven.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import F32_2D, I32_1D, I32_2D, I64_1D, I64_2D, Array
 from ggp.kernels.bits import acquire, fetch_add, mix, publish
 from ggp.kernels.jit import helper, kernel
 
@@ -44,14 +44,14 @@ NODES_USED, EDGES_USED, DEAD_ENDS = 0, 8, 15  # apart, so that the first two do 
 
 
 class Tree(NamedTuple):
-    nodes: Array
-    states: Array  # [node, word]
-    values: Array  # [node, role]: exact if solved
-    forced: Array  # [node, role]: its only move, or minus the number of its edges
-    edges: Array
-    outcomes: Array  # [edge, role]: the values of its child when it was last visited
-    table: Array  # lossy hash table; an entry is the top of a key over a node's number
-    used: Array
+    nodes: Annotated[Array, NODE, 1]
+    states: I64_2D  # [node, word]
+    values: F32_2D  # [node, role]: exact if solved
+    forced: I32_2D  # [node, role]: its only move, or minus the number of its edges
+    edges: Annotated[Array, EDGE, 1]
+    outcomes: F32_2D  # [edge, role]: the values of its child when it was last visited
+    table: I64_1D  # lossy hash table; an entry is the top of a key over a node's number
+    used: I64_1D
 
 
 def new_tree(size: int, words: int, roles: int, branching: float) -> Tree:
@@ -135,7 +135,7 @@ def allocate(tree: Tree, edges: int) -> int:
 
 
 @kernel
-def look_up(tree: Tree, states: Array, nodes: Array) -> None:
+def look_up(tree: Tree, states: I64_2D, nodes: I64_1D) -> None:
     for row in range(len(states)):
         nodes[row] = find_state(tree, states, row)
 
@@ -166,7 +166,7 @@ def _copy(old: Tree, new: Tree, moved: Array, source: int) -> int:
 
 
 @kernel
-def copy_subtree(old: Tree, new: Tree, moved: Array, roots: Array, min_visits: float, max_nodes: int) -> None:
+def copy_subtree(old: Tree, new: Tree, moved: I32_1D, roots: I64_1D, min_visits: float, max_nodes: int) -> None:
     """Copies what lies under the roots and was visited enough, nearest first. `moved` gets each node's new number."""
     for root in roots:
         _copy(old, new, moved, root)

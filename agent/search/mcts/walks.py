@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from agent.search.mcts.tree import Tree, state_key
 from agent.settings import TreeSettings
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import F32_1D, F32_2D, I32_2D, I32_3D, I64_1D
 from ggp.kernels.bits import mix
 from ggp.kernels.jit import helper
 
@@ -16,23 +16,23 @@ class SearchParameters(NamedTuple):
     trust: TreeSettings
     chance: int  # the role that moves at random, or -1
     worst: float  # the lowest value there is
-    best: Array  # [role]: the highest value there is
-    ideals: Array  # [mover, role]: a proven move that reaches these needs no look at the others
-    move_weights: Array  # [move, modulo the length]: its learnt advantage
-    fact_weights: Array  # [role, 2 * bit + its new value]: the learnt advantage of changing a fact
+    best: F32_1D  # [role]: the highest value there is
+    ideals: F32_2D  # [mover, role]: a proven move that reaches these needs no look at the others
+    move_weights: F32_1D  # [move, modulo the length]: its learnt advantage
+    fact_weights: F32_2D  # [role, 2 * bit + its new value]: the learnt advantage of changing a fact
 
 
 class Paths(NamedTuple):
     """One thread's batch of walks from the root."""
 
-    nodes: Array  # [walk, depth]
-    edges: Array  # [walk, depth, role]; a turn uses role 0 alone
-    depths: Array  # [walk]
-    parents: Array  # [walk]: its last node
-    joint: Array  # [walk, role]: the moves made there
-    result: Array  # [role]: the values being backed up
-    sums: Array  # [role]: scratch
-    seed: Array
+    nodes: I32_2D  # [walk, depth]
+    edges: I32_3D  # [walk, depth, role]; a turn uses role 0 alone
+    depths: I64_1D  # [walk]
+    parents: I64_1D  # [walk]: its last node
+    joint: I32_2D  # [walk, role]: the moves made there
+    result: F32_1D  # [role]: the values being backed up
+    sums: F32_1D  # [role]: scratch
+    seed: I64_1D
 
 
 @helper

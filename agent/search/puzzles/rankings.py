@@ -10,7 +10,7 @@ from agent.search.evaluator import Evaluator
 from agent.search.puzzles.distances import distances
 from ggp.batch import Batch
 from ggp.budget import Budget
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import F64_1D, F64_2D, I64_1D, I64_2D, I64_3D, Array
 from ggp.kernels.bits import lowest_bit
 from ggp.kernels.jit import kernel
 
@@ -33,7 +33,7 @@ def by_weights(weights: Array) -> Ranking:
 
 
 @kernel
-def _add_scores(rows: Array, places: Array, scores: Array, ranks: Array) -> None:
+def _add_scores(rows: I64_2D, places: I64_1D, scores: F64_2D, ranks: F64_1D) -> None:
     """`scores[n, value]` is what byte `places[n]` of a row earns."""
     for row in range(len(rows)):
         for number, place in enumerate(places):
@@ -55,7 +55,7 @@ def by_novelty(closeness: Ranking, nearness: Ranking, timeless: Array) -> Rankin
 
 
 @kernel
-def _add_novelty(rows: Array, levels: Array, seen: Array, ranks: Array) -> None:
+def _add_novelty(rows: I64_2D, levels: I64_1D, seen: I64_3D, ranks: F64_1D) -> None:
     """`seen[level, fact]` has the facts that it has held with."""
     for row, level in enumerate(levels):
         news = 0

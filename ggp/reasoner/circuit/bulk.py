@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import I32_1D, I32_2D, I64_1D, Array
 from ggp.kernels.sweeps import Sweep
 from ggp.reasoner.circuit.graph import FALSE, TRUE, Graph
 from ggp.reasoner.grounding.program import GroundProgram
@@ -27,15 +27,15 @@ class BulkGates:
 
 @Sweep
 def _translate(
-    atoms: Array,
-    rule_starts: Array,
-    literal_starts: Array,
-    literals: Array,
-    wires: Array,
-    known: Array,
-    body: Array,
+    atoms: I32_1D,
+    rule_starts: I64_1D,
+    literal_starts: I64_1D,
+    literals: I32_1D,
+    wires: I32_1D,
+    known: I32_2D,
+    body: I32_1D,
     first_node: int,
-    made: Array,
+    made: I32_2D,
 ) -> int:
     count = 0
     for atom in atoms:

@@ -14,7 +14,7 @@ FALSE, TRUE = 0, 1
 MAX_SET_MEMBERS = 20_000  # each member's mask is as long as the group, so a larger one has no sets
 # Truth tables over (a, b, c), with a as the lowest bit of the index.
 A, B, C = 0xAA, 0xCC, 0xF0
-XOR3, MAJORITY, SELECT, AND_OR = A ^ B ^ C, A & B | A & C | B & C, A & B | ~A & C, A & B | C
+SELECT, AND_OR, AND_XOR = A & B | ~A & C, A & B | C, A & B ^ C
 
 
 class ExclusiveGroup(NamedTuple):
@@ -84,6 +84,11 @@ class Graph:
 
     def either(self, a: int, b: int) -> int:
         return self.both(a ^ 1, b ^ 1) ^ 1
+
+    def differ(self, a: int, b: int) -> int:
+        if min(a, b) <= TRUE or a >> 1 == b >> 1:
+            return a ^ b
+        return self._gate((min(a, b), max(a, b), FALSE, A ^ B))
 
     def table(self, table: int, a: int, b: int, c: int) -> int:
         """Any function of three wires. It need not share an equal gate."""

@@ -9,7 +9,8 @@ from itertools import chain
 
 import numpy as np
 
-from ggp.kernels.arrays import Array, stable_order
+from ggp.kernels.arrays import I8_1D, I32_1D, I32_2D, I64_1D, Array, stable_order
+from ggp.kernels.processor import has_ternary_logic
 from ggp.kernels.sweeps import Sweep
 from ggp.reasoner.circuit.graph import A, B, C
 
@@ -40,7 +41,7 @@ def copies(nodes: Array, is_inverted: Array | int = 0) -> Array:
 
 
 @Sweep
-def _walk(netlist: Array, depths: Array, roots: Array, seen: Array, stack: Array, order: Array) -> int:
+def _walk(netlist: I32_2D, depths: I32_1D, roots: I32_1D, seen: I8_1D, stack: I32_1D, order: I32_1D) -> int:
     count = 0
     for root in roots:
         stack[0], height = root, 0 if seen[root] else 1
@@ -77,7 +78,7 @@ def cone(job: int, netlist: Array, roots: Array) -> Array:
 
 
 @Sweep
-def _fuse(netlist: Array, order: Array, starts: Array, readers: Array, room: Array) -> None:
+def _fuse(netlist: I32_2D, order: I32_1D, starts: I64_1D, readers: I64_1D, room: I32_2D) -> None:
     """`readers[starts[node]:starts[node + 1]]` read the node. `room` is for six operands and their columns."""
     for node in order:
         table, fits = netlist[node, TABLE], True
@@ -114,7 +115,7 @@ def _fuse(netlist: Array, order: Array, starts: Array, readers: Array, room: Arr
 
 
 @Sweep
-def _measure(netlist: Array, order: Array, depths: Array) -> None:
+def _measure(netlist: I32_2D, order: I32_1D, depths: I32_1D) -> None:
     for node in order:
         depths[node] = 1 + max(depths[netlist[node, 0]], depths[netlist[node, 1]], depths[netlist[node, 2]])
 
@@ -132,7 +133,8 @@ def fused(job: int, netlist: Array, roots: Array) -> tuple[Array, Array, Array]:
     small[:, :TABLE] = numbers[small[:, :TABLE]]
     stays = small[:, TABLE] == LEAF
     stays[numbers[roots]] = True
-    for most_readers in (1, MAX_READERS):  # a gate with one reader takes up the least room, and so goes first
+    # A gate with one reader takes up the least room, and so goes first. One with more is then worked out in each.
+    for most_readers in (1, MAX_READERS) if has_ternary_logic() else (1,):
         read = small[:, :TABLE].ravel()
         counts = np.bincount(read, minlength=len(small))
         starts, readers = np.concatenate([[0], np.cumsum(counts)]), stable_order(read) // 3

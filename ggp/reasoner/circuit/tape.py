@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ggp.kernels.arrays import Array, stable_order
+from ggp.kernels.arrays import I32_1D, I32_2D, I64_1D, Array, stable_order
 from ggp.kernels.sweeps import Sweep
 from ggp.reasoner.circuit.layout import CHOOSE_OPEN, DRAW, PARENT
 from ggp.reasoner.circuit.netlist import LEAF, TABLE, WITH_INVERTED, copies, fused, postorder
@@ -123,14 +123,14 @@ def _last_reads(rows: Array, nodes: int) -> Array:
 
 @Sweep
 def _place(
-    rows: Array,
-    results: Array,
-    last_reads: Array,
-    with_inverted: Array,
+    rows: I32_2D,
+    results: I32_1D,
+    last_reads: I64_1D,
+    with_inverted: I32_2D,
     first_scratch: int,
-    places: Array,
-    free: Array,
-    tape: Array,
+    places: I32_1D,
+    free: I32_1D,
+    tape: I32_2D,
 ) -> None:
     """Gives each result without a place a slot, which is free again after its last reader."""
     top, spare = first_scratch, 0

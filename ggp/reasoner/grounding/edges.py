@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ggp.kernels.arrays import Array, stable_order
+from ggp.kernels.arrays import I32_1D, I64_1D, Array, stable_order
 from ggp.kernels.sweeps import Sweep
 
 EDGES_PER_GATE = 4  # a sweep over so many takes as long as one gate does
@@ -40,16 +40,16 @@ class Edges(NamedTuple):
 
 @Sweep
 def _tarjan(
-    starts: Array,
-    targets: Array,
-    roots: Array,
-    path: Array,
-    cursors: Array,
-    waiting: Array,
-    places: Array,
-    lows: Array,
-    order: Array,
-    components: Array,
+    starts: I64_1D,
+    targets: I32_1D,
+    roots: I32_1D,
+    path: I64_1D,
+    cursors: I64_1D,
+    waiting: I64_1D,
+    places: I64_1D,
+    lows: I64_1D,
+    order: I32_1D,
+    components: I32_1D,
 ) -> int:
     """`waiting` holds the open nodes, and `places` tells where. `lows` is the lowest place that a node leads to."""
     done = open_nodes = 0

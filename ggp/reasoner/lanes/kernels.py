@@ -1,6 +1,6 @@
 """Views and steps batches of states on the lanes, a phase at a time."""
 
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import BOOL_1D, F64_2D, I32_1D, I32_2D, I64_1D, I64_2D
 from ggp.kernels.bits import lowest_bit
 from ggp.kernels.jit import kernel
 from ggp.reasoner.circuit.layout import ADVANCE, LANES, MAX_PHASES, NOTICE, PHASE_BITS, SEES, STAGES, VIEW, WORDS
@@ -22,13 +22,13 @@ from ggp.reasoner.lanes.vectors import count, load, store
 @kernel
 def view(
     arrays: CircuitArrays,
-    memory: Array,
-    lanes: Array,
-    states: Array,
-    rows: Array,
-    ended: Array,
-    goals: Array,
-    legal: Array,
+    memory: I64_1D,
+    lanes: I64_2D,
+    states: I64_2D,
+    rows: I64_1D,
+    ended: BOOL_1D,
+    goals: F64_2D,
+    legal: I64_2D,
     all_goals: bool,
 ) -> None:
     """Marks the terminal states and gives their goals, or all; fills `legal` with bit masks unless it has no rows."""
@@ -53,7 +53,9 @@ def view(
 
 
 @kernel
-def list_moves(arrays: CircuitArrays, states: Array, ended: Array, legal: Array, starts: Array, moves: Array) -> None:
+def list_moves(
+    arrays: CircuitArrays, states: I64_2D, ended: BOOL_1D, legal: I64_2D, starts: I64_1D, moves: I32_1D
+) -> None:
     """Turns bit masks into lists: the moves of state s and role r start at starts[s * roles + r]."""
     roles = arrays.role_starts.shape[1] - 1
     listed = 0
@@ -77,14 +79,14 @@ def list_moves(arrays: CircuitArrays, states: Array, ended: Array, legal: Array,
 @kernel
 def step(
     arrays: CircuitArrays,
-    memory: Array,
-    lanes: Array,
-    states: Array,
-    parents: Array,
-    joint: Array,
-    out: Array,
-    keys: Array,
-    seen: Array,
+    memory: I64_1D,
+    lanes: I64_2D,
+    states: I64_2D,
+    parents: I64_1D,
+    joint: I32_2D,
+    out: I64_2D,
+    keys: I64_2D,
+    seen: I64_2D,
 ) -> None:
     """Makes joint[i] in states[parents[i]].
 
@@ -118,7 +120,7 @@ def step(
 
 @kernel
 def notice(
-    arrays: CircuitArrays, memory: Array, features: int, rough: int, states: Array, rows: Array, out: Array
+    arrays: CircuitArrays, memory: I64_1D, features: int, rough: int, states: I64_2D, rows: I64_1D, out: I64_2D
 ) -> None:
     """Copies some rows of the states to `out`, with their features after them. The last `rough` have no gates."""
     layout, facts = arrays.layout, rough // len(arrays.role_starts)

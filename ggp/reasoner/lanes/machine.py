@@ -12,20 +12,20 @@ from ggp.gdl.goals import goal_value
 from ggp.gdl.sheet import Sheet
 from ggp.gdl.terms import signature
 from ggp.kernels.arrays import Array
+from ggp.kernels.processor import machine_code_entry
 from ggp.reasoner.circuit.layout import DRAW, GOALS, LANES, MOVE, PHASE_BITS, VIEW, WORDS, Circuit
 from ggp.reasoner.engine import Facts, percept_key
 from ggp.reasoner.grounding.narrowing import permanent_shapes
 from ggp.reasoner.lanes.memory import COUNTER_BITS, GENERATOR, GOAL_COUNTERS, CircuitArrays
 from ggp.reasoner.native import code as native
-from ggp.system.cache import CacheEntry
 
 log = logging.getLogger("ggp")
 MAX_NATIVE_GATES = 4_000_000
 
 
 @cache
-def _tape_runner() -> Callable[[int], int]:
-    entry: CacheEntry[bytes] = CacheEntry(native.__name__, "tape runner", native.processor(), with_install=True)
+def tape_runner() -> Callable[[int], int]:
+    entry = machine_code_entry(native.__name__, "tape runner")
     if (code := entry.read()) is None:
         entry.write(code := native.tape_runner_code())
     return native.link(code)
@@ -39,7 +39,7 @@ class Machine:
         self.wires = {fluent: PHASE_BITS + place for place, fluent in enumerate(circuit.fluents)}
         self.move_ids = {move: number for number, move in enumerate(circuit.moves)}
         # Two threads may each make a runner, and the cache keeps only one. Code is freed with its last holder.
-        self._runner = _tape_runner()
+        self._runner = tape_runner()
         self.arrays = _arrays(circuit, sheet, self._runner(0))
         self.is_native = False
         self._per_thread = threading.local()

@@ -6,7 +6,7 @@ bits. Arrays that hold a batch have one row an item.
 
 from typing import Any, NamedTuple
 
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import F64_1D, I32_2D, I64_1D, I64_2D, Array
 from ggp.kernels.bits import lowest_bit, mix
 from ggp.kernels.jit import helper
 from ggp.reasoner.circuit.layout import GOALS, LANES, MAX_PHASES, STAGES, WORDS, Layout
@@ -23,14 +23,14 @@ class CircuitArrays(NamedTuple):
     home: int  # the first slot of the states that playouts start from
     scratch: int
     restart_patience: int  # the steps that idle lanes may lose, in all, before they start new matches
-    tape: Array
-    programs: Array  # [program]: address of its code, first row, last row
-    role_starts: Array  # [phase, role]: where the role's moves start in the phase's numbering
-    move_ids: Array  # [phase, number in the phase]
-    move_numbers: Array  # [phase, move id]
-    goal_roles: Array  # [goal]
-    goal_values: Array  # [goal]
-    percepts: Array  # [percept]: role, key
+    tape: I32_2D
+    programs: I64_2D  # [program]: address of its code, first row, last row
+    role_starts: I64_2D  # [phase, role]: where the role's moves start in the phase's numbering
+    move_ids: I32_2D  # [phase, number in the phase]
+    move_numbers: I32_2D  # [phase, move id]
+    goal_roles: I64_1D  # [goal]
+    goal_values: F64_1D  # [goal]
+    percepts: I64_2D  # [percept]: role, key
 
 
 @helper

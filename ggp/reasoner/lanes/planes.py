@@ -5,7 +5,7 @@ A plane holds one bit for each of 512 worlds. `planes[block]` is flat, and has t
 
 from typing import Any, NamedTuple
 
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import BOOL_1D, F64_2D, I64_1D, I64_2D, Array
 from ggp.kernels.bits import lowest_bit, store_flags
 from ggp.kernels.jit import helper, kernel
 from ggp.reasoner.circuit.layout import ADVANCE, CHOOSE, DECOR, DRAW, LANES, PHASE_BITS, SEES, VIEW, WORDS
@@ -45,7 +45,7 @@ def _blend(block: Array, plane: int, wire: Any, lanes: Any) -> None:
 
 
 @kernel
-def survey(arrays: CircuitArrays, memory: Array, sections: Sections, planes: Array) -> None:
+def survey(arrays: CircuitArrays, memory: I64_1D, sections: Sections, planes: I64_2D) -> None:
     """Works out which worlds have ended, and which moves are legal."""
     for number in range(len(planes)):
         block = planes[number]
@@ -67,7 +67,7 @@ def survey(arrays: CircuitArrays, memory: Array, sections: Sections, planes: Arr
 
 
 @kernel
-def tally_goals(arrays: CircuitArrays, memory: Array, planes: Array, places: Array, goals: Array) -> None:
+def tally_goals(arrays: CircuitArrays, memory: I64_1D, planes: I64_2D, places: I64_1D, goals: F64_2D) -> None:
     """`places` counts up to LANES."""
     for number in range(len(planes)):
         for phase in range(len(arrays.role_starts)):
@@ -79,7 +79,7 @@ def tally_goals(arrays: CircuitArrays, memory: Array, planes: Array, places: Arr
 
 
 @kernel
-def take_moves(sections: Sections, planes: Array, first_moves: Array, moves: Array, wishes: Array) -> int:
+def take_moves(sections: Sections, planes: I64_2D, first_moves: I64_1D, moves: I64_2D, wishes: I64_2D) -> int:
     """Turns moves into planes, and checks them. Returns world * roles + role for the first bad one, or -1.
 
     In `wishes[block]`, each role has a plane for a draw, one for each of its moves, and one for any other number.
@@ -118,11 +118,11 @@ def _plane(first: int, size: int, move: int) -> int:
 @kernel
 def advance(
     arrays: CircuitArrays,
-    memory: Array,
+    memory: I64_1D,
     sections: Sections,
-    planes: Array,
-    first_moves: Array,
-    wishes: Array,
+    planes: I64_2D,
+    first_moves: I64_1D,
+    wishes: I64_2D,
     worlds: int,
     seed: int,
 ) -> None:
@@ -159,7 +159,7 @@ def advance(
 
 
 @kernel
-def restore(planes: Array, start: Array, masks: Array) -> None:
+def restore(planes: I64_2D, start: I64_1D, masks: I64_1D) -> None:
     """Copies the block `start` into the lanes of `masks`, which has a plane for each block."""
     for number in range(len(planes)):
         for plane in range(len(start) // WORDS):
@@ -167,7 +167,7 @@ def restore(planes: Array, start: Array, masks: Array) -> None:
 
 
 @kernel
-def spread(planes: Array, first: int, rows: int, worlds: int, flags: Array) -> None:
+def spread(planes: I64_2D, first: int, rows: int, worlds: int, flags: BOOL_1D) -> None:
     """Writes a run of planes to `flags` as rows of `worlds` bools. It is flat, and has 64 spare places at its end."""
     for row in range(rows):
         for word in range((worlds + 63) >> 6):
@@ -177,7 +177,7 @@ def spread(planes: Array, first: int, rows: int, worlds: int, flags: Array) -> N
 
 
 @kernel
-def pick(planes: Array, places: Array, picked: Array) -> None:
+def pick(planes: I64_2D, places: I64_1D, picked: I64_2D) -> None:
     """Copies worlds into empty planes."""
     for world in range(len(places)):
         place = places[world]
@@ -188,7 +188,7 @@ def pick(planes: Array, places: Array, picked: Array) -> None:
 
 
 @kernel
-def as_rows(planes: Array, bits: int, places: Array, rows: Array) -> None:
+def as_rows(planes: I64_2D, bits: int, places: I64_1D, rows: I64_2D) -> None:
     """Copies the states of worlds into empty rows."""
     for world in range(len(places)):
         place = places[world]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import F64_2D, I64_1D, I64_2D, Array
 from ggp.kernels.jit import helper, kernel
 from ggp.reasoner.circuit.layout import (
     ADVANCE,
@@ -164,15 +164,15 @@ def _load_quotas(arrays: CircuitArrays, memory: Array, quotas: Array) -> tuple[i
 @kernel
 def play_out(
     arrays: CircuitArrays,
-    memory: Array,
-    states: Array,
-    rows: Array,
-    quotas: Array,
+    memory: I64_1D,
+    states: I64_2D,
+    rows: I64_1D,
+    quotas: I64_1D,
     seed: int,
     decisive: bool,
     patience: int,
-    totals: Array,
-    made: Array,
+    totals: F64_2D,
+    made: I64_1D,
 ) -> int:
     """Each lane plays quotas[lane] matches from states[rows[lane]], and adds their goals to that row's totals.
 
@@ -216,7 +216,7 @@ def play_out(
 
 @kernel
 def stream(
-    arrays: CircuitArrays, memory: Array, start: Array, rounds: int, mode: int, decisive: bool, tally: Array
+    arrays: CircuitArrays, memory: I64_1D, start: I64_1D, rounds: int, mode: int, decisive: bool, tally: I64_1D
 ) -> int:
     """Plays from one state of phase 0, for whole rounds of the phases. Returns how many matches are under way."""
     alive, flagged = load(memory, arrays.scratch + ALIVE), splat(0)
@@ -251,13 +251,13 @@ def stream(
 @kernel
 def try_wins(
     arrays: CircuitArrays,
-    memory: Array,
-    lanes: Array,
-    states: Array,
-    rows: Array,
-    movers: Array,
+    memory: I64_1D,
+    lanes: I64_2D,
+    states: I64_2D,
+    rows: I64_1D,
+    movers: I64_1D,
     seed: int,
-    goals: Array,
+    goals: F64_2D,
 ) -> None:
     """Makes a move that looks like a win in each state that has one. Where that ends the match, gives the goals."""
     seed_lanes(arrays, memory, seed)

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ggp.budget import UNLIMITED
 from ggp.gdl.sheet import Sheet
 from ggp.kernels.arrays import Array
 from ggp.reasoner.circuit.layout import LANES, PHASE_BITS, WORDS
@@ -44,15 +43,6 @@ class WorldBatches(LaneBatches):
         start[0, : self._bits * WORDS] = np.repeat(-bits.astype(np.int64), WORDS)
         kernels.survey(*self.machine.workspace()[:2], self.sections, start)
         return Worlds(self, count, np.repeat(start, -(-count // LANES), axis=0), start[0], facts)
-
-    def rehearse(self) -> None:
-        """Runs every kernel once, so that none is compiled while a clock runs."""
-        worlds, rng = self.worlds(self._initial, 0), np.random.default_rng(0)
-        self.rollouts(self.pack(self._initial), 1, rng, UNLIMITED, decisive=False)
-        worlds.step(np.zeros((0, self._roles), np.int64), rng)
-        worlds.reset(worlds.ended())
-        worlds.picked(_LANE_NUMBERS[:0]).rows(_LANE_NUMBERS[:0])
-        worlds.goals()
 
 
 @dataclass

@@ -3,15 +3,13 @@
 Both have the signature `void program(int64 *memory, int32 *tape, int64 first, int64 last)`.
 """
 
-import os
 from collections.abc import Callable, Iterable
-from functools import cache
 from typing import Any, NamedTuple
 
-import llvmlite
 import llvmlite.binding as llvm
 
 from ggp.kernels.arrays import Array
+from ggp.kernels.processor import processor
 from ggp.reasoner.circuit.layout import SLOT_BYTES, Circuit
 from ggp.reasoner.native import arm, x86
 from ggp.reasoner.native.gates import TERNARY_LOGIC, VECTOR, emit_gate
@@ -29,26 +27,13 @@ class InstructionSet(NamedTuple):
 
 
 AVX512 = InstructionSet(RegisterFile(32, True, True), 64, x86.avx512, "x86_64_sysvcc")
-AVX = InstructionSet(RegisterFile(15, False, True), 32, x86.avx, "x86_64_sysvcc")
+AVX = InstructionSet(RegisterFile(15, False, True), 64, x86.avx, "x86_64_sysvcc")
 NEON = InstructionSet(RegisterFile(23, False, False), 16, arm.neon, "ccc")
-
-
-@cache
-def processor() -> tuple[str, str, str, str]:
-    """All that machine code depends on. It heeds numba's settings, so that one can try an older processor."""
-    try:
-        features = llvm.get_host_cpu_features().flatten()
-    except RuntimeError:
-        features = ""
-    # A processor that is newer than LLVM is called "generic" too, but it keeps its features.
-    features = os.environ.get("NUMBA_CPU_FEATURES", "" if os.environ.get("NUMBA_CPU_NAME") == "generic" else features)
-    name = os.environ.get("NUMBA_CPU_NAME", llvm.get_host_cpu_name())
-    return llvm.get_process_triple(), name, features, llvmlite.__version__
 
 
 def instruction_set() -> InstructionSet | None:
     """None on a processor for which there is only the tape."""
-    triple, _, features, _ = processor()
+    triple, _, features = processor()
     if triple.startswith(("aarch64-", "arm64-")):
         return NEON
     has = set(features.split(",")) if triple.startswith("x86_64-") else set()
@@ -62,7 +47,7 @@ def _has_ternary_logic() -> bool:
 def _machine() -> Any:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
-    triple, name, features, _ = processor()
+    triple, name, features = processor()
     return llvm.Target.from_triple(triple).create_target_machine(name, features, opt=1, jit=True)
 
 

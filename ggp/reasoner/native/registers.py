@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import I32_1D, I32_2D, Array
 from ggp.kernels.sweeps import Sweep
 from ggp.reasoner.circuit.graph import A, B, C
 from ggp.reasoner.native.gates import BUT, ONES, RESTRICTED, as_two_input_gates
@@ -44,7 +44,7 @@ def instructions(job: int, rows: Array, first_scratch: int, file: RegisterFile) 
 
 
 @Sweep
-def _next_uses(rows: Array, upcoming: Array, uses: Array) -> None:
+def _next_uses(rows: I32_2D, upcoming: I32_1D, uses: I32_2D) -> None:
     """For each operand and result, the next row that reads its value."""
     for row in range(len(rows) - 1, -1, -1):
         uses[row, 4], upcoming[rows[row, 4]] = upcoming[rows[row, 4]], NEVER
@@ -59,16 +59,16 @@ _HOLDS, _NEEDED, _UNSAVED = range(3)  # of a register: its slot, the row that re
 
 @Sweep
 def _allocate(
-    rows: Array,
-    uses: Array,
+    rows: I32_2D,
+    uses: I32_2D,
     first_scratch: int,
     size: int,
     has_ternary_logic: bool,
     reads_memory: bool,
-    homes: Array,
-    state: Array,
-    held: Array,
-    out: Array,
+    homes: I32_1D,
+    state: I32_2D,
+    held: I32_1D,
+    out: I32_2D,
 ) -> int:
     """`homes` gives each slot's register. `held[column]` is the register of the present row's operand or result."""
     count = turn = 0

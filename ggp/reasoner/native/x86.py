@@ -4,7 +4,7 @@ import numpy as np
 
 from ggp.kernels.arrays import Array
 from ggp.reasoner.circuit.layout import SLOT_BYTES
-from ggp.reasoner.native.registers import GATE, NONE, SLOT
+from ggp.reasoner.native.registers import GATE, KIND, NONE, SLOT, STORE, TARGET
 
 _MEMORY = 7  # rdi
 _BASES = 0, 1, 2, 6, 8, 9, 10, 11  # the other registers that a function need not preserve
@@ -13,11 +13,16 @@ _LONG = 40_000  # instructions; such code outgrows the caches, and the processor
 _PREFETCH = bytes.fromhex("0f1815 00100000")  # prefetcht1 of the code 4 KB ahead, once in each line of the cache
 _RETURN = bytes.fromhex("c5f877 c3")  # vzeroupper; ret
 _ONES_IN_LAST_REGISTER = bytes.fromhex("c4410457ff c44104c2ff0f")  # vxorps and vcmptrueps on ymm15
+_STRETCH = 800  # instructions
+_SAVED, _SAVED_AT = 15, 6  # between stretches, so many registers of each half wait on the stack, where rsi points
+_MAKE_ROOM = bytes.fromhex("4881ec00040000 488d74243f 4883e6c0")  # sub rsp, 1024; lea rsi, [rsp+63]; and rsi, -64
+_FREE_ROOM = bytes.fromhex("4881c400040000")  # add rsp, 1024
+_OTHER_HALF = bytes.fromhex("4883f720 4883f620 40f6c620 0f85")  # xor rdi, 32; xor rsi, 32; test sil, 32; jnz
 _AVX_OPERATIONS = np.array([0x54, 0x56, 0x57, 0x55], np.int32)  # vandps, vorps, vxorps, vandnps
 
 
-def _joined(*fields: tuple[Array | int, Array | bool]) -> bytes:
-    """Each field is a byte for each instruction, and whether the instruction has it."""
+def _joined(*fields: tuple[Array | int, Array | bool]) -> tuple[bytes, Array]:
+    """Each field is a byte for each instruction, and whether the instruction has it. Also gives where each ends."""
     count = max(np.size(value) for value, _ in fields)
     if count > _LONG:
         lines = np.cumsum(sum(is_present * 1 for _, is_present in fields)) // (64 - len(_PREFETCH))
@@ -26,7 +31,7 @@ def _joined(*fields: tuple[Array | int, Array | bool]) -> bytes:
     values, present = np.empty((len(fields), count), np.uint8), np.empty((len(fields), count), np.bool_)
     for place, (value, is_present) in enumerate(fields):
         values[place], present[place] = value & 0xFF, is_present
-    return values.T[present.T].tobytes()
+    return values.T[present.T].tobytes(), present.sum(axis=0).cumsum()
 
 
 def avx512(instructions: Array) -> bytes:
@@ -44,7 +49,7 @@ def avx512(instructions: Array) -> bytes:
     is_far, first = in_memory & (operand == _MEMORY), first * is_gate
     offset = np.where(is_far, slot * SLOT_BYTES, slot % _PAGE - _PAGE // 2)
     high_bits = (target & 8) << 4 | (operand & 16) << 2 | (operand & 8) << 2 | target & 16
-    code += _joined(
+    body, _ = _joined(
         (0x62, True),
         (high_bits ^ 0xF1 | is_gate << 1, True),
         ((first & 15) << 3 ^ 0xFD, True),
@@ -55,15 +60,32 @@ def avx512(instructions: Array) -> bytes:
         *((offset >> shift, is_far) for shift in (8, 16, 24)),
         (table, is_gate),
     )
-    return code + _RETURN
+    return code + body + _RETURN
 
 
 def avx(instructions: Array) -> bytes:
+    """A register holds half a slot. Each stretch of code runs for both halves, while the caches still hold it."""
+    code, ends = _avx_code(instructions)
+    cuts = ends[_STRETCH - 1 : -_STRETCH // 2 : _STRETCH].tolist()
+    registers = np.zeros((_SAVED, 6), np.int32)
+    registers[:, TARGET] = registers[:, SLOT] = range(_SAVED)
+    load, _ = _avx_code(registers, _SAVED_AT)
+    registers[:, KIND] = STORE
+    save, _ = _avx_code(registers, _SAVED_AT)
+    loops: list[bytes] = []
+    for first, last in zip([0, *cuts], [*cuts, len(code)], strict=True):
+        body = load * (first > 0) + code[first:last] + save * (last < len(code)) + _OTHER_HALF
+        loops += body, (-len(body) - 4).to_bytes(4, "little", signed=True)
+    return _ONES_IN_LAST_REGISTER + _MAKE_ROOM + b"".join(loops) + _FREE_ROOM + _RETURN
+
+
+def _avx_code(instructions: Array, base: int = _MEMORY) -> tuple[bytes, Array]:
+    """And where each instruction ends."""
     kind, target, first, second, slot, operation = np.ascontiguousarray(instructions.T)
     is_gate, in_memory = kind == GATE, slot != NONE
-    operand = np.where(in_memory, _MEMORY, second)
+    operand = np.where(in_memory, base, second)
     is_long, last = operand > 7, first * is_gate << 3 ^ 0x7C
-    code = _joined(
+    return _joined(
         (0xC5 - is_long, True),
         (np.where(is_long, 0x41, last) | (target & 8) << 4 ^ 0x80, True),
         (last, is_long),
@@ -71,4 +93,3 @@ def avx(instructions: Array) -> bytes:
         (np.where(in_memory, 0x80, 0xC0) | (target & 7) << 3 | operand & 7, True),
         *((slot * SLOT_BYTES >> shift, in_memory) for shift in (0, 8, 16, 24)),
     )
-    return _ONES_IN_LAST_REGISTER + code + _RETURN

@@ -6,7 +6,7 @@ import numpy as np
 
 from ggp.budget import Budget
 from ggp.errors import TooLargeError
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import BOOL_1D, I32_2D, I64_2D, Array
 from ggp.kernels.jit import kernel
 from ggp.reasoner.planning.formula import TABLE, Cone
 
@@ -14,7 +14,7 @@ WORDS_PER_WORK = 5_000
 
 
 @kernel
-def _spread(gates: Array, may_be: Array, is_changed: Array, room: Array) -> None:
+def _spread(gates: I32_2D, may_be: I64_2D, is_changed: BOOL_1D, room: I64_2D) -> None:
     """`may_be[2 * node + value]` has a bit for each case in which the node can have that value."""
     for node in range(len(gates)):
         first, second, third, table = gates[node, 0], gates[node, 1], gates[node, 2], gates[node, TABLE]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ggp.errors import TooLargeError
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import I8_1D, I32_2D, I64_1D, I64_2D, Array
 from ggp.kernels.bits import mix
 from ggp.kernels.jit import kernel
 from ggp.kernels.keys import slot_of
@@ -28,7 +28,9 @@ class Cone(NamedTuple):
 
 
 @kernel
-def _wire(netlist: Array, order: Array, values: Array, last: Array, gates: Array, slots: Array, count: int) -> int:
+def _wire(
+    netlist: I32_2D, order: I64_1D, values: I64_1D, last: I64_2D, gates: I32_2D, slots: I64_2D, count: int
+) -> int:
     """Gives each node in the order its literal. `last` has the operands that it had before. Gives the new count."""
     for node in order:
         first, second, third = values[netlist[node, 0]], values[netlist[node, 1]], values[netlist[node, 2]]
@@ -64,7 +66,7 @@ def _wire(netlist: Array, order: Array, values: Array, last: Array, gates: Array
 
 
 @kernel
-def mark_operands(gates: Array, needs: Array) -> None:
+def mark_operands(gates: I32_2D, needs: I8_1D) -> None:
     """Passes `Cone.needs` on from each gate to its operands."""
     for node in range(len(needs) - 1, 0, -1):
         table, own = gates[node, TABLE], needs[node]

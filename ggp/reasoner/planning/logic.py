@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ggp.gdl.goals import goal_value
-from ggp.kernels.arrays import Array
+from ggp.kernels.arrays import I32_2D, I64_1D, Array
 from ggp.kernels.jit import kernel
 from ggp.reasoner.circuit.graph import SELECT
 from ggp.reasoner.circuit.layout import ADVANCE, GOALS, PHASE_BITS, STAGES, VIEW, Circuit
@@ -38,7 +38,7 @@ class StepLogic(NamedTuple):
 
 
 @kernel
-def _trace(tape: Array, holders: Array, first: int, netlist: Array) -> None:
+def _trace(tape: I32_2D, holders: I64_1D, first: int, netlist: I32_2D) -> None:
     """`holders` tells which node each slot holds."""
     for row in range(len(tape)):
         for place in range(3):

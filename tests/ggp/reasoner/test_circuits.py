@@ -1,6 +1,5 @@
 """The ways to a circuit that only large games take, tried on small ones against the interpreter."""
 
-import gc
 import random
 import tempfile
 import threading
@@ -16,7 +15,6 @@ from support import check_moves_in_place
 import ggp
 from ggp.gdl.checks import read_sheet
 from ggp.kernels import sweeps
-from ggp.reasoner import rehearsal
 from ggp.reasoner.circuit import build, graph, jobs, translate
 from ggp.reasoner.circuit.cycles import CycleSolver
 from ggp.reasoner.grounding import demand, idle_arguments, narrowing, splitting
@@ -156,22 +154,6 @@ def test_components_in_arrays_are_those_of_the_plain_search(pairs, roots):
     order, components = edges.components(np.array(roots))
     found = [set(order[components[order] == number].tolist()) for number in dict.fromkeys(components[order].tolist())]
     assert found == list(map(set, expected))
-
-
-def test_the_rehearsal_compiles_every_sweep_as_a_game_calls_it(monkeypatch, tmp_path):
-    import ggp.reasoner.circuit.compiler
-    import ggp.reasoner.native.code
-
-    found = [each for each in gc.get_objects() if type(each) is sweeps.Sweep and each is not sweeps._nothing]
-    for setting in [*AS_IF_LARGE["compiled"], *((sweep, "_compiled", None) for sweep in found)]:
-        monkeypatch.setattr(*setting)
-    rehearsal.rehearse(tmp_path)
-    assert {len(sweep._compiled.signatures) for sweep in found} == {1}
-    text = ggp.load("connectfour", "interpreter").rules
-    for way in ("compiled", "plain"):
-        circuit_game(text, way).machine.go_native().join()
-        monkeypatch.setattr(translate, "MAX_SIMPLIFIED", 1 << 30)
-    assert {len(sweep._compiled.signatures) for sweep in found} == {1}
 
 
 @pytest.mark.slow

@@ -131,6 +131,6 @@ def test_a_game_survives_pickling(engine):
 
 def test_a_machine_keeps_its_code_alive():
     game = ggp.load("tictactoe", "circuit")
-    lanes_machine._tape_runner.cache_clear()
+    lanes_machine.tape_runner.cache_clear()
     gc.collect()
     assert len(game.legal(game.initial_state, "x")) == 9

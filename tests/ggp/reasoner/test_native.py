@@ -103,7 +103,7 @@ def test_native_code_plays_the_same_matches_as_the_tape(target, monkeypatch):
 
 def test_another_processor_plays_on_the_tape(monkeypatch):
     game = ggp.load("tictactoe", "circuit")
-    monkeypatch.setattr(code, "processor", lambda: ("riscv64-unknown-linux-gnu", "", "", ""))
+    monkeypatch.setattr(code, "processor", lambda: ("riscv64-unknown-linux-gnu", "generic", ""))
     game.machine.go_native().join()
     assert not game.machine.is_native
     assert sum(game.playouts(game.initial_state, 100).values()) == pytest.approx(100)

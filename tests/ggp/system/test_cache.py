@@ -3,13 +3,9 @@
 import importlib.metadata
 import os
 import random
-import shutil
-import subprocess
-import sys
 
 import grimp
 import pytest
-from support import ROOT
 
 import ggp
 from ggp.reasoner.circuit import build
@@ -87,31 +83,3 @@ def test_a_ground_program_must_have_its_closing_line(tmp_path):
     (tmp_path / "ground").write_text("asp 1 0 0\n1 0 1 1 0 0\n")
     with pytest.raises(ggp.CircuitError, match="closing line"):
         read_aspif(tmp_path / "ground", [], [])
-
-
-@pytest.mark.slow
-def test_kernels_of_an_install_that_cannot_be_written_are_kept_for_the_user_and_checked(folder):
-    """A file stands where the install's own cache folder would be, since permissions do not stop root."""
-    install, kept = folder / "install", folder / "kept"
-    shutil.copytree(ROOT / "ggp", install / "ggp", ignore=shutil.ignore_patterns("__pycache__"))
-    (install / "ggp/__pycache__").touch()
-    script = """import logging, ggp.reasoner.supply; logging.basicConfig(level="INFO")
-ggp.reasoner.supply.rehearse_once = lambda: None  # it would keep kernels that this small game never reads
-game = ggp.loads("(role r) (legal r a) (legal r b) (<= (next a) (does r a)) (next z) (<= terminal (true z))"
-                 "(<= (goal r 100) (true a))", "circuit")
-print(game.start(1).playouts(1000))"""
-
-    def result():
-        options = {"cwd": install, "env": os.environ | {"GGP_CACHE_DIR": str(kept), "PYTHONPATH": str(install)}}
-        done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True, **options)
-        return done.stdout, "compiling kernels" in done.stderr
-
-    expected, has_compiled = result()
-    assert has_compiled
-    assert result() == (expected, False)
-    for path in sorted(kept.iterdir()):
-        data = bytearray(path.read_bytes())
-        data[len(data) // 2] ^= 1
-        path.write_bytes(data)
-        assert result()[0] == expected
-        assert path.read_bytes() != data

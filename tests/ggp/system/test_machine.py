@@ -5,13 +5,11 @@ import subprocess
 import sys
 import tempfile
 
-import llvmlite.binding as llvm
 import platformdirs
 import pytest
 from support import run
 
 import ggp
-from ggp.reasoner.native import code
 from ggp.system import cache, files, quotas
 
 
@@ -44,12 +42,6 @@ def test_grounding_in_a_temporary_folder_that_is_not_ascii(encoding, tmp_path, m
     monkeypatch.setattr(tempfile, "tempdir", str(folder))
     monkeypatch.setenv("GGP_CACHE_DIR", str(tmp_path))
     assert ggp.load("tictactoe", "circuit").engine == "circuit"
-
-
-def test_a_processor_with_no_name_keeps_its_features(monkeypatch):
-    features = code.processor.__wrapped__()[2]
-    monkeypatch.setattr(llvm, "get_host_cpu_name", lambda: "generic")
-    assert code.processor.__wrapped__()[1:3] == ("generic", features)
 
 
 @pytest.mark.slow
