@@ -7,6 +7,7 @@ from ggp.gdl.sheet import Sheet
 
 LANES = "ggp.reasoner.lanes.playouts", "ggp.reasoner.lanes.kernels", "ggp.kernels.keys", "ggp.kernels.joint_moves"
 TREE = "agent.search.mcts.expand", "agent.search.mcts.select", *LANES, "agent.search.mcts", "agent.search.aids"
+SELDOM = "copy_subtree", "notice", "abandon"  # of those; most brief searches never call them
 GRAPH = ("agent.search.exhaustive",)
 PUZZLES = "agent.search.puzzles", "ggp.reasoner.planning"
 SECRETS = *LANES, "agent.hidden.ismcts", "agent.worlds.recall"
@@ -48,7 +49,7 @@ def warm_up(game: Game | None, *, learns: bool = False, is_brief: bool = False) 
     if game is None:
         load(*TREE, *GRAPH, *NETWORK, *SECRETS, *STRATEGIES, *PUZZLES)
     elif is_brief and not game.sheet.is_gdl2:
-        load(*TREE)
+        load(*TREE, but=SELDOM)
     else:
         load(*(needed := _needed(game.sheet, learns=learns)))
         if needed is SECRETS and not is_brief:

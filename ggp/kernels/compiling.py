@@ -102,16 +102,24 @@ def are_compiled(*beginnings: str) -> bool:
     return not _missing(kernels(*beginnings))
 
 
+def _order(wanted: Sequence[Kernel]) -> list[Kernel]:
+    if missing := _missing(wanted):
+        _orders.add(missing, is_urgent=False)
+    return missing
+
+
 def order(*beginnings: str) -> None:
     """It does not wait."""
-    if missing := _missing(kernels(*beginnings)):
-        _orders.add(missing, is_urgent=False)
+    _order(kernels(*beginnings))
 
 
 def wait_for(*beginnings: str, budget: Budget = UNLIMITED) -> bool:
     """Whether they were compiled in time. If not, that goes on."""
-    order(*beginnings)
-    missing = _missing(kernels(*beginnings))
+    return _wait_for(kernels(*beginnings), budget)
+
+
+def _wait_for(wanted: Sequence[Kernel], budget: Budget) -> bool:
+    missing = _order(wanted)
     total, shown = len(missing), 0
     try:
         while missing and budget.seconds_left() > 0:
@@ -126,14 +134,14 @@ def wait_for(*beginnings: str, budget: Budget = UNLIMITED) -> bool:
     return not missing
 
 
-def load(*beginnings: str) -> None:
-    """Makes them ready for their first call. They must be no sweeps."""
-    order(*beginnings)
+def load(*beginnings: str, but: Sequence[str] = ()) -> None:
+    """Makes them ready for their first call, except those of some names. They must be no sweeps."""
+    wanted = [kernel for kernel in kernels(*beginnings) if kernel.name not in but]
+    _order(wanted)
     from ggp.kernels.signatures import declared_types  # it loads numba, while the compilers start
 
-    functions = [kernel.function() for kernel in kernels(*beginnings)]
-    if unloaded := [function for function in functions if not function.signatures]:
-        wait_for(*beginnings)
+    if unloaded := [function for function in map(Kernel.function, wanted) if not function.signatures]:
+        _wait_for(wanted, UNLIMITED)
         for function in unloaded:
             function.compile(declared_types(function.py_func))
 
