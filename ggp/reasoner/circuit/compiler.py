@@ -257,8 +257,9 @@ class Compiler:
         stages: dict[int, Blocks] = {
             **{number: [] for number in range(stage.STAGES)},
             stage.VIEW: [
-                (_joined(step.legal), layout.legal),
+                # It goes first, so that a test for any legal move reads each while that is still in a register.
                 ([phase.wire(self.program.atom(gdl.TERMINAL))], layout.terminal),
+                (_joined(step.legal), layout.legal),
             ],
             stage.GOALS: [(self._wires(phase, gdl.GOAL, self.goals), layout.goals)],
             stage.DRAW: [self._stuck(choices, layout), (drawn, layout.open)],

@@ -3,6 +3,7 @@
 from typing import Any
 
 from ggp.kernels.arrays import F64_2D, I64_1D, I64_2D, Array
+from ggp.kernels.bits import lowest_bit
 from ggp.kernels.jit import helper, kernel
 from ggp.reasoner.circuit.layout import (
     ADVANCE,
@@ -45,12 +46,11 @@ MAX_QUOTA = (1 << COUNTER_BITS) - 1
 
 @helper
 def toss_coins(arrays: CircuitArrays, memory: Array) -> None:
-    """Fills the random wires, with xoshiro256++ in each word."""
+    """Fills the random wires, with xoshiro256+ in each word."""
     at = arrays.scratch + GENERATOR
     s0, s1, s2, s3 = load(memory, at), load(memory, at + 1), load(memory, at + 2), load(memory, at + 3)
     for bit in range(arrays.layout.random_bits):
-        total = s0 + s3
-        store(memory, arrays.layout.random + bit, ((total << splat(23)) | (total >> splat(41))) + s0)
+        store(memory, arrays.layout.random + bit, s0 + s3)
         s2, s3 = s2 ^ s0, s3 ^ s1
         s0, s1, s2 = s0 ^ s3, s1 ^ s2, s2 ^ (s1 << splat(17))
         s3 = (s3 << splat(45)) | (s3 >> splat(19))
@@ -214,20 +214,42 @@ def play_out(
     return sign * passes
 
 
+@helper
+def _restart_all(arrays: CircuitArrays, memory: Array, start: Array, kept: Any) -> None:
+    """Quicker than `_restart`, since all lanes start from one state, in which few facts hold."""
+    first, restarted = arrays.layout.state, without(splat(-1), kept)
+    for slot in range(first, first + arrays.layout.state_bits):
+        store(memory, slot, load(memory, slot) & kept)
+    for word in range(len(start)):
+        bits = start[word]
+        while bits:
+            slot, bits = first + 64 * word + lowest_bit(bits), bits & bits - 1
+            store(memory, slot, load(memory, slot) | restarted)
+
+
+@helper
+def _tally_goals(arrays: CircuitArrays, memory: Array, tally: Array) -> None:
+    for goal in range(len(arrays.goal_roles)):
+        if arrays.goal_values[goal]:
+            slot = arrays.scratch + GOAL_COUNTERS + goal * COUNTER_BITS
+            tally[FIRST_GOAL_COUNT + goal] += count(load(memory, slot))
+            store(memory, slot, splat(0))
+
+
 @kernel
 def stream(
     arrays: CircuitArrays, memory: I64_1D, start: I64_1D, rounds: int, mode: int, decisive: bool, tally: I64_1D
 ) -> int:
     """Plays from one state of phase 0, for whole rounds of the phases. Returns how many matches are under way."""
     alive, flagged = load(memory, arrays.scratch + ALIVE), splat(0)
-    phases, playing, lost, matches, steps = len(arrays.role_starts), count(alive), tally[LOST], 0, 0
+    phases, playing, lost, steps = len(arrays.role_starts), count(alive), tally[LOST], 0
+    matches = playing  # those that have started, until the end
     for _ in range(rounds):
         lost += phases * (LANES - playing)
         if mode == RESTART and playing < LANES and (lost >= arrays.restart_patience or not playing):
-            for bit in range(arrays.layout.state_bits):
-                kept, is_set = load(memory, arrays.layout.state + bit) & alive, start[bit >> 6] >> (bit & 63) & 1
-                store(memory, arrays.layout.state + bit, kept | without(splat(-is_set), alive))
-            alive, playing, lost = splat(-1), LANES, 0
+            _tally_goals(arrays, memory, tally)
+            _restart_all(arrays, memory, start, alive)
+            alive, matches, playing, lost = splat(-1), matches + LANES - playing, LANES, 0
         for phase in range(phases):
             ended = _step(arrays, memory, phase, decisive, alive, 1, splat(-1 if mode == CUT_OFF else 0), False)
             alive = alive ^ ended
@@ -236,15 +258,11 @@ def stream(
                 tally[FLAGGED_AND_ENDED] += count(flagged & ended)
                 flagged = alive & load(memory, arrays.layout.decisive)
             if has_any(ended):
-                matches, playing = matches + count(ended), playing - count(ended)
-                for goal in range(len(arrays.goal_roles)):
-                    slot = arrays.scratch + GOAL_COUNTERS + goal * COUNTER_BITS
-                    if arrays.goal_values[goal]:
-                        tally[FIRST_GOAL_COUNT + goal] += count(load(memory, slot))
-                        store(memory, slot, splat(0))
+                playing = count(alive)
             steps += playing
+    _tally_goals(arrays, memory, tally)
     store(memory, arrays.scratch + ALIVE, alive)
-    tally[MATCHES], tally[STEPS], tally[LOST] = tally[MATCHES] + matches, tally[STEPS] + steps, lost
+    tally[MATCHES], tally[STEPS], tally[LOST] = tally[MATCHES] + matches - playing, tally[STEPS] + steps, lost
     return int(playing)
 
 
