@@ -4,6 +4,7 @@ from agent.settings import Settings
 from ggp.budget import Budget
 from ggp.game import Game
 from ggp.gdl.sheet import Sheet
+from ggp.kernels.compiling import are_compiled, load, order, wait_for
 
 LANES = "ggp.reasoner.lanes.playouts", "ggp.reasoner.lanes.kernels", "ggp.kernels.keys", "ggp.kernels.joint_moves"
 TREE = "agent.search.mcts.expand", "agent.search.mcts.select", *LANES, "agent.search.mcts", "agent.search.aids"
@@ -30,22 +31,16 @@ def _needed(sheet: Sheet, *, learns: bool = False) -> tuple[str, ...]:
 
 
 def order_kernels(game: Game) -> None:
-    from ggp.kernels.compiling import order  # it loads LLVM, as do the imports below
-
     order(*_needed(game.sheet))
 
 
 def can_learn(sheet: Sheet, patience: Budget | None) -> bool:
     """Whether the kernels for it are compiled. Given patience, it has that done, and waits."""
-    from ggp.kernels.compiling import are_compiled, wait_for
-
     return wait_for(*_for_learning(sheet), budget=patience) if patience else are_compiled(*_for_learning(sheet))
 
 
 def warm_up(game: Game | None, *, learns: bool = False, is_brief: bool = False) -> None:
     """For that game, or for any. A brief call, whose clock can wait for a further kernel, starts with fewer."""
-    from ggp.kernels.compiling import load
-
     if game is None:
         load(*TREE, *GRAPH, *NETWORK, *SECRETS, *STRATEGIES, *PUZZLES)
     elif is_brief and not game.sheet.is_gdl2:

@@ -25,6 +25,7 @@ from ggp.gdl.syntax.dialects import with_syntax
 from ggp.gdl.syntax.kif import parse_term
 from ggp.gdl.syntax.reading import read_text
 from ggp.gdl.terms import Term
+from ggp.kernels.compiling import compile_and_keep_all
 from ggp.reasoner.engine import Engine, Facts
 from ggp.reasoner.interpreter.batches import InterpreterBatches
 from ggp.reasoner.interpreter.counters import tabulated
@@ -335,7 +336,6 @@ def load(game: str | os.PathLike[str], engine: str = "auto", syntax: str | None 
 
 def compile_everything() -> None:
     """All that does not depend on a game. Raises CircuitError."""
-    from ggp.kernels.compiling import compile_and_keep_all
     from ggp.reasoner.lanes.machine import tape_runner
 
     compile_and_keep_all()

@@ -28,3 +28,23 @@ def generated_game(rng):
     ]
     text += [rule(head, step, step) for head in ("(next (p ?x))", "(next (q ?x ?y))", "(sees a (s ?x))") * 3]
     return "\n".join(text)
+
+
+def game_with_records(rng, extra_rules=3):
+    """Each step founds a group, which takes in those that its place touches. Further rules tangle the groups."""
+    text = """(role me) (init (step 0)) (<= (legal me (put ?x)) (v ?x)) (<= terminal (true (step 6)))
+    (<= (next (step ?n)) (true (step ?k)) (succ ?k ?n))
+    (<= (next (past ?k)) (or (true (step ?k)) (true (past ?k))))
+    (<= (touched ?k) (true (past ?k)) (true (in ?k ?x)) (succ ?x ?y) (does me (put ?y)))
+    (<= (taken ?x) (touched ?k) (true (in ?k ?x)))
+    (<= (next (in ?k ?x)) (true (step ?k)) (or (does me (put ?x)) (taken ?x)))
+    (<= (next (in ?k ?x)) (true (in ?k ?x)) (not (touched ?k)))
+    (<= (goal me 100) (true (in ?k 1)) (true (in ?k 3)))"""
+    text += "".join(f"(v {n}) (succ {n} {n + 1})" for n in range(6))
+    pairs = ["(true (in {} {}))", "(succ {} {})"]
+    singles = ["(touched {})", "(taken {})", "(does me (put {}))", "(true (past {}))", "(true (step {}))"]
+    for _ in range(extra_rules):
+        body = [each.format(*rng.choices(["?k", "?x", "2"], k=2)) for each in rng.choices(pairs + singles, k=3)]
+        body = [f"(not {literal})" if rng.random() < 0.3 else literal for literal in body]
+        text += f"(<= (next (in ?k ?x)) (v ?k) (v ?x) {' '.join(body)})"
+    return text

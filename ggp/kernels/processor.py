@@ -4,7 +4,6 @@ import os
 from functools import cache
 
 import llvmlite
-import llvmlite.binding as llvm
 
 from ggp.system.cache import CacheEntry
 
@@ -19,16 +18,13 @@ _EXTENSIONS = (
 @cache
 def processor() -> tuple[str, str, str]:
     """Its triple, name and features, for LLVM. It heeds numba's settings, so that one can try an older processor."""
+    import llvmlite.binding as llvm  # it takes 40 MB, which a process that runs no kernel is spared
+
     if not (triple := llvm.get_process_triple()).startswith("x86_64-"):
         return triple, "generic", ""
     own = "" if os.environ.get("NUMBA_CPU_NAME") == "generic" else llvm.get_host_cpu_features().flatten()
     has = os.environ.get("NUMBA_CPU_FEATURES", own).split(",")
     return triple, "x86-64", ",".join(f"+{name}" for name in _EXTENSIONS if f"+{name}" in has)
-
-
-def has_ternary_logic() -> bool:
-    """Whether any gate of three inputs is one instruction."""
-    return "+avx512f" in processor()[2]
 
 
 def machine_code_entry(maker: str, *content: object) -> CacheEntry[bytes]:

@@ -17,7 +17,6 @@ import numpy as np
 from ggp.errors import CircuitError, GGPError, NegationCycleError
 from ggp.gdl.findings import InvalidRulesError
 from ggp.gdl.sheet import Sheet
-from ggp.kernels.processor import has_ternary_logic
 from ggp.reasoner.circuit import jobs
 from ggp.reasoner.circuit.jobs import CircuitJob, CircuitReply, Milestone
 from ggp.reasoner.circuit.layout import Circuit
@@ -39,7 +38,7 @@ MAX_RACED_RULES = 20_000  # with more, reading them is what takes long, and a se
 
 
 def cache_entry(sheet: Sheet) -> CacheEntry[Circuit]:
-    return CacheEntry(__name__, sheet.digest, importlib.metadata.version("clingo"), np.__version__, has_ternary_logic())
+    return CacheEntry(__name__, sheet.digest, importlib.metadata.version("clingo"), np.__version__)
 
 
 def build_circuit(

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from ggp.reasoner.circuit.graph import AND_OR, AND_XOR, FALSE, SELECT, TRUE, Graph
+from ggp.reasoner.circuit.graph import AND_OR, AND_XOR, FALSE, MAJORITY, TRUE, XOR3, Graph
 
 Number = list[int]
 SPARE_RANDOM_BITS = 12  # no move's chance is off by more than one part in 2**12
@@ -60,12 +60,7 @@ def choose(graph: Graph, legal: list[int], random: list[int]) -> RandomMove:
 
 
 def _add(graph: Graph, a: int, b: int, c: int) -> tuple[int, int]:
-    """The sum and the carry share a gate, which saves an instruction where gates have two inputs."""
-    if FALSE in (a, b, c):
-        _, a, b = sorted((a, b, c))
-        return graph.differ(a, b), graph.both(a, b)
-    odd = graph.differ(a, b)
-    return graph.differ(odd, c), graph.table(SELECT, odd, c, a)
+    return graph.table(XOR3, a, b, c), graph.table(MAJORITY, a, b, c)
 
 
 def _count(graph: Graph, wires: list[int]) -> Number:
@@ -123,8 +118,8 @@ def _descend(graph: Graph, tree: list[list[Number]], index: Number) -> tuple[lis
         left = _selected(graph, here, level[::2])
         borrow, changes = FALSE, []  # the bits that subtracting it would flip
         for a, b in zip_longest(index, left, fillvalue=FALSE):
-            changes.append(graph.differ(b, borrow))
-            borrow = graph.table(AND_XOR, graph.differ(a, b) ^ 1, changes[-1], b)
+            changes.append(graph.table(XOR3, b, borrow, FALSE))
+            borrow = graph.table(AND_XOR, graph.table(XOR3, a, b, TRUE), changes[-1], b)
         index = [graph.table(AND_XOR, borrow ^ 1, change, bit) for bit, change in zip(index, changes, strict=False)]
         index = index[: len(left)]
         here = [graph.both(wire, side) for wire in here for side in (borrow, borrow ^ 1)][: len(level)]

@@ -281,7 +281,8 @@ class Compiler:
             stages[stage.PREFER] = self._preference(step, layout)
             stages[stage.CHOOSE_OPEN] = [self._stuck(careful, layout), self._chosen(careful, layout)]
             stages[stage.JUDGE] = [(dangers, layout.danger)]
-        return PhasePlan(inputs, stages, dict(enumerate(choices, step.first_group)))
+        guards = [wire for fact, wire in self.fluent_inputs.items() if fact in self.clock.much_read]
+        return PhasePlan(inputs, stages, dict(enumerate(choices, step.first_group)), guards)
 
     def _choices(self, legal: list[list[int]], random: list[int]) -> list[RandomMove]:
         coins = iter(random)

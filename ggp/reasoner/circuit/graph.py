@@ -14,7 +14,8 @@ FALSE, TRUE = 0, 1
 MAX_SET_MEMBERS = 20_000  # each member's mask is as long as the group, so a larger one has no sets
 # Truth tables over (a, b, c), with a as the lowest bit of the index.
 A, B, C = 0xAA, 0xCC, 0xF0
-SELECT, AND_OR, AND_XOR = A & B | ~A & C, A & B | C, A & B ^ C
+XOR3, MAJORITY, SELECT = A ^ B ^ C, A & B | A & C | B & C, A & B | ~A & C
+AND_OR, AND_XOR = A & B | C, A & B ^ C
 
 
 class ExclusiveGroup(NamedTuple):
@@ -85,11 +86,6 @@ class Graph:
     def either(self, a: int, b: int) -> int:
         return self.both(a ^ 1, b ^ 1) ^ 1
 
-    def differ(self, a: int, b: int) -> int:
-        if min(a, b) <= TRUE or a >> 1 == b >> 1:
-            return a ^ b
-        return self._gate((min(a, b), max(a, b), FALSE, A ^ B))
-
     def table(self, table: int, a: int, b: int, c: int) -> int:
         """Any function of three wires. It need not share an equal gate."""
         if a > TRUE < b and c > TRUE and a >> 1 != b >> 1 != c >> 1 != a >> 1:  # the common case, made quick
@@ -106,16 +102,17 @@ class Graph:
     def conjuncts(self, wires: Iterable[int]) -> tuple[int, ...] | None:
         """The same conjunction in its simplest form, or None if it is false."""
         plain = set(wires)
-        if len(plain) > 1 and not self.sets.keys().isdisjoint(plain):
+        if len(in_sets := self.sets.keys() & plain) > 1:
             masks: dict[int, int] = {}
-            for wire in self.sets.keys() & plain:
+            for wire in in_sets:
                 group, mask = self.sets[wire]
                 masks[group] = masks.get(group, -1) & mask
                 plain.remove(wire)
             plain.update(self.among(group, mask) for group, mask in masks.items())
         plain.discard(TRUE)
-        if FALSE in plain or (len(plain) > 1 and any(wire ^ 1 in plain for wire in plain)):
-            return None
+        for wire in plain:
+            if wire == FALSE or wire ^ 1 in plain:
+                return None
         return tuple(sorted(plain))
 
     def all(self, wires: Iterable[int]) -> int:
@@ -142,6 +139,8 @@ class Graph:
             return self.chain(terms[0]) if terms else FALSE
         if () in terms:
             return TRUE
+        if len(terms) == 2 and set(terms[0]).isdisjoint(terms[1]):  # the common case, made quick
+            return self.any([self.chain(terms[0]), self.chain(terms[1])])
         holders = defaultdict(list)
         for term in terms:
             for wire in term:
@@ -161,7 +160,15 @@ class Graph:
 
     def cone(self, wires: Iterable[int], known: Iterable[int] = ()) -> list[int]:
         """The nodes that the wires depend on, short of the known ones, each after its operands."""
-        return postorder([wire >> 1 for wire in wires], self.operands, set(known))
+        seen = set(known)
+        reached = list({wire >> 1 for wire in wires} - seen)
+        seen.update(reached)
+        for node in reached:
+            for wire in self.gates[node][:3]:
+                if wire >> 1 not in seen:
+                    seen.add(wire >> 1)
+                    reached.append(wire >> 1)
+        return sorted(reached)  # a gate is made after its operands
 
 
 def postorder(roots: list[int], operands: Callable[[int], Sequence[int]], seen: set[int]) -> list[int]:

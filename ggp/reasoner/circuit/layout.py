@@ -57,7 +57,9 @@ class Layout(NamedTuple):
 class Circuit:
     layout: Layout
     slots: int
-    tape: Array  # a row a gate: truth table, three operand slots, result slot
+    # A row a gate: truth table, three operand slots, result slot.
+    # In the stage MOVE, a row that has -n for a table skips n rows if its first operand is false in every lane.
+    tape: Array
     bounds: Array  # the rows of program `phase * STAGES + stage` run from its bound to the next
     first_scratch: int  # what a program leaves in this slot and the later ones, no other reads
     fluents: list[Term]  # by wire, after the phase bits

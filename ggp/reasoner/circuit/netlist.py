@@ -10,7 +10,6 @@ from itertools import chain
 import numpy as np
 
 from ggp.kernels.arrays import I8_1D, I32_1D, I32_2D, I64_1D, Array, stable_order
-from ggp.kernels.processor import has_ternary_logic
 from ggp.kernels.sweeps import Sweep
 from ggp.reasoner.circuit.graph import A, B, C
 
@@ -133,8 +132,7 @@ def fused(job: int, netlist: Array, roots: Array) -> tuple[Array, Array, Array]:
     small[:, :TABLE] = numbers[small[:, :TABLE]]
     stays = small[:, TABLE] == LEAF
     stays[numbers[roots]] = True
-    # A gate with one reader takes up the least room, and so goes first. One with more is then worked out in each.
-    for most_readers in (1, MAX_READERS) if has_ternary_logic() else (1,):
+    for most_readers in (1, MAX_READERS):  # a gate with one reader takes up the least room, and so goes first
         read = small[:, :TABLE].ravel()
         counts = np.bincount(read, minlength=len(small))
         starts, readers = np.concatenate([[0], np.cumsum(counts)]), stable_order(read) // 3

@@ -20,7 +20,7 @@ from ggp.reasoner.grounding.program import GroundProgram
 
 MAX_SIMULATED_GATES = 3_000_000
 MAX_TICKS = 5_000
-MANY_READERS = 32  # ground rules; for fewer it is not worth refusing states in which a counter is out of step
+MANY_READERS = 32  # ground rules
 
 
 @dataclass
@@ -30,7 +30,8 @@ class Clock:
     loop_start: int  # the step that follows the last one
     periodic: Facts
     phases: list[Facts]  # the periodic facts that hold in each phase; they differ, so that a state tells its phase
-    absent: list[Facts]  # for each phase, facts that it never has; only those that periodic ones or many rules read
+    absent: list[Facts]  # for each phase, the facts that it never has, of those that the periodic ones follow from
+    much_read: Facts = frozenset()  # by many rules, and not periodic
 
     def exclusive_groups(self) -> list[list[Term]]:
         families = defaultdict(list)
@@ -73,7 +74,7 @@ def find_clock(program: GroundProgram, initial: Facts) -> Clock:
     read = set(graph.cone(outputs[fluent] for fluent in clock.periodic))
     watched = frozenset(fluent for fluent, atom in fluents.items() if translator.wire(atom) >> 1 in read)
     readers = np.bincount(np.abs(program.literals), minlength=program.size)
-    watched |= {fluent for fluent, atom in fluents.items() if readers[atom] > MANY_READERS}
+    clock.much_read = frozenset(f for f, atom in fluents.items() if readers[atom] > MANY_READERS) - clock.periodic
     period, loop = len(clock.phases), clock.ticks[clock.loop_start :]
     ticks = clock.ticks + loop * period  # by then each tick of the loop has been in every phase that it can
     clock.absent = [watched.difference(clock.periodic, *ticks[phase::period]) for phase in range(period)]

@@ -6,7 +6,7 @@ import numpy as np
 
 from ggp.kernels.arrays import I32_1D, I32_2D, I64_1D, Array, stable_order
 from ggp.kernels.sweeps import Sweep
-from ggp.reasoner.circuit.layout import CHOOSE_OPEN, DRAW, PARENT
+from ggp.reasoner.circuit.layout import CHOOSE_OPEN, DRAW, MOVE, PARENT
 from ggp.reasoner.circuit.netlist import LEAF, TABLE, WITH_INVERTED, copies, fused, postorder
 
 IN_THE_ORDER_MADE = DRAW, CHOOSE_OPEN  # the chooser makes its gates in a better order than a walk would find
@@ -21,6 +21,13 @@ class Pins(NamedTuple):
     slots: Array
 
 
+class Part(NamedTuple):
+    """Some gates of the stage MOVE that run before its others."""
+
+    outputs: Pins
+    guard: int = 0  # if given, the part is skipped while that slot is false in every lane
+
+
 def pins(blocks: Blocks) -> Pins:
     wires = [wire for own, _ in blocks for wire in own]
     slots = [slot for own, first in blocks for slot in range(first, first + len(own))]
@@ -30,13 +37,22 @@ def pins(blocks: Blocks) -> Pins:
 class TapeWriter:
     """Some stages of one phase, among which are all their parents. Gates that no output reads are left out."""
 
-    def __init__(self, job: int, netlist: Array, inputs: Pins, stages: dict[int, Pins]) -> None:
-        roots = np.concatenate([outputs.wires >> 1 for outputs in stages.values()])
+    def __init__(
+        self,
+        job: int,
+        netlist: Array,
+        inputs: Pins,
+        stages: dict[int, Pins],
+        parts: list[Part],
+    ) -> None:
+        def renumbered(own: Pins) -> Pins:
+            return Pins(2 * numbers[own.wires >> 1] + (own.wires & 1), own.slots)
+
+        roots = np.concatenate([outputs.wires >> 1 for outputs in (*stages.values(), *(each for each, _ in parts))])
         self._job = job
         self._netlist, numbers, depths = fused(job, netlist, roots)
-        self._outputs = {
-            stage: Pins(2 * numbers[wires >> 1] + (wires & 1), slots) for stage, (wires, slots) in stages.items()
-        }
+        self._outputs = {stage: renumbered(outputs) for stage, outputs in stages.items()}
+        self._parts, self._depths = [Part(renumbered(outputs), guard) for outputs, guard in parts], depths
         is_read = (numbers[inputs.wires >> 1] != 0) & (netlist[inputs.wires >> 1, TABLE] == LEAF)
         self._inputs = Pins(2 * numbers[inputs.wires[is_read] >> 1], inputs.slots[is_read])
         self._orders: dict[int, Array] = {}
@@ -72,8 +88,23 @@ class TapeWriter:
             own = places[PARENT.get(stage, NOWHERE)].copy()
             own[kept] = 2 * np.arange(first_kept, first_kept + len(kept))
             first_kept += len(kept)
+            if stage == MOVE and self._parts:
+                programs[stage] = self._write_in_parts([*self._parts, Part(self._outputs[stage])], own, first_scratch)
+                continue
             programs[stage], places[stage] = self._write(self._orders[stage], self._outputs[stage], own, first_scratch)
         return list(programs.values())
+
+    def _write_in_parts(self, parts: list[Part], places: Array, first_scratch: int) -> Array:
+        """A part leaves nothing for later ones but its outputs."""
+        tapes = []
+        for outputs, guard in parts:
+            if not len(nodes := outputs.wires >> 1):
+                continue
+            order = postorder(self._job, self._netlist, nodes, (places != NOWHERE).view(np.int8), self._depths)
+            tape, _ = self._write(order, outputs, places, first_scratch)
+            places[np.setdiff1d(order, nodes)] = NOWHERE
+            tapes += [np.array([[-len(tape), guard, 0, 0, 0]], np.int32), tape] if guard and len(tape) else [tape]
+        return np.vstack(tapes)
 
     def _write(self, order: Array, outputs: Pins, places: Array, first_scratch: int) -> tuple[Array, Array]:
         nodes, targets = outputs.wires >> 1, 2 * outputs.slots + (outputs.wires & 1)
@@ -89,10 +120,12 @@ class TapeWriter:
         size, rows = len(places) + len(nodes), np.vstack([self._netlist[order], copies(nodes[turns])])
         results = np.concatenate([order, np.arange(len(places), size)])
         places = np.concatenate([places, targets[turns]])
-        # An output may take the slot of an input. If that is still to be read, the output waits until the end.
+        # An output may take the slot of an earlier value. If that is still to be read, the output waits until the end.
         last_reads = _last_reads(rows, size)
         busy_until = np.full(first_scratch, NOWHERE)
-        busy_until[self._inputs.slots] = last_reads[self._inputs.wires >> 1]
+        last_reads[0] = last_reads[order] = NOWHERE
+        earlier = np.flatnonzero(last_reads != NOWHERE)
+        busy_until[places[earlier] >> 1] = last_reads[earlier]
         waiting = results[busy_until[np.maximum(places[results], 0) >> 1] > np.arange(len(rows))]
         rows = np.vstack([rows, copies(waiting)])
         results = np.concatenate([results, np.arange(size, size + len(waiting))]).astype(np.int32)

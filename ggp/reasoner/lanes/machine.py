@@ -115,8 +115,10 @@ def _restart_patience(circuit: Circuit) -> int:
     """Lanes wait for a restart until they have lost about as much work as it takes.
 
     A restart rewrites the state. Lanes that start together also tend to end together, and then share the goals' gates.
+    And only while they keep in step can gates be skipped, about half of them for a whole match.
     """
     cost = 3 * (circuit.layout.state_bits + circuit.gates(GOALS))
+    cost += len(circuit.ceilings) * -int(circuit.tape[:, 0].clip(max=0).sum()) // (2 * len(circuit.phases))
     return LANES * cost // (circuit.gates(VIEW, DRAW, MOVE) + 200)
 
 

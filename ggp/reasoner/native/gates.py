@@ -35,6 +35,11 @@ def formulas() -> dict[int, tuple[Any, ...]]:
                     for name, table in (("and", a & b), ("or", a | b), ("xor", a ^ b), ("but", a & ~b)):
                         found.setdefault(table, (name, a, b))
         by_size.append(list(found)[known:])
+    # An adder's sum and its carry, whichever operand is inverted, are made to start with the same step.
+    odd = A ^ B
+    found[odd ^ C] = "xor", odd, C
+    for first, second in ((A & B, odd & C), (A & B, odd & ~C), (A & ~B, C & ~odd), (B & ~A, C & ~odd)):
+        found[first | second] = "or", first, second
     return found
 
 
@@ -50,7 +55,7 @@ def _templates() -> Array:
     def steps_to(table: int, steps: list[list[int]]) -> int:
         name, *parts = formulas()[table]
         if name in OPERATIONS:
-            right, left = (steps_to(part, steps) for part in parts)
+            left, right = (steps_to(part, steps) for part in reversed(parts))
             steps.append([OPERATIONS.index(name), left, right, _UNUSED, _TEMPORARY + len(steps)])
             return steps[-1][4]
         return 1 + int(parts[0]) if name == "operand" else _ALL_ONES
@@ -73,7 +78,11 @@ def as_two_input_gates(rows: Array, first_free: int) -> Array:
     further = np.array([0, ONES, *range(first_free, first_free + _MAX_STEPS)], np.int32)
     slots = np.column_stack([rows, np.broadcast_to(further, (len(rows), len(further)))])
     steps[:, 1:] = slots[owners[:, None], steps[:, 1:]]
-    return steps
+    # A first step is left out if the row before had the same, and so has left its result behind.
+    firsts = np.flatnonzero(places == 0)
+    now, before = steps[firsts[1:]], steps[firsts[:-1]]
+    is_repeated = (now == before).all(axis=1) & (now[:, 4] == first_free) & (now[:, 1:3] != rows[:-1, 4:]).all(axis=1)
+    return np.delete(steps, firsts[1:][is_repeated], axis=0)
 
 
 def emit_gate(lines: list[str], table: int, operands: Sequence[str], ternary_logic: bool) -> str:

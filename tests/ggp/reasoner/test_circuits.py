@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from generated import generated_game
+from generated import game_with_records, generated_game
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import check_moves_in_place
@@ -15,7 +15,7 @@ from support import check_moves_in_place
 import ggp
 from ggp.gdl.checks import read_sheet
 from ggp.kernels import sweeps
-from ggp.reasoner.circuit import build, graph, jobs, translate
+from ggp.reasoner.circuit import build, graph, jobs, phases, skipping, translate
 from ggp.reasoner.circuit.cycles import CycleSolver
 from ggp.reasoner.grounding import demand, idle_arguments, narrowing, splitting
 from ggp.reasoner.grounding.edges import Edges
@@ -32,6 +32,7 @@ AS_IF_LARGE = {
         *((splitting, name, value) for name, value in (("MANY", 1), ("SAVING", 1), ("FEW", 0))),
     ],
     "in bulk": [(translate, "MAX_SIMPLIFIED", 0), (graph, "MAX_SET_MEMBERS", 1)],
+    "in parts": [(phases, "MANY_READERS", 0), (skipping, "LEAST_GATES", 1)],
     "compiled": [(translate, "MAX_SIMPLIFIED", 0), (sweeps, "LARGE", 0)],
 }
 
@@ -135,6 +136,26 @@ def test_a_counter_out_of_step_with_the_turn_is_left_to_the_interpreter():
     assert game.playouts(game.initial_state, 10) == {"a": 0, "b": 0}
     with pytest.raises(ggp.MoveError, match=r"\(step 1\) never holds"):
         game.batch(1, odd)
+
+
+@settings(max_examples=12)
+@given(st.integers(0, 1 << 30))
+def test_gates_for_steps_that_have_not_come_are_skipped_without_a_trace(seed):
+    text = game_with_records(rng := random.Random(seed))
+    game = circuit_game(text, "in parts")
+    check_against_the_interpreter(text, [game], rng)
+    game.machine.go_native().join()
+    check_moves_in_place(game)
+
+
+def test_groups_that_merge_are_worked_out_only_once_they_exist():
+    text = game_with_records(random.Random(0), extra_rules=0)
+    whole, cut = (circuit_game(text, way) for way in ("plain", "in parts"))
+    assert (cut.machine.circuit.tape[:, 0] < 0).sum() >= 8
+    cut.machine.go_native().join()
+    check_moves_in_place(cut)
+    expected = whole.playouts(whole.initial_state, 50_000)
+    assert cut.playouts(cut.initial_state, 50_000) == pytest.approx(expected, abs=1.5)
 
 
 def test_steps_that_look_alike_are_not_taken_for_different_phases():

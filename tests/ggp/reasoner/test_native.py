@@ -44,7 +44,7 @@ def on_this_processor(circuit, memory, target):
 def on_an_emulated_arm(circuit, memory):
     program, data = 1 << 20, 1 << 32
     emulator = unicorn.Uc(unicorn.UC_ARCH_ARM64, unicorn.UC_MODE_ARM)
-    for address, content in ((program, code.encoded(circuit, 0, code.NEON)), (data, memory.tobytes())):
+    for address, content in ((program, code.encoded(circuit, *circuit.bounds, code.NEON)), (data, memory.tobytes())):
         emulator.mem_map(address, len(content) + 4096 & -4096)
         emulator.mem_write(address, content)
     preserved = [arm64_const.UC_ARM64_REG_D8 + n for n in range(8)] + [
@@ -69,6 +69,7 @@ def test_code_does_what_its_tape_says(target, seed, slots, spacing, is_compiled)
     tape = np.zeros((512, 5), np.int32)
     tape[:, 0], tape[:, 4] = rng.permutation(512) % 256, rng.integers(1, slots, 512) * spacing
     tape[:, 1:4] = [rng.choice(slots, 3, replace=False) * (rng.random(3) < 0.9) * spacing for _ in tape]
+    tape[1::4, 1:4] = tape[::4, 1:4]  # as with an adder's two gates, which may share a step
     circuit = SimpleNamespace(tape=tape, bounds=[0, len(tape)], first_scratch=slots // 2 * spacing)
     expected = plainly(tape, memory := random_memory(rng, slots * spacing))
     with pytest.MonkeyPatch.context() as patch:
