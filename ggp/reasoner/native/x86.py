@@ -4,16 +4,17 @@ import numpy as np
 
 from ggp.kernels.arrays import Array
 from ggp.reasoner.circuit.layout import SLOT_BYTES
+from ggp.reasoner.native.gates import BUT
 from ggp.reasoner.native.registers import GATE, KIND, NONE, SLOT, STORE, TARGET
 
 _MEMORY = 7  # rdi
 _BASES = 0, 1, 2, 6, 8, 9, 10, 11  # the other registers that a function need not preserve
 _PAGE = 256  # the slots that one byte of displacement reaches around a base
 _LONG = 40_000  # instructions; such code outgrows the caches, and the processor does not fetch ahead by itself
-_PREFETCH = bytes.fromhex("0f1815 00100000")  # prefetcht1 of the code 4 KB ahead, once in each line of the cache
+_PREFETCH = bytes.fromhex("0f1815 00180000")  # prefetcht1 of the code 6 KB ahead, once in each line of the cache
 _RETURN = bytes.fromhex("c5f877 c3")  # vzeroupper; ret
 _ONES_IN_LAST_REGISTER = bytes.fromhex("c4410457ff c44104c2ff0f")  # vxorps and vcmptrueps on ymm15
-_STRETCH = 800  # instructions
+_STRETCH, _LONG_STRETCH = 1_000, 350  # instructions; while one is run again, the next of long code is fetched
 _SAVED, _SAVED_AT = 15, 6  # between stretches, so many registers of each half wait on the stack, where rsi points
 _MAKE_ROOM = bytes.fromhex("4881ec00040000 488d74243f 4883e6c0")  # sub rsp, 1024; lea rsi, [rsp+63]; and rsi, -64
 _FREE_ROOM = bytes.fromhex("4881c400040000")  # add rsp, 1024
@@ -66,7 +67,8 @@ def avx512(instructions: Array) -> bytes:
 def avx(instructions: Array) -> bytes:
     """A register holds half a slot. Each stretch of code runs for both halves, while the caches still hold it."""
     code, ends = _avx_code(instructions)
-    cuts = ends[_STRETCH - 1 : -_STRETCH // 2 : _STRETCH].tolist()
+    stretch = _LONG_STRETCH if len(ends) > _LONG else _STRETCH
+    cuts = ends[stretch - 1 : -stretch // 2 : stretch].tolist()
     registers = np.zeros((_SAVED, 6), np.int32)
     registers[:, TARGET] = registers[:, SLOT] = range(_SAVED)
     load, _ = _avx_code(registers, _SAVED_AT)
@@ -83,6 +85,8 @@ def _avx_code(instructions: Array, base: int = _MEMORY) -> tuple[bytes, Array]:
     """And where each instruction ends."""
     kind, target, first, second, slot, operation = np.ascontiguousarray(instructions.T)
     is_gate, in_memory = kind == GATE, slot != NONE
+    is_swapped = is_gate & ~in_memory & (second > 7) & (operation != BUT)  # a low second register saves a byte
+    first, second = np.where(is_swapped, second, first), np.where(is_swapped, first, second)
     operand = np.where(in_memory, base, second)
     is_long, last = operand > 7, first * is_gate << 3 ^ 0x7C
     return _joined(
