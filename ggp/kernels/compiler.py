@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from ggp.kernels.catalogue import Kernel
 from ggp.kernels.processor import processor
 from ggp.system.children import Parent
+from ggp.system.locks import InUseError, locked
 
 
 class KernelJob(NamedTuple):
@@ -32,8 +33,6 @@ def serve(parent: Parent[KernelJob, KernelReply]) -> None:
 
 
 def _reply_to(job: KernelJob) -> KernelReply:
-    from ggp.system.locks import InUseError, locked  # only the child needs it
-
     entry = job.kernel.entry()
     with contextlib.ExitStack() as held:
         for path in entry.places():

@@ -8,19 +8,24 @@ import secrets
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import platformdirs
-from bs4 import UnicodeDammit
 
 from ggp.errors import RecordError
 from ggp.system.text import printable
+
+if TYPE_CHECKING:
+    from bs4 import UnicodeDammit
 
 _STRAY = re.compile("\\A(?:\ufeff|ÿþ|þÿ)|\0")
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # it takes an empty file for a failure
 
 
-def decoding(data: bytes) -> UnicodeDammit:
+def decoding(data: bytes) -> "UnicodeDammit":
     """By the byte-order mark, or else in the first of these encodings that fits."""
+    from bs4 import UnicodeDammit  # it takes a tenth of a child process's start, and those read no text
+
     return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"])
 
 
