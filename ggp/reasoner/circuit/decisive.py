@@ -40,9 +40,7 @@ def decisive_moves(graph: Graph, goal: int, successor: dict[int, int], group: in
 
 def _critical_inputs(graph: Graph, goal: int) -> dict[int, int]:
     """For each input wire, when its turning true would turn the goal true."""
-    cone = graph.cone([goal])
-    if len(cone) > MAX_GOAL_GATES:
-        return {}
+    cone = graph.cone([goal], most=MAX_GOAL_GATES)
     reasons = defaultdict(list, {goal: [TRUE]})
     critical = {}
     for node in reversed(cone):
@@ -74,7 +72,7 @@ def _given(graph: Graph, cone: list[int], absent: int, group: int, move: int) ->
 def one_step_later(graph: Graph, wire: int, successor: dict[int, int]) -> int:
     """What a wire that depends on the state alone will be in the next state."""
     later = {0: FALSE}
-    for node in graph.cone([wire], known=[0]):
+    for node in graph.cone([wire], first=1):
         if gate := graph.gates[node]:
             later[node] = graph.both(later[gate[0] >> 1] ^ gate[0] & 1, later[gate[1] >> 1] ^ gate[1] & 1)
         elif 2 * node in successor:

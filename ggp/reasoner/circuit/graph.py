@@ -5,6 +5,7 @@ Inputs of which at most one is true (a role's moves, the values of a counter) fo
 function of one group is kept as a set of its members: "any of most moves" becomes "none of the rest".
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
@@ -158,17 +159,16 @@ class Graph:
                 parts.append(self.all((wire, quotient)))
         return self.any(parts + [self.chain(term) for term in left])
 
-    def cone(self, wires: Iterable[int], known: Iterable[int] = ()) -> list[int]:
-        """The nodes that the wires depend on, short of the known ones, each after its operands."""
-        seen = set(known)
-        reached = list({wire >> 1 for wire in wires} - seen)
-        seen.update(reached)
-        for node in reached:
+    def cone(self, wires: Iterable[int], first: int = 0, most: float = math.inf) -> list[int]:
+        """The nodes from `first` on that the wires depend on, each after its operands. Empty if there are too many."""
+        is_read, found, node = bytearray(len(self.gates)), [], len(self.gates)
+        for wire in wires:
+            is_read[wire >> 1] = 1
+        while len(found) <= most and (node := is_read.rfind(1, first, node)) >= 0:  # a gate is made after its operands
+            found.append(node)
             for wire in self.gates[node][:3]:
-                if wire >> 1 not in seen:
-                    seen.add(wire >> 1)
-                    reached.append(wire >> 1)
-        return sorted(reached)  # a gate is made after its operands
+                is_read[wire >> 1] = 1
+        return found[::-1] if len(found) <= most else []
 
 
 def postorder(roots: list[int], operands: Callable[[int], Sequence[int]], seen: set[int]) -> list[int]:

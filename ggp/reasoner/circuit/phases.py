@@ -103,7 +103,7 @@ def possible_ticks(graph: Graph, wires: list[int], inputs: dict[int, Term], cloc
         for fluent in tick:
             holds[fluent] |= 1 << step
     may_be = {0: 0, 1: always}
-    for node in graph.cone(wires, known=[0]):
+    for node in graph.cone(wires, first=1):
         wire = 2 * node
         if gate := graph.gates[node]:
             a, b = gate
