@@ -102,7 +102,7 @@ def _update_regrets(tree: Tree, paths: Paths, walk: int, depth: int) -> None:
 def back_up(tree: Tree, parameters: SearchParameters, paths: Paths, walk: int, child: int) -> None:
     """`paths.result` holds the values of the child, which may be NONE."""
     for depth in range(paths.depths[walk] - 1, -1, -1):
-        node = paths.nodes[walk, depth]
+        node = np.int64(paths.nodes[walk, depth])  # a helper is compiled again for each width of its numbers
         record = tree.nodes[node]
         record.visits += 1
         if record.mover == SIMULTANEOUS:

@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from agent.search.mcts.backup import back_up, revalue
 from agent.search.mcts.rave import credit_moves
 from agent.search.mcts.tree import (
@@ -119,7 +121,7 @@ def _expand(tree: Tree, parameters: SearchParameters, paths: Paths, leaves: Leav
         tree.values[node, role] = (leaves.fresh.goals[row, role] if is_over else leaves.means[row, role]) / 100
     if is_over and not leaves.fresh.ended[row]:
         tree.used[DEAD_ENDS] = 1
-    number, has_proof = record.first, False
+    number, has_proof = np.int64(record.first), False
     for role in range(0 if is_over else roles):
         first, last = starts[row * roles + role], starts[row * roles + role + 1]
         if last - first == 1 and (movers or role):
