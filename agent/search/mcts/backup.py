@@ -4,6 +4,8 @@ A turn's value is worked out afresh from its moves, weighted by their visits, wi
 left out. So a refutation or a proof counts at once, where a running mean would take long to forget.
 """
 
+from typing import Any
+
 import numpy as np
 
 from agent.search.mcts.prove import prove
@@ -102,7 +104,7 @@ def _update_regrets(tree: Tree, paths: Paths, walk: int, depth: int) -> None:
 def back_up(tree: Tree, parameters: SearchParameters, paths: Paths, walk: int, child: int) -> None:
     """`paths.result` holds the values of the child, which may be NONE."""
     for depth in range(paths.depths[walk] - 1, -1, -1):
-        node = np.int64(paths.nodes[walk, depth])  # a helper is compiled again for each width of its numbers
+        node: Any = np.int64(paths.nodes[walk, depth])  # a helper is compiled again for each width of its numbers
         record = tree.nodes[node]
         record.visits += 1
         if record.mover == SIMULTANEOUS:

@@ -1,7 +1,7 @@
 """Adds evaluated leaves to the tree, and learns from them which moves tend to be good."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -121,7 +121,8 @@ def _expand(tree: Tree, parameters: SearchParameters, paths: Paths, leaves: Leav
         tree.values[node, role] = (leaves.fresh.goals[row, role] if is_over else leaves.means[row, role]) / 100
     if is_over and not leaves.fresh.ended[row]:
         tree.used[DEAD_ENDS] = 1
-    number, has_proof = np.int64(record.first), False
+    number: Any = np.int64(record.first)
+    has_proof = False
     for role in range(0 if is_over else roles):
         first, last = starts[row * roles + role], starts[row * roles + role + 1]
         if last - first == 1 and (movers or role):

@@ -70,7 +70,7 @@ def select(tree: Tree, parameters: SearchParameters, paths: Paths, roots: I64_1D
         while node != NONE and not tree.nodes[node].solved and depth < MAX_DEPTH:
             record = tree.nodes[node]
             paths.nodes[walk, depth] = paths.parents[walk] = node
-            first = np.int64(record.first)
+            first: Any = np.int64(record.first)
             for role in range(roles):
                 paths.joint[walk, role] = tree.forced[node, role]
                 count = -tree.forced[node, role]

@@ -161,7 +161,8 @@ class Graph:
 
     def cone(self, wires: Iterable[int], first: int = 0, most: float = math.inf) -> list[int]:
         """The nodes from `first` on that the wires depend on, each after its operands. Empty if there are too many."""
-        is_read, found, node = bytearray(len(self.gates)), [], len(self.gates)
+        is_read, node = bytearray(len(self.gates)), len(self.gates)
+        found: list[int] = []
         for wire in wires:
             is_read[wire >> 1] = 1
         while len(found) <= most and (node := is_read.rfind(1, first, node)) >= 0:  # a gate is made after its operands
