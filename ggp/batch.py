@@ -151,6 +151,10 @@ class Batch:
         """bool [world, fact]"""
         return self._own.facts()
 
+    def planes(self) -> Array:
+        """bool [world, plane, row, column], as `Game.plane_names` has them. Raises UsageError with no board."""
+        return self._own.laid_out(cast(Any, self._game).plane_map.facts)
+
     def legal(self, role: str) -> Array:
         """bool [world, move], all false in a world that has ended."""
         return self._own.legal(self.sheet.role_number(role))
@@ -176,9 +180,7 @@ class Batch:
             raise MoveError(f"expected moves as integers, not as {given.dtype}")
         if given.dtype == np.uint64:
             given = np.minimum(given, 1 << 62)  # the largest would turn into -1
-        if bad := self._own.step(np.require(given, np.int64, ["C", "W"]), self.rng):
-            raise self._bad_move(*bad, int(given[bad]))
-        self.__dict__.pop("rows", None)
+        self.step_some(np.require(given, np.int64, ["C", "W"]), None)
 
     def _bad_move(self, world: int, role: int, move: int) -> MoveError:
         name, moves = self.sheet.role_name(role), self._own.engine.all_moves[role]
@@ -203,6 +205,25 @@ class Batch:
     def playouts(self, count: int) -> Array:
         """float [world, role]: the mean goals of `count` uniformly random matches from each. The worlds do not move."""
         return self.engine.playouts(self.rows, whole_number(count, "the count of playouts", 1), self.rng)
+
+    # These are for the environments, and are not public. Roles go by their numbers.
+
+    def step_some(self, moves: Array, where: Array | None) -> None:
+        """Only the worlds of the mask move."""
+        if bad := self._own.step(moves, self.rng, where):
+            raise self._bad_move(*bad, int(moves[bad]))
+        self.__dict__.pop("rows", None)
+
+    def status(self) -> tuple[Array, Array]:
+        """Whether each world has ended, and by role and world whether there is a choice."""
+        return self._own.status()
+
+    def allows(self, role: int, moves: Array) -> Array:
+        return self._own.allows(role, moves)
+
+    def goals_where(self, where: Array) -> Array:
+        """Zero in the other worlds."""
+        return self._own.goals(where)
 
     # The rest is for search, and is not public. It works on either engine, takes the engine's own move numbers, and
     # checks nothing. The batches that it returns share this one's random source.

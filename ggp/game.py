@@ -13,6 +13,7 @@ import numpy as np
 
 from ggp.batch import Batch, whole_number
 from ggp.boards.board import Board
+from ggp.boards.planes import PlaneMap, plane_map
 from ggp.boards.text import draw
 from ggp.budget import Budget
 from ggp.errors import CircuitError, GGPError, MoveError, RulesError, UsageError
@@ -150,6 +151,11 @@ class Game:
     def all_percepts(self, role: str) -> tuple[str, ...]:
         return self._numbered.all_percepts[self.sheet.role_number(role)]
 
+    @property
+    def plane_names(self) -> tuple[str, ...]:
+        """Of `Batch.planes`. Raises UsageError for a game with no board."""
+        return self.plane_map.names
+
     def batch(self, count: int, state: State | None = None, seed: int | None = None) -> Batch:
         """Worlds that all start in `state`, or in the initial one. Raises CircuitError if there is no circuit."""
         count, rng, engine = (
@@ -216,6 +222,25 @@ class Game:
     @property
     def board(self) -> Board | None:
         return found if isinstance(found := self.board_or_reason, Board) else None
+
+    @cached_property
+    def plane_map(self) -> PlaneMap:
+        if isinstance(board := self.board_or_reason, str):
+            raise UsageError(printable(f"{self.name} has no board to make planes of: {board}"))
+        return plane_map(self.sheet, board, self._numbered.machine.circuit.fluents)
+
+    @property
+    def takes_turns(self) -> bool:
+        """Whether the circuit shows that no two roles ever have a choice at once."""
+        return bool(((np.diff(self._worlds.machine.arrays.role_starts) > 1).sum(axis=1) <= 1).all())
+
+    def as_worlds(self, states: Batch) -> Batch:
+        """The states of a search on the circuit, as a batch for users."""
+        return Batch.of_worlds(self._numbered.worlds_of(states.rows), None, self)
+
+    def as_states(self, worlds: Batch) -> Batch:
+        """The other way round."""
+        return Batch(self.circuit.lanes, self._numbered.search_rows(worlds.rows), None)
 
     def picture(self, state: State) -> list[str]:
         return draw(self.sheet, self.board, self._open(state)[0])

@@ -30,7 +30,7 @@ class Match:
     seed: int
 
 
-class _Seated:
+class Seated:
     """A player with all that it has been told."""
 
     def __init__(self, player: Player, seat: Seat, seed: int) -> None:
@@ -39,9 +39,16 @@ class _Seated:
         self._tracker = Tracker(seat.game, self._role, random.Random(seed))
         self._history: list[Step] = []
 
-    def ask(self) -> str:
-        deadline = time.monotonic() + self._seat.play_clock
-        return str(self.player.play(Turn(self._history, self._tracker, _seat=self._seat, deadline=deadline)))
+    def legal_move(self, legal: tuple[str, ...]) -> str:
+        """Raises MoveError if it answers with another."""
+        seat, deadline = self._seat, time.monotonic() + self._seat.play_clock
+        answer = str(self.player.play(Turn(self._history, self._tracker, _seat=seat, deadline=deadline)))
+        with contextlib.suppress(MoveError):
+            answer = seat.game.sheet.text(parse_term(answer))
+        if answer not in legal:
+            fault = f"step {len(self._history) + 1}: {excerpt(answer)} is not legal for {seat.role}"
+            raise MoveError(printable(f"{fault}; its moves are: {excerpt(' '.join(legal), 200)}"))
+        return answer
 
     def tell(self, state: State, moves: tuple[str, ...]) -> None:
         seat, own = self._seat, moves[self._role]
@@ -70,7 +77,7 @@ def play(
     threads, playouts = whole_number(threads, "threads", 1), playouts and whole_number(playouts, "playouts", 1)
     drawn = int(generator(seed).integers(1 << 48))
     seed = drawn if seed is None else int(seed)
-    seated: dict[int, _Seated] = {}
+    seated: dict[int, Seated] = {}
     with contextlib.ExitStack() as stack:
         stack.callback((is_over := threading.Event()).set)
         for role, player in _instances(game, players).items():
@@ -81,7 +88,7 @@ def play(
             seat = Seat(game, game.roles[role], random.Random(f"{own_seed} {role}"), *means, deadline=deadline)
             take_seat(player, seat, is_over)
             stack.callback(player.stop)
-            seated[role] = _Seated(player, seat, own_seed)
+            seated[role] = Seated(player, seat, own_seed)
         return _run(game, seated, seed)
 
 
@@ -104,7 +111,7 @@ def _instances(game: Game, players: object) -> dict[int, Player]:
     return dict(sorted(found.items()))
 
 
-def _run(game: Game, seated: dict[int, _Seated], seed: int) -> Match:
+def _run(game: Game, seated: dict[int, Seated], seed: int) -> Match:
     chance = [chance_source(seed, role) for role in range(len(game.roles))]
     states = [game.initial_state]
     line: list[tuple[str, ...]] = []
@@ -113,17 +120,7 @@ def _run(game: Game, seated: dict[int, _Seated], seed: int) -> Match:
         name, step = game.roles[role], len(line) + 1
         if not (legal := game.legal(states[-1], name)):
             raise DeadEndError(printable(f"{game.name}: {name} has no legal move in step {step}"))
-        if role not in seated:
-            return chance[role].choice(legal)
-        answer = seated[role].ask()
-        with contextlib.suppress(MoveError):
-            answer = game.sheet.text(parse_term(answer))
-        if answer not in legal:
-            options = excerpt(" ".join(legal), 200)
-            raise MoveError(
-                printable(f"step {step}: {excerpt(answer)} is not legal for {name}; its moves are: {options}")
-            )
-        return answer
+        return seated[role].legal_move(legal) if role in seated else chance[role].choice(legal)
 
     while not game.is_terminal(states[-1]):
         if len(line) == MAX_MATCH_STEPS:

@@ -10,7 +10,7 @@ from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError
 from ggp.errors import TooLargeError
 from ggp.kernels.arrays import Array
-from ggp.kernels.keys import distinct, hashes
+from ggp.kernels.keys import determines, hashes
 
 SAMPLED_STEPS = 150
 MAX_SECONDS, LATER_SECONDS = 1.0, 0.05  # for the first call, and for each that goes on with its work
@@ -25,8 +25,7 @@ def reveals(parents: Array, joint: Array, following: Batch, percepts: Array, bud
     states = hashes(following.rows)
 
     def tells(role: int, steps: Array | slice) -> bool:
-        alike, firsts = distinct(hashes(parents[steps], joint[steps, role], percepts[steps, role]))
-        return bool((states[steps] == states[steps][firsts][alike]).all())
+        return determines(hashes(parents[steps], joint[steps, role], percepts[steps, role]), states[steps])
 
     doubted = [role for role in following.sheet.players if not tells(role, slice(None))]
     if not doubted:

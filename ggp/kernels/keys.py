@@ -102,3 +102,9 @@ class Numbering:
 def distinct(keys: Array) -> tuple[Array, Array]:
     """Each item's number among the distinct keys, and each number's first item."""
     return Numbering().add(keys)
+
+
+def determines(keys: Array, values: Array) -> bool:
+    """Whether items with equal keys have equal values."""
+    alike, firsts = distinct(keys)
+    return bool((values == values[firsts][alike]).all())

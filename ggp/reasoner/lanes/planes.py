@@ -9,7 +9,7 @@ from ggp.kernels.arrays import BOOL_1D, F64_2D, I64_1D, I64_2D, Array
 from ggp.kernels.bits import lowest_bit, store_flags
 from ggp.kernels.jit import helper, kernel
 from ggp.reasoner.circuit.layout import ADVANCE, CHOOSE, DECOR, DRAW, LANES, PHASE_BITS, SEES, VIEW, WORDS
-from ggp.reasoner.lanes.memory import CircuitArrays, collect_goals, count_goals, first_lanes, run, seed_lanes
+from ggp.reasoner.lanes.memory import CircuitArrays, collect_goals, count_goals, load_states, run, seed_lanes
 from ggp.reasoner.lanes.playouts import toss_coins
 from ggp.reasoner.lanes.vectors import count, load, splat, store, without
 
@@ -20,6 +20,7 @@ class Sections(NamedTuple):
     """The first plane of each part of a block. The state's wires come before them."""
 
     ended: int
+    choosing: int  # for each role, whether it has several legal moves
     legal: int  # by the moves' ids; none is legal in a world that has ended
     seen: int
     size: int
@@ -57,21 +58,23 @@ def survey(arrays: CircuitArrays, memory: I64_1D, sections: Sections, planes: I6
                 _view(arrays, memory, block, phase)
                 _blend(block, sections.ended, load(memory, arrays.layout.terminal), lanes)
                 lanes = without(lanes, load(memory, arrays.layout.terminal))
-                for move in range(arrays.role_starts[phase, -1]):
-                    _blend(
-                        block,
-                        sections.legal + arrays.move_ids[phase, move],
-                        load(memory, arrays.layout.legal + move),
-                        lanes,
-                    )
+                for role in range(sections.legal - sections.choosing):
+                    some = several = splat(0)
+                    for move in range(arrays.role_starts[phase, role], arrays.role_starts[phase, role + 1]):
+                        legal = load(memory, arrays.layout.legal + move)
+                        _blend(block, sections.legal + arrays.move_ids[phase, move], legal, lanes)
+                        some, several = some | legal, several | some & legal
+                    _blend(block, sections.choosing + role, several, lanes)
 
 
 @kernel
-def tally_goals(arrays: CircuitArrays, memory: I64_1D, planes: I64_2D, places: I64_1D, goals: F64_2D) -> None:
-    """`places` counts up to LANES."""
+def tally_goals(
+    arrays: CircuitArrays, memory: I64_1D, planes: I64_2D, masks: I64_1D, places: I64_1D, goals: F64_2D
+) -> None:
+    """For the lanes of `masks`, which has a plane for each block. `places` counts up to LANES."""
     for number in range(len(planes)):
         for phase in range(len(arrays.role_starts)):
-            lanes = _in_phase(planes[number], phase, first_lanes(arrays, memory, len(goals) - number * LANES))
+            lanes = _in_phase(planes[number], phase, load(masks, number))
             if count(lanes):
                 _view(arrays, memory, planes[number], phase)
                 count_goals(arrays, memory, phase, lanes, 1)
@@ -79,7 +82,9 @@ def tally_goals(arrays: CircuitArrays, memory: I64_1D, planes: I64_2D, places: I
 
 
 @kernel
-def take_moves(sections: Sections, planes: I64_2D, first_moves: I64_1D, moves: I64_2D, wishes: I64_2D) -> int:
+def take_moves(
+    sections: Sections, planes: I64_2D, masks: I64_1D, first_moves: I64_1D, moves: I64_2D, wishes: I64_2D
+) -> int:
     """Turns moves into planes, and checks them. Returns world * roles + role for the first bad one, or -1.
 
     In `wishes[block]`, each role has a plane for a draw, one for each of its moves, and one for any other number.
@@ -101,7 +106,7 @@ def take_moves(sections: Sections, planes: I64_2D, first_moves: I64_1D, moves: I
                 legal = load(block, sections.legal + first_moves[role] + move)
                 wrong, any_legal = wrong | without(load(wish, first + 1 + move), legal), any_legal | legal
             wrong = without(wrong | without(load(wish, first), any_legal), load(block, sections.ended))
-            store(wish, first + size + 1, wrong)
+            store(wish, first + size + 1, wrong & load(masks, number))
             for word in range(WORDS):
                 if wish[(first + size + 1) * WORDS + word]:
                     bad = min(bad, (64 * word + lowest_bit(wish[(first + size + 1) * WORDS + word])) * roles + role)
@@ -123,7 +128,7 @@ def advance(
     planes: I64_2D,
     first_moves: I64_1D,
     wishes: I64_2D,
-    worlds: int,
+    masks: I64_1D,
     seed: int,
 ) -> None:
     """Makes the moves that `take_moves` has passed. `survey` must follow."""
@@ -131,7 +136,7 @@ def advance(
     seed_lanes(arrays, memory, seed)
     for number in range(len(planes)):
         block, wish = planes[number], wishes[number]
-        waiting = without(first_lanes(arrays, memory, worlds - number * LANES), load(block, sections.ended))
+        waiting = without(load(masks, number), load(block, sections.ended))
         for plane in range(sections.seen, sections.size):
             store(block, plane, splat(0))
         for phase in range(len(arrays.role_starts)):
@@ -167,11 +172,14 @@ def restore(planes: I64_2D, start: I64_1D, masks: I64_1D) -> None:
 
 
 @kernel
-def spread(planes: I64_2D, first: int, rows: int, worlds: int, flags: BOOL_1D) -> None:
-    """Writes a run of planes to `flags` as rows of `worlds` bools. It is flat, and has 64 spare places at its end."""
-    for row in range(rows):
+def spread(planes: I64_2D, picked: I64_1D, worlds: int, flags: BOOL_1D) -> None:
+    """Writes some planes to `flags` as rows of `worlds` bools. It is flat, and has 64 spare places at its end.
+
+    A negative number picks a plane that is all false.
+    """
+    for row in range(len(picked)):
         for word in range((worlds + 63) >> 6):
-            bits = planes[word // WORDS, (first + row) * WORDS + word % WORDS]
+            bits = planes[word // WORDS, picked[row] * WORDS + word % WORDS] if picked[row] >= 0 else 0
             for quarter in range(4):
                 store_flags(flags, row * worlds + 64 * word + 16 * quarter, bits >> 16 * quarter)
 
@@ -185,6 +193,25 @@ def pick(planes: I64_2D, places: I64_1D, picked: I64_2D) -> None:
         for plane in range(planes.shape[1] // WORDS):
             bit = source[plane * WORDS + (place >> 6) % WORDS] >> (place & 63) & 1
             target[plane * WORDS + (world >> 6) % WORDS] |= bit << (world & 63)
+
+
+@kernel
+def allow(planes: I64_2D, first: int, size: int, moves: I64_1D, allowed: BOOL_1D) -> None:
+    """Whether each world's move is set, among so many planes from the first."""
+    for world in range(len(moves)):
+        is_known = 0 <= moves[world] < size
+        plane = first + moves[world] * is_known
+        allowed[world] = is_known & planes[world // LANES, plane * WORDS + (world >> 6) % WORDS] >> (world & 63) & 1
+
+
+@kernel
+def from_rows(arrays: CircuitArrays, memory: I64_1D, rows: I64_2D, places: I64_1D, planes: I64_2D) -> None:
+    """Copies the states of a search into planes. `places` counts up to LANES."""
+    for number in range(len(planes)):
+        own = rows[number * LANES :]
+        load_states(memory, arrays.layout.state, own, places, min(len(own), LANES))
+        for bit in range(arrays.layout.state_bits):
+            store(planes[number], bit, load(memory, arrays.layout.state + bit))
 
 
 @kernel

@@ -1,6 +1,7 @@
 """Whole worlds on the lanes, read and stepped through arrays of bools and of move numbers."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -31,7 +32,7 @@ class WorldBatches(LaneBatches):
         )
         self.first_moves = np.cumsum([0, *map(len, self.all_moves)])
         self.first_percepts = np.cumsum([0, *map(len, self.all_percepts)])
-        sizes = [self._bits, 1, len(circuit.moves), len(circuit.percepts)]
+        sizes = [self._bits, 1, len(roles), len(circuit.moves), len(circuit.percepts)]
         self.sections = kernels.Sections(*np.cumsum(sizes).tolist())
 
     def _row_bits(self) -> int:
@@ -43,6 +44,29 @@ class WorldBatches(LaneBatches):
         start[0, : self._bits * WORDS] = np.repeat(-bits.astype(np.int64), WORDS)
         kernels.survey(*self.machine.workspace()[:2], self.sections, start)
         return Worlds(self, count, np.repeat(start, -(-count // LANES), axis=0), start[0], facts)
+
+    def worlds_of(self, rows: Array) -> "Worlds":
+        """From the rows of a search. Of the facts that those leave out, only the permanent ones hold."""
+        planes = np.zeros((-(-len(rows) // LANES), self.sections.size * WORDS), np.int64)
+        workspace = self.machine.workspace()[:2]
+        planes.reshape(len(planes), self.sections.size, WORDS)[:, self._permanent] = -1
+        kernels.from_rows(*workspace, rows, _LANE_NUMBERS, planes)
+        kernels.survey(*workspace, self.sections, planes)
+        return replace(self._at_start, count=len(rows), planes=planes)
+
+    @cached_property
+    def _permanent(self) -> list[int]:
+        return [self.machine.wires[fact] for fact in self.machine.permanent]
+
+    @cached_property
+    def _at_start(self) -> "Worlds":
+        return self.worlds(self._initial, 0)
+
+    def search_rows(self, rows: Array) -> Array:
+        """Without the facts that cannot affect play."""
+        bits = self.machine.circuit.layout.state_bits
+        kept = np.packbits(np.arange(-(-bits // 64) * 64) < bits, bitorder="little").view("<i8")
+        return np.asarray(rows[:, : len(kept)] & kept)
 
 
 @dataclass
@@ -82,11 +106,37 @@ class Worlds:
                 planes[:, bit] |= np.bitwise_and.reduce(holds)
         kernels.survey(*self.engine.machine.workspace()[:2], self.engine.sections, self.planes)
 
+    def _picked(self, planes: Array) -> Array:
+        """bool [plane, world]"""
+        flags = np.empty(len(planes) * self.count + 64, np.bool_)
+        kernels.spread(self.planes, planes, self.count, flags)
+        return flags[:-64].reshape(len(planes), self.count)
+
     def _spread(self, first: int, size: int) -> Array:
         """bool [world, plane]. Its worlds lie side by side in memory, as they do in the planes."""
-        flags = np.empty(size * self.count + 64, np.bool_)
-        kernels.spread(self.planes, int(first), size, self.count, flags)
-        return flags[:-64].reshape(size, self.count).T
+        return self._picked(np.arange(first, first + size)).T
+
+    def _packed(self, mask: Array | None) -> Array:
+        """A plane for each block. With no mask it has all worlds."""
+        masks = np.zeros(len(self.planes) * WORDS, np.int64)
+        mask = np.ones(self.count, np.bool_) if mask is None else mask
+        masks.view(np.uint8)[: -(-self.count // 8)] = np.packbits(mask, bitorder="little")
+        return masks
+
+    def laid_out(self, facts: Array) -> Array:
+        """bool [world, ...], for an array of the numbers of facts. A negative one stands for none."""
+        flags = self._picked(np.where(facts < 0, facts, facts + PHASE_BITS).ravel())
+        return flags.T.reshape(self.count, *facts.shape)
+
+    def status(self) -> tuple[Array, Array]:
+        flags = self._picked(np.arange(self.engine.sections.ended, self.engine.sections.legal))
+        return flags[0], flags[1:]
+
+    def allows(self, role: int, moves: Array) -> Array:
+        engine, allowed = self.engine, np.empty(self.count, np.bool_)
+        first, size = engine.sections.legal + engine.first_moves.item(role), len(engine.all_moves[role])
+        kernels.allow(self.planes, first * (size > 0), size, moves, allowed)
+        return allowed
 
     def facts(self) -> Array:
         return self._spread(PHASE_BITS, len(self.engine.all_facts))
@@ -102,26 +152,26 @@ class Worlds:
         engine = self.engine
         return self._spread(engine.sections.seen + engine.first_percepts.item(role), len(engine.all_percepts[role]))
 
-    def goals(self) -> Array:
+    def goals(self, where: Array | None = None) -> Array:
         goals = np.zeros((self.count, len(self.engine.all_moves)))
-        kernels.tally_goals(*self.engine.machine.workspace()[:2], self.planes, _LANE_NUMBERS, goals)
+        arrays, memory, _ = self.engine.machine.workspace()
+        kernels.tally_goals(arrays, memory, self.planes, self._packed(where), _LANE_NUMBERS, goals)
         return goals
 
-    def step(self, moves: Array, rng: np.random.Generator) -> tuple[int, int] | None:
+    def step(self, moves: Array, rng: np.random.Generator, where: Array | None = None) -> tuple[int, int] | None:
         """Or else changes nothing, and returns the world and the role of a bad move."""
         sections, first_moves, roles = self.engine.sections, self.engine.first_moves, moves.shape[1]
         wishes = np.zeros((len(self.planes), (sections.seen - sections.legal + 2 * roles) * WORDS), np.int64)
-        if (bad := kernels.take_moves(sections, self.planes, first_moves, moves, wishes)) >= 0:
+        masks = self._packed(where)
+        if (bad := kernels.take_moves(sections, self.planes, masks, first_moves, moves, wishes)) >= 0:
             return divmod(bad, int(roles))
         arrays, memory, _ = self.engine.machine.workspace()
-        kernels.advance(arrays, memory, sections, self.planes, first_moves, wishes, self.count, draw_seed(rng))
+        kernels.advance(arrays, memory, sections, self.planes, first_moves, wishes, masks, draw_seed(rng))
         kernels.survey(arrays, memory, sections, self.planes)
         return None
 
     def reset(self, mask: Array) -> None:
-        masks = np.zeros(len(self.planes) * WORDS, np.int64)
-        masks.view(np.uint8)[: -(-self.count // 8)] = np.packbits(mask, bitorder="little")
-        kernels.restore(self.planes, self.start, masks)
+        kernels.restore(self.planes, self.start, self._packed(mask))
 
     def picked(self, places: Array) -> "Worlds":
         planes = np.zeros((-(-len(places) // LANES), len(self.start)), np.int64)

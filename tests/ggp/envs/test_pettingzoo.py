@@ -5,7 +5,7 @@ import pickle
 
 import numpy as np
 import pytest
-from pettingzoo.test import api_test, seed_test
+from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test, seed_test
 
 import ggp
 from ggp.gdl.bundled import bundled_games
@@ -17,6 +17,8 @@ def test_the_tests_of_pettingzoo(name):
     game = ggp.load(name)
     api_test(ggp.envs.env(game, render_mode="ansi"), num_cycles=40)
     seed_test(lambda: ggp.envs.env(game), num_cycles=40)
+    parallel_api_test(ggp.envs.parallel_env(game), num_cycles=40)
+    parallel_seed_test(lambda: ggp.envs.parallel_env(game), num_cycles=40)
 
 
 def act(env, *moves):
@@ -80,3 +82,22 @@ def test_an_environment_pickles_in_the_middle_of_a_match():
         act(own, "call")
     np.testing.assert_equal(other.last(), env.last())
     assert deals(other) == deals(env)
+
+
+def test_a_match_that_is_cut_off_gives_no_reward():
+    env = ggp.envs.env("tictactoe", max_steps=2)
+    env.reset()
+    act(env, "(mark 1 1)", "(mark 2 1)")
+    assert (env.rewards["x"], env.terminations["x"], env.truncations["x"]) == (0, False, True)
+
+
+def test_in_parallel_a_role_with_no_choice_may_be_left_out_and_an_illegal_action_loses():
+    env = ggp.envs.parallel_env("tictactoe", "planes")
+    env.reset()
+    seen, *_ = env.step({"x": 0})
+    assert seen["o"]["observation"][env.game.plane_names.index("(cell ? ? x)")].sum() == 1
+    with pytest.raises(ggp.MoveError, match="one for each of"):
+        env.step({"x": 1})
+    _, rewards, terminations, _, infos = env.step({"x": 0, "o": 0})
+    assert (rewards, terminations, env.agents) == ({"x": 50, "o": 0}, {"x": True, "o": True}, [])
+    assert [infos[role]["illegal_action"] for role in "xo"] == [False, True]
