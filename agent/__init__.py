@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from agent.api.analysis import Analysis as Analysis
     from agent.api.analysis import analyse as analyse
     from agent.api.best_response import exploitability as exploitability
+    from agent.api.evaluating import evaluator as evaluator
     from agent.api.solving import Solution as Solution
     from agent.api.solving import solve as solve
     from agent.api.strategy_file import load_strategy as load_strategy
@@ -24,6 +25,7 @@ _HOMES = {
     "Solution": "agent.api.solving",
     "Training": "agent.api.training",
     "analyse": "agent.api.analysis",
+    "evaluator": "agent.api.evaluating",
     "exploitability": "agent.api.best_response",
     "load_strategy": "agent.api.strategy_file",
     "solve": "agent.api.solving",

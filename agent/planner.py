@@ -12,6 +12,7 @@ from agent.hidden.ismcts import InformationSetSearch
 from agent.hidden.sampling import SampledSearch
 from agent.learning.trainer import Trainer
 from agent.readiness import can_learn
+from agent.search.evaluator import Evaluator
 from agent.search.exhaustive.search import ExhaustiveSearch
 from agent.search.mcts.search import TreeSearch
 from agent.search.method import Decision, Method, Valuation
@@ -33,7 +34,8 @@ class Kind(Enum):
     OPEN_SOLITAIRE = auto()  # one player against chance, whose percepts seem to tell the state
     HIDDEN_SOLITAIRE = auto()
     HIDDEN = auto()
-    BASELINE = auto()  # any game with percepts, for `agent.baseline`
+    BASELINE = auto()  # any game with percepts, for `agent.baseline`; a hidden one, for the user's evaluator
+    GUIDED = auto()  # any other, for that evaluator
 
 
 # From the most exact to the least. A method that does not fit, or lacks what it must have learnt, gives way.
@@ -45,6 +47,7 @@ METHODS: dict[Kind, tuple[type[Method], ...]] = {
     Kind.HIDDEN_SOLITAIRE: (Expectimax, SampledSearch, PolicySearch, InformationSetSearch),
     Kind.HIDDEN: (WholeGameCFR, SampledSearch, PolicySearch, InformationSetSearch),
     Kind.BASELINE: (SampledSearch,),
+    Kind.GUIDED: (TreeSearch,),
 }
 # Where only a proof is of use. The tree does not check that percepts tell the state, so expectimax goes first.
 PROVERS = METHODS | {Kind.PUZZLE: (PuzzleSearch,), Kind.OPEN_SOLITAIRE: (ExhaustiveSearch, Expectimax, TreeSearch)}
@@ -53,8 +56,11 @@ PROVERS = METHODS | {Kind.PUZZLE: (PuzzleSearch,), Kind.OPEN_SOLITAIRE: (Exhaust
 class Planner:
     """Tries the methods that suit a position. It serves one match at a time, and may start from an earlier proof."""
 
-    def __init__(self, start: Batch, settings: Settings, proof: Method | None = None) -> None:
+    def __init__(
+        self, start: Batch, settings: Settings, proof: Method | None = None, evaluator: Evaluator | None = None
+    ) -> None:
         self.start, self.settings, self.trainer = start, settings, Trainer(start, settings)
+        self.trainer.champion.evaluator = evaluator or self.trainer.champion.evaluator
         self.proof = proof  # the method that had the last word, if that was proven
         self._last = proof  # that method in any case
         self._methods = {type(proof): proof} if proof else {}
@@ -64,6 +70,8 @@ class Planner:
         sheet, information = self.start.sheet, position.information
         if self.settings.only_samples and information is not Information.PERFECT:
             return Kind.BASELINE
+        if self.settings.evaluator is not None:
+            return Kind.BASELINE if information is Information.HIDDEN else Kind.GUIDED
         if len(sheet.players) == 1 and sheet.chance is None:
             return Kind.STUDY if self.settings.every_move else Kind.PUZZLE
         if information is Information.PERFECT:

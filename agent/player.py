@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from agent.readiness import order_kernels, warm_up
 from agent.settings import Settings
+from ggp.batch import Batch
 from ggp.budget import Budget
 from ggp.errors import RecordError
 from ggp.game import Game
@@ -64,11 +65,17 @@ class Agent(Player):
     _uses_circuit = False  # it sees to that itself
 
     def __init__(
-        self, playouts: int | None = None, learnt: str | os.PathLike[str] | None = None, learning: bool = True
+        self,
+        playouts: int | None = None,
+        learnt: str | os.PathLike[str] | None = None,
+        learning: bool = True,
+        evaluator: Callable[[Batch], object] | None = None,
     ) -> None:
         """`playouts` is a count for each move, in place of the clock. `learnt` is a file of `ggp train --export`, which
-        is used as it is. Without `learning`, it neither learns nor uses what is stored."""
-        self._chosen = {"learnt": learnt, "learning": learning} | ({} if playouts is None else {"playouts": playouts})
+        is used as it is. Without `learning`, it neither learns nor uses what is stored. `evaluator` values the
+        leaves of its search."""
+        chosen = {"learnt": learnt, "learning": learning, "evaluator": evaluator}
+        self._chosen = chosen | ({} if playouts is None else {"playouts": playouts})
         self._settings = Settings.of(**self._chosen)
 
     def __init_subclass__(cls) -> None:
@@ -109,6 +116,7 @@ class Agent(Player):
     def _current_planner(self) -> "Planner":
         """A new one when the circuit arrives, or when the interpreter's tables have grown too large."""
         from agent.planner import Planner
+        from agent.search.given_evaluator import given_evaluator
         from agent.worlds.position import Observer
 
         game, settings, planner = self.seat.game, self._settings, self._planner
@@ -116,10 +124,10 @@ class Agent(Player):
         if planner and is_current and planner.start.bytes_held() <= settings.bytes_for(settings.engine_memory):
             return planner
         planner = self._planner = self._position = self._observer = None  # frees the old tree before the next is made
-        start = game.start(self.seat.rng.getrandbits(62))
+        evaluator, start = given_evaluator(game, settings), game.start(self.seat.rng.getrandbits(62))
         settings = settings if start.has_circuit else dataclasses.replace(settings, memory=settings.memory // 2)
         try:
-            self._planner = Planner(start, settings)
+            self._planner = Planner(start, settings, None, evaluator)
         except RecordError as error:  # a server cannot check the file against rules that it has not yet been sent
             log.warning("%s; playing without it", error)
             self._planner = Planner(start, dataclasses.replace(settings, learnt=None, learning=False))

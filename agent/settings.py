@@ -1,11 +1,12 @@
 """All that steers the agent, in one value. docs/search.md gives the reasons; the numbers are here."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ggp.batch import whole_number
+from ggp.batch import Batch, whole_number
 from ggp.errors import UsageError
 from ggp.player import DEFAULT_MEMORY
 from ggp.system.text import excerpt
@@ -59,6 +60,7 @@ class Settings:
     positions: int | None = None  # train by this count
     units: int | None = None  # of the network, at least; by default it grows with its time
     learnt: Path | None = None  # play by this file, and not by the store
+    evaluator: Callable[[Batch], Any] | None = None  # the user's; tree search with it is then the only method
     learning: bool = True
     whole_tree: bool = True  # solve small hidden games
     only_samples: bool = False  # play hidden games as the baseline does
@@ -187,6 +189,12 @@ class Settings:
         for name, kind, words in (("learning", bool, "on or off"), ("learnt", str | os.PathLike | None, "a path")):
             if name in chosen and not isinstance(chosen[name], kind):
                 raise UsageError(f"{name} must be {words}, not {excerpt(repr(chosen[name]), 40)}")
+        if (evaluator := chosen.get("evaluator")) is not None:
+            if not callable(evaluator):
+                raise UsageError(f"evaluator must be a function of a batch, not {excerpt(repr(evaluator), 40)}")
+            if chosen.get("learnt") is not None:
+                raise UsageError("give learnt or evaluator, not both")
+            chosen["learning"] = False
         if chosen.get("learnt") is not None:
             chosen["learnt"] = Path(chosen["learnt"])
         off = [name for name, key in SWITCHES.items() if os.getenv(key, "").lower() in ("off", "0", "no", "false")]

@@ -32,6 +32,7 @@ from ggp.system.text import excerpt, printable
 
 if TYPE_CHECKING:  # importing it would load numba
     from ggp.reasoner.lanes.batches import LaneBatches
+    from ggp.reasoner.lanes.episodes import Conduct
     from ggp.reasoner.lanes.worlds import Columns, Worlds
     from ggp.reasoner.planning.unrolling import Unrolling
 
@@ -180,7 +181,9 @@ class Batch:
             raise MoveError(f"expected moves as integers, not as {given.dtype}")
         if given.dtype == np.uint64:
             given = np.minimum(given, 1 << 62)  # the largest would turn into -1
-        self.step_some(np.require(given, np.int64, ["C", "W"]), None)
+        if bad := self._own.step(np.require(given, np.int64, ["C", "W"]), self.rng):
+            raise self._bad_move(*bad, int(given[bad]))
+        self.__dict__.pop("rows", None)
 
     def _bad_move(self, world: int, role: int, move: int) -> MoveError:
         name, moves = self.sheet.role_name(role), self._own.engine.all_moves[role]
@@ -206,24 +209,15 @@ class Batch:
         """float [world, role]: the mean goals of `count` uniformly random matches from each. The worlds do not move."""
         return self.engine.playouts(self.rows, whole_number(count, "the count of playouts", 1), self.rng)
 
-    # These are for the environments, and are not public. Roles go by their numbers.
+    # These two are for the environments, and are not public.
 
-    def step_some(self, moves: Array, where: Array | None) -> None:
-        """Only the worlds of the mask move."""
-        if bad := self._own.step(moves, self.rng, where):
-            raise self._bad_move(*bad, int(moves[bad]))
+    def choosing(self) -> Array:
+        """bool [role, world]: whether it has several legal moves."""
+        return self._own.choosing()
+
+    def play(self, marks: Array, conduct: "Conduct", moves: Array) -> tuple[Array, Array] | None:
         self.__dict__.pop("rows", None)
-
-    def status(self) -> tuple[Array, Array]:
-        """Whether each world has ended, and by role and world whether there is a choice."""
-        return self._own.status()
-
-    def allows(self, role: int, moves: Array) -> Array:
-        return self._own.allows(role, moves)
-
-    def goals_where(self, where: Array) -> Array:
-        """Zero in the other worlds."""
-        return self._own.goals(where)
+        return self._own.play(marks, conduct, moves, self.rng)
 
     # The rest is for search, and is not public. It works on either engine, takes the engine's own move numbers, and
     # checks nothing. The batches that it returns share this one's random source.

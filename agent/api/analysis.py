@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from agent.api.calls import borrowed_planner, budget_of, start_compiling
@@ -10,6 +10,7 @@ from agent.planner import Planner
 from agent.search.method import Decision
 from agent.settings import Settings
 from agent.worlds.position import Position, position_after
+from ggp.batch import Batch
 from ggp.budget import Budget, OutOfBudgetError
 from ggp.errors import TooLargeError
 from ggp.game import Game, checked_game, generator
@@ -45,13 +46,14 @@ def analyse(
     seed: int | None = None,
     playouts: int | None = None,
     learnt: str | os.PathLike[str] | None = None,
+    evaluator: Callable[[Batch], object] | None = None,
 ) -> Analysis:
     """Thinks as the agent would for the role, after the steps of `history` from `state`: for a second, or by count.
 
     `state` is the initial one by default, and all roles are taken to know it. Raises MoveError for a history that
     cannot happen, and for a match that is over.
     """
-    settings = Settings.of(threads=threads, playouts=playouts, learnt=learnt)
+    settings = Settings.of(threads=threads, playouts=playouts, learnt=learnt, evaluator=evaluator)
     with thinking(game, role, state, history, seconds, settings, seed) as at_work:
         return analysis_of(*at_work, seed)[0]
 

@@ -7,6 +7,7 @@ from functools import partial
 
 from agent.planner import Planner
 from agent.readiness import warm_up
+from agent.search.given_evaluator import given_evaluator
 from agent.settings import Settings
 from ggp.budget import Budget, checked_seconds
 from ggp.game import Game
@@ -33,9 +34,11 @@ def start_compiling(game: Game, settings: Settings) -> None:
 @contextlib.contextmanager
 def borrowed_planner(game: Game, root: State, settings: Settings, seed: int | None = 0) -> Iterator[Planner]:
     """That of the last call on this game if it suits, or one with the proof of an earlier run. By count, a new one."""
-    start = game.start(seed, root)
-    if settings.is_counted or settings.learnt:
-        yield Planner(start, settings)
+    evaluator, start = given_evaluator(game, settings), game.start(seed, root)
+    if evaluator and not start.has_circuit:
+        game.batch(1, root)  # it raises the error that says why the circuit cannot hold this state
+    if settings.is_counted or settings.learnt or evaluator:
+        yield Planner(start, settings, None, evaluator)
         return
     purpose = start.has_circuit, root if game.sheet.is_gdl2 or not start.has_circuit else None, settings
     kept = game.kept.pop("planner", None)

@@ -48,6 +48,7 @@ class Round(NamedTuple):
     weights: Weights
     positions: int
     seconds: float
+    loss: float | None
 
 
 @lru_cache(maxsize=1)
@@ -79,7 +80,8 @@ def _practise(order: Order, course: str, weights: Weights, age: int, share_left:
     before, started = learnt.positions, time.thread_time()
     with contextlib.suppress(OutOfBudgetError):
         _per_thread.crew.practise(learnt, budget, lambda: share_left, lambda: None)
-    return Round(network_arrays(learnt.candidate, "", start), learnt.positions - before, time.thread_time() - started)
+    work = learnt.positions - before, time.thread_time() - started
+    return Round(network_arrays(learnt.candidate, "", start), *work, learnt.loss)
 
 
 def _play(order: Order, challenger: Entry, champion: Entry) -> list[float]:
@@ -142,6 +144,7 @@ class Cluster(Crew):
                     network.outputs + (new.outputs - outputs) / threads,
                 )
                 learnt.positions, learnt.seconds = learnt.positions + done.positions, learnt.seconds + done.seconds
+                learnt.loss = done.loss
                 budget.charge(done.positions)
                 report()
 

@@ -21,7 +21,7 @@ from ggp.game import Game, checked_game
 from ggp.system.clusters import Connection
 from ggp.system.text import printable
 
-REPORT_SECONDS = 5.0
+REPORT_SECONDS, LEAST_REPORTS = 5.0, 20  # a short training reports more often
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,7 @@ class Training:
     is_used: bool  # something has won its trial, or the blueprint covers the game
     path: Path
     coverage: float | None = None  # where information is hidden, the share of the matches that the blueprint covers
+    loss: float | None = None  # how far the latest values were off their targets, in goal points; a blueprint has none
 
 
 def learning_start(game: Game, seed: int | None = None) -> Batch:
@@ -57,7 +58,7 @@ def summary(learnt: Learnt, path: Path) -> Training:
         is_used |= pupil.champion is not None
     gain, margin = (trial.gain, 2 * trial.standard_error) if trial.gains else (None, None)
     coverage = blueprint.coverage if blueprint.matches or pupil else None
-    return Training(positions, seconds, gain, margin, is_used, path, coverage)
+    return Training(positions, seconds, gain, margin, is_used, path, coverage, pupil.loss if pupil else learnt.loss)
 
 
 def train(
@@ -97,15 +98,16 @@ def _train(
         raise TooLargeError(f"the states of {game.name} have too many facts to be learnt")
     trainer.keep()  # finds out now if it cannot be kept
     budget, learnt = timed(), trainer.learnt
-    save_due = report_due = time.monotonic() + REPORT_SECONDS
+    pause = min(REPORT_SECONDS, budget.seconds_left() / LEAST_REPORTS)
+    save_due, report_due = time.monotonic() + REPORT_SECONDS, time.monotonic() + pause
 
     def save_if_due() -> None:
         nonlocal save_due, report_due
         if (now := time.monotonic()) > report_due:
             if now > save_due:
                 trainer.keep()
-                save_due = now + (time.monotonic() - now) / settings.saving_share
-            report_due = now + REPORT_SECONDS
+                save_due = now + max(REPORT_SECONDS, (time.monotonic() - now) / settings.saving_share)
+            report_due = now + pause
             if progress is not None:
                 progress(summary(learnt, path))
 
@@ -117,4 +119,4 @@ def _train(
     finally:
         kept = trainer.keep()
         game.kept.pop("planner", None)  # it has the old champion
-    return summary(kept, path)
+    return replace(summary(kept, path), loss=summary(learnt, path).loss)

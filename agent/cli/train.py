@@ -11,6 +11,7 @@ from ggp.errors import RecordError
 from ggp.system.outputs import OutputFile
 from ggp.system.quotas import available_cores
 from ggp.system.text import printable
+from ggp.web.charts import Reading, chart_page, line_chart
 
 
 @click.command()
@@ -22,6 +23,7 @@ from ggp.system.text import printable
 @click.option("--positions", type=click.IntRange(1), help="Learn from so many, so that a seed repeats on one thread.")
 @click.option("--units", type=click.IntRange(1, MAX_UNITS), help="Widen the network.  [default: it grows with time]")
 @click.option("--cluster", metavar="ADDRESS", help="Let the workers of this dask scheduler do the work.")
+@click.option("--html", type=click.Path(path_type=Path), help="Draw the learning curve in this file.")
 @options.seed
 @options.as_json
 @options.syntax
@@ -34,13 +36,16 @@ def train(
     positions: int | None,
     units: int | None,
     cluster: str | None,
+    html: Path | None,
     seed: int | None,
     as_json: bool,
 ) -> None:
     """Learn a game by self-play. Later matches use what was learnt, if it plays better."""
     if target and source:
         raise click.UsageError("give --export or --import, not both")
-    loaded = options.load_game(game)
+    if html and (target or source):
+        raise click.UsageError("--html needs a training, which --export and --import do not make")
+    loaded, page = options.load_game(game), html and OutputFile(html, "curve")
     if target is not None:
         output = OutputFile(target)
         if (learnt := store.recall(start := training.learning_start(loaded))) is None:
@@ -57,11 +62,22 @@ def train(
         done = training.summary(store.keep(learnt, start, is_trained=True), place)
     else:
         threads = threads or (1 if positions else available_cores())
-        done = training.train(
-            loaded, seconds, threads, lambda so_far: options.log.info(_work(so_far)), positions, seed, units, cluster
-        )
+        reports: list[training.Training] = []
+
+        def report(so_far: training.Training) -> None:
+            reports.append(so_far)
+            if as_json:
+                _emit(so_far)
+            else:
+                options.log.info(_work(so_far) + ("" if so_far.loss is None else f", with a loss of {so_far.loss:.1f}"))
+
+        try:
+            reports.append(done := training.train(loaded, seconds, threads, report, positions, seed, units, cluster))
+        finally:
+            if page and reports:  # after Ctrl-C too
+                page.write(_curves(loaded.name, reports).encode(errors="replace"))
     if as_json:
-        options.emit(dataclasses.asdict(done) | {"path": str(done.path)})
+        _emit(done)
         return
     click.echo(printable(f"{_work(done)}, kept in {done.path}"))
     if done.coverage:
@@ -75,6 +91,22 @@ def train(
         click.echo(
             "Matches will use it." if done.is_used else "That shows no gain, so matches will go on with playouts."
         )
+
+
+def _emit(done: training.Training) -> None:
+    options.emit(dataclasses.asdict(done) | {"path": str(done.path)})
+
+
+def _curves(name: str, reports: list[training.Training]) -> str:
+    losses = [Reading(each.seconds, each.loss) for each in reports if each.loss is not None]
+    gains = [Reading(each.seconds, each.gain, each.margin or 0) for each in reports if each.gain is not None]
+    shares = [Reading(each.seconds, 100 * each.coverage) for each in reports if each.coverage]
+    curves = {
+        "Loss, in goal points": losses,
+        "Latest gain over the untrained agent, in goal points, with two standard errors": gains,
+    } | ({"Matches that the blueprint covers, in percent": shares} if shares else {})
+    charts = (line_chart(caption, "seconds of self-play", readings) for caption, readings in curves.items())
+    return chart_page(f"Learning {printable(name)}", [f"<p>{_work(reports[-1])}.</p>", *charts])
 
 
 def _work(done: training.Training) -> str:

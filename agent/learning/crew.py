@@ -45,6 +45,7 @@ class Crew:
         def count() -> None:
             learnt.positions = positions + sum(player.positions for player in self._players)
             learnt.seconds = seconds + time.process_time()
+            learnt.loss = self._players[0].descent.loss
             report()
 
         first, *others = (partial(player.run, share_left=share_left) for player in self._players)

@@ -1,5 +1,6 @@
 """Fits the network's values to examples, and its policy to the values of the moves that were tried."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,10 +11,12 @@ from agent.learning.network import Network, aligned, list_bits, squashed
 from agent.learning.policy import Options, fill_units, guess, level_of, run_end
 from agent.worlds.symmetry import Symmetry
 from ggp.batch import Batch
-from ggp.kernels.arrays import F32_1D, F32_2D, F32_3D, F64_2D, I32_1D, I32_2D, I64_1D, I64_2D, Array
+from ggp.kernels.arrays import F32_1D, F32_2D, F32_3D, F64_1D, F64_2D, I32_1D, I32_2D, I64_1D, I64_2D, Array
 from ggp.kernels.bits import count_bits, uniform
 from ggp.kernels.jit import helper, kernel
 from ggp.kernels.units import UNITS, all_at, get, put, where_positive
+
+FADING = 1 - 2e-5  # so the loss is that of about the last 50,000 values
 
 
 class Lesson(NamedTuple):
@@ -25,6 +28,7 @@ class Lesson(NamedTuple):
     units: F32_2D  # [block, unit]
     heads: I32_1D  # that are taught
     errors: F32_1D  # of those
+    squares: F64_1D  # of the errors of values: their sum and their number, in which older ones count for less
 
 
 class SymmetryGroup(NamedTuple):
@@ -38,7 +42,19 @@ class SymmetryGroup(NamedTuple):
 def new_lesson(network: Network, optimiser: Optimiser, start: Batch) -> Lesson:
     (blocks, bits, _), heads = network.inputs.shape, network.outputs.shape[1] + network.parts.size
     rooms = np.zeros(bits, np.int32), aligned((blocks, UNITS)), np.zeros(heads, np.int32), aligned((heads,))
-    return Lesson(optimiser.gradients, start.rng.integers(1 << 62, size=1), *rooms)
+    return Lesson(optimiser.gradients, start.rng.integers(1 << 62, size=1), *rooms, np.zeros(2))
+
+
+@helper
+def note_error(lesson: Lesson, error: float) -> None:
+    lesson.squares[0] = FADING * lesson.squares[0] + error * error
+    lesson.squares[1] = FADING * lesson.squares[1] + 1
+
+
+def loss_of(network: Network, lesson: Lesson) -> float | None:
+    """The root of the mean squared error of its latest values, in goal points."""
+    total, count = lesson.squares.tolist()
+    return math.sqrt(total / count) * float(network.ceiling - network.floor) if count else None
 
 
 @helper
@@ -91,6 +107,7 @@ def _add_gradients(
             lesson.heads[role] = head = phase * roles + group.roles[image, role]
             wanted = (targets[row, role] - network.floor) / (network.ceiling - network.floor)
             lesson.errors[role] = squashed(level_of(network, lesson.units, head)) - wanted
+            note_error(lesson, lesson.errors[role])
         blame(network, lesson, roles, kept + 1)
 
 
@@ -125,6 +142,10 @@ class Descent:
         self._group = SymmetryGroup._make(map(np.array, zip(*group, strict=True)))
         self._optimiser = new_optimiser(network, self._families)
         self._lesson = new_lesson(network, self._optimiser, start)
+
+    @property
+    def loss(self) -> float | None:
+        return loss_of(self._network, self._lesson)
 
     def teach_policy(self, rows: Array, options: Options, values: Array, weight: float) -> None:
         """It takes effect with the next step."""

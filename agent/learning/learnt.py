@@ -40,6 +40,7 @@ class Learnt:
     record: Trial = field(default_factory=Trial)  # of the champion against the untrained agent
     blueprint: Blueprint = field(default_factory=Blueprint)  # only where information is hidden, as is the next
     pupil: Pupil | None = None
+    loss: float | None = None  # of the candidate, in this run
 
     def crown(self, champion: Contender, record: Trial) -> None:
         self.champion, self.record, self.trials = champion, record, defaultdict(Trial)

@@ -55,7 +55,7 @@ class SelfPlay:
             np.zeros((settings.examples, roles), np.float32),
             np.zeros(1, np.int64),
         )
-        self._descent = Descent(start, network, group)
+        self.descent = Descent(start, network, group)
         # Only where moves place things does the policy rank them well enough, and only a large state repays that.
         self._tried = settings.tried_moves[start.layout.only_places and words >= settings.costly_words]
         own = replace(settings, threads=1, memory=min(TREE_BYTES, settings.memory // settings.threads // 8))
@@ -85,7 +85,7 @@ class SelfPlay:
                 recent = min(added, len(examples.rows), settings.recent_steps * size)
                 drawn = (added - 1 - self._start.rng.integers(recent, size=size)) % len(examples.rows)
                 decay = settings.decay * size / reuse / (age + YOUTH)
-                self._descent.step(examples.rows, examples.targets, drawn, pace * rate, pace * decay)
+                self.descent.step(examples.rows, examples.targets, drawn, pace * rate, pace * decay)
                 budget.check()
 
     def _learn_from_search(self, roots: Batch, after: Prospects, budget: Budget) -> int:
@@ -119,7 +119,7 @@ class SelfPlay:
         tree_bytes = BYTES_PER_EDGE * settings.search_leaves * (room + states.rows.size // 4)
         searches = may_search and tree_bytes < self._search.settings.memory
         searched = self._learn_from_search(states, after, budget) if searches else 0
-        self._descent.teach_policy(self._rows, options, after.values, settings.policy_weight)
+        self.descent.teach_policy(self._rows, options, after.values, settings.policy_weight)
         picks = Picks(np.full(worlds, -1), np.full(worlds, -1), np.ones(worlds, np.bool_))
         exploration = np.maximum(settings.exploration, settings.opening ** (1.0 + self._trails.lengths))
         choose(options, after.values, exploration, settings.temperature, seed, picks)

@@ -24,6 +24,7 @@ class Evaluator(ABC):
     label = ""  # follows the name of the method that uses it
     is_learnt = False
     trust = TreeSettings()
+    lasting_visits = 0.0  # the weight that a move's first value still has in the final choice
     effort = 1  # the units of work that one leaf costs
     playouts = 0  # made so far
 

@@ -31,9 +31,9 @@ class RoleEnv(Env):  # type: ignore[misc]
         if not self._is_under_way:
             raise UsageError("no match is under way; call reset()")
         self._match.step({self._role: as_actions(action, (), "an action")})
-        rewards, terminated, truncated = (part[0].tolist() for part in self._match.outcome())
-        info = {"illegal_action": bool(self._match.offenders[self._role, 0])}
-        return self._match.observe_one(self._role), rewards[self._role], terminated, truncated, info
+        match, role = self._match, self._role
+        outcome = float(match.rewards[0, role]), bool(match.terminated[0]), bool(match.truncated[0])
+        return match.observe_one(role), *outcome, {"illegal_action": bool(match.offenders[role, 0])}
 
     def action_masks(self) -> Array:
         """By this name sb3-contrib asks for the mask."""
@@ -58,24 +58,19 @@ class VectorRoleEnv(VectorEnv):  # type: ignore[misc]
         self.single_observation_space = matches.observation_space(self._role)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
-        self._reported = np.zeros(self.num_envs, np.bool_)  # as over, by the last step
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         if options and "reset_mask" in options:
             raise UsageError("reset_mask is not supported: worlds begin anew by themselves")
         super().reset(seed=seed)
         self._matches.reset(int(self.np_random.integers(1 << 62)))
-        self._reported[:] = False
         return self._matches.observe(self._role), {}
 
     def step(self, actions: Any) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
         matches, role = self._matches, self._role
-        matches.step({role: as_actions(actions, (self.num_envs,), "the actions")}, self._reported)
-        # A match that is over before its first choice still takes a step, to give its reward.
-        rewards, terminated, truncated = matches.outcome(~self._reported)
-        self._reported = terminated | truncated
-        info = {"illegal_action": matches.offenders[role].copy(), "_illegal_action": np.ones(self.num_envs, np.bool_)}
-        return matches.observe(role), rewards[:, role], terminated, truncated, info
+        matches.step({role: as_actions(actions, (self.num_envs,), "the actions")}, restarts=True)
+        info = {"illegal_action": matches.offenders[role], "_illegal_action": np.ones(self.num_envs, np.bool_)}
+        return matches.observe(role), matches.rewards[:, role], matches.terminated, matches.truncated, info
 
     def render(self) -> tuple[str, ...] | None:
         return tuple(map(self._matches.picture, range(self.num_envs))) if self.render_mode else None

@@ -9,7 +9,7 @@ from pettingzoo import AECEnv, ParallelEnv
 
 from ggp.batch import whole_number
 from ggp.envs.observing import Sight
-from ggp.envs.simulator import DRAW, Simulator, as_actions
+from ggp.envs.simulator import Simulator, as_actions
 from ggp.errors import MoveError, UsageError
 from ggp.kernels.arrays import Array
 from ggp.system.text import printable
@@ -49,10 +49,14 @@ class _AllRoles:
         """It holds nothing that needs closing."""
 
     def _choosers(self) -> list[str]:
-        return [agent for agent, role in self._roles.items() if self._match.choosing[role, 0]]
+        choosing = self._match.worlds.choosing()[:, 0] & self._match.asked[0]
+        return [agent for agent, role in self._roles.items() if choosing[role]]
 
     def _outcome(self) -> tuple[dict[str, float], dict[str, bool], dict[str, bool]]:
-        rewards, terminated, truncated = (part[0].tolist() for part in self._match.outcome())
+        match = self._match
+        rewards, terminated, truncated = (
+            part[0].tolist() for part in (match.rewards, match.terminated, match.truncated)
+        )
         by_agent = {agent: rewards[role] for agent, role in self._roles.items()}
         return by_agent, dict.fromkeys(by_agent, terminated), dict.fromkeys(by_agent, truncated)
 
@@ -72,6 +76,8 @@ class GameEnv(_AllRoles, AECEnv):  # type: ignore[misc]
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
         self._skip_agent_selection = None
+        if not self._match.asked[0]:  # only a step tells that it is over
+            self._match.step({})
         self._open_step()
 
     def _open_step(self) -> None:
@@ -93,10 +99,9 @@ class GameEnv(_AllRoles, AECEnv):  # type: ignore[misc]
         if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
             return
-        move = np.array([min(whole_number(action, "an action", 0), 1 << 62)])
-        if not self._match.worlds.allows(self._roles[agent], move)[0]:
-            raise MoveError(printable(f"action {action} is not legal for {agent} here; see its action_mask"))
-        self._chosen[self._roles[self._waiting.pop(0)]] = move
+        if (move := whole_number(action, "an action", 0)) not in np.flatnonzero(self._match.worlds.legal(agent)[0]):
+            raise MoveError(printable(f"action {move} is not legal for {agent} here; see its action_mask"))
+        self._chosen[self._roles[self._waiting.pop(0)]] = np.array([move])
         if self._waiting:
             self.agent_selection = self._waiting[0]
         else:
@@ -120,8 +125,8 @@ class ParallelGameEnv(_AllRoles, ParallelEnv):  # type: ignore[misc]
         self._check_under_way()
         if not isinstance(actions, Mapping) or not set(self._choosers()) <= actions.keys() <= self._roles.keys():
             raise MoveError(printable(f"expected actions by agent, with one for each of {self._choosers()}"))
-        own = {self._roles[agent]: as_actions(actions.get(agent, DRAW), (), "an action") for agent in self._choosers()}
+        own = {self._roles[agent]: as_actions(actions[agent], (), "an action") for agent in self._choosers()}
         self._match.step(own)
-        self.agents = self.agents if self._match.live[0] else []
+        self.agents = self.agents if self._match.asked[0] else []
         infos = {agent: {"illegal_action": bool(self._match.offenders[role, 0])} for agent, role in self._roles.items()}
         return self._observations(), *self._outcome(), infos

@@ -27,11 +27,11 @@ class Sight:
         if self.is_log and not game.sheet.is_gdl2:
             raise UsageError(printable(f"{game.name} has no percepts; observe its facts or planes"))
         self.shape(game.roles[0])  # a game with no board says so now
-        self._is_in_doubt = game.sheet.is_gdl2 and not self.is_log
+        self.is_in_doubt = game.sheet.is_gdl2 and not self.is_log
         with contextlib.suppress(TooLargeError):
-            for fan in walk(game, once=True) if self._is_in_doubt else ():
+            for fan in walk(game, once=True) if self.is_in_doubt else ():
                 self._check(fan)
-            self._is_in_doubt = False
+            self.is_in_doubt = False
 
     def shape(self, role: str) -> tuple[int, ...]:
         game = self.game
@@ -41,11 +41,11 @@ class Sight:
 
     def guard(self, states: Batch, where: Array) -> None:
         """Before those states are left. Where the game was too large to walk, each step is checked as it comes."""
-        if self._is_in_doubt:
+        if self.is_in_doubt:
             self._check_states(states[where])
 
     def guard_state(self, state: State) -> None:
-        if self._is_in_doubt:
+        if self.is_in_doubt:
             self._check_states(self.game.batch(1, state))
 
     def _check_states(self, states: Batch) -> None:

@@ -26,7 +26,7 @@ Observation = dict[str, Array]
 
 class OtherSide(ABC):
     @abstractmethod
-    def moves(self, role: int, worlds: Array, observe: Callable[..., Observation]) -> Array:
+    def moves(self, role: int, worlds: Array, observe: Callable[[], Observation]) -> Array:
         """A legal one for each of those worlds, in all of which the role has a choice."""
 
     def restart(self, where: Array, roles: list[int], rng: np.random.Generator) -> None:  # noqa: B027
@@ -43,7 +43,7 @@ class _ByFunction(OtherSide):
     def __init__(self, policy: Callable[[Observation], object]) -> None:
         self._policy = policy
 
-    def moves(self, role: int, worlds: Array, observe: Callable[..., Observation]) -> Array:
+    def moves(self, role: int, worlds: Array, observe: Callable[[], Observation]) -> Array:
         mask = (seen := observe())["action_mask"].copy()
         actions = np.asarray(self._policy(seen))
         if actions.shape != worlds.shape or actions.dtype.kind not in "iu":
@@ -75,7 +75,7 @@ class _ByPlayers(OtherSide):
         take_seat(player, seat, threading.Event())
         return Seated(player, seat, seed)
 
-    def moves(self, role: int, worlds: Array, observe: Callable[..., Observation]) -> Array:
+    def moves(self, role: int, worlds: Array, observe: Callable[[], Observation]) -> Array:
         name, matches = self._game.roles[role], [self._matches[world] for world in worlds.tolist()]
         answers = [seated[role].legal_move(self._game.legal(state, name)) for state, seated in matches]
         return np.array(list(map(self._game.all_moves(name).index, answers)))

@@ -1,14 +1,16 @@
 """What the environments share: matches that play on until a learner has a choice."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from gymnasium import spaces
 
 from ggp.envs.observing import Sight, extended
-from ggp.errors import MoveError, UsageError
+from ggp.errors import DeadEndError, MoveError, UsageError
 from ggp.game import generator
 from ggp.kernels.arrays import Array
+from ggp.reasoner.lanes.episodes import ASKED, OFFENDERS, WAITING, Conduct, new_marks
 from ggp.system.text import excerpt, printable
 
 if TYPE_CHECKING:
@@ -27,9 +29,9 @@ class Simulator:
         self._sight, self._max_steps, self._opponent = sight, max_steps, opponent
         self._rivals = [role for role in self.game.sheet.players if role not in learners] if opponent else []
         self._sizes = [max(1, len(self.game.all_moves(role))) for role in self.game.roles]
-        self._draws = np.full((count, len(self.game.roles)), DRAW)
+        self._moves = np.full((len(self.game.roles), count), DRAW)
+        self._is_learner = np.isin(np.arange(len(self.game.roles)), learners)
         self._rng: np.random.Generator | None = None  # made at the first reset, so that copies deal their own cards
-        self.live = np.zeros(count, np.bool_)
 
     def action_space(self, role: int) -> Any:
         return spaces.Discrete(self._sizes[role])
@@ -41,74 +43,61 @@ class Simulator:
     def reset(self, seed: int | None) -> None:
         self._rng = self._rng if self._rng and seed is None else generator(seed)
         self.worlds = self.game.batch(self.count, seed=int(self._rng.integers(1 << 62)))
-        self._steps, self._forfeited = np.zeros(self.count, np.int32), np.zeros(self.count, np.bool_)
-        self.offenders = np.zeros((len(self.game.roles), self.count), np.bool_)
+        self._marks = new_marks(self.count, len(self.game.roles))
+        self.asked = np.zeros(self.count, np.bool_)  # where a learner has a choice; the other matches are over
         self._logs = {
             role: np.zeros((self.count, *self._sight.shape(self.game.roles[role])), np.int8)
             for role in (*self.learners, *self._rivals)
             if self._sight.is_log
         }
-        self._restart(np.ones(self.count, np.bool_))
-        self._play_on()
+        self.step({}, restarts=True)
 
-    def _restart(self, where: Array) -> None:
-        self.worlds.reset(where)
-        self._steps *= ~where
-        self._forfeited &= ~where
-        self.offenders &= ~where
-        for log in self._logs.values():
-            log[where] = 0
-        if self._opponent is not None:
-            self._opponent.restart(where, self._rivals, self.worlds.rng)
-        self._note()
-
-    def _note(self) -> None:
-        self._ended, self.choosing = self.worlds.status()
-        self.live = ~(self._ended | self._forfeited) & (self._steps < self._max_steps)
-        self.choosing &= self.live
-
-    def step(self, actions: dict[int, Array], restarted: Array | None = None) -> None:
+    def step(self, actions: dict[int, Array], *, restarts: bool = False) -> None:
         """An action counts only where its role has a choice. An illegal one ends the match.
 
-        The worlds of the mask `restarted`, which must be over, then begin anew.
+        With `restarts`, the worlds that the last step told to be over begin anew.
         """
         if self._rng is None:
             raise UsageError("no match is under way; call reset()")
-        joint = self._draws.copy()
         for role, own in actions.items():
-            joint[:, role] = own if self.choosing[role].all() else np.where(self.choosing[role], own, DRAW)
-        for role, own in actions.items():
-            if (wrong := self.choosing[role] & ~self.worlds.allows(role, own)).any():
-                self.offenders[role] |= wrong
-                self._forfeited |= wrong
-        self._make(joint, self.live & ~self._forfeited)
-        if restarted is not None:
-            self._restart(restarted)
-        self._play_on()
+            self._moves[role] = own
+        if not (self._logs or self._opponent or self._sight.is_in_doubt):
+            self._play(Conduct(self._max_steps, self._is_learner, self._is_learner, ASKED, restarts, True))
+            return
+        self._watched_step(ASKED, self.asked, restarts=restarts)
+        for log in self._logs.values():
+            log[self._fresh] = 0
+        if self._opponent is not None:
+            self._opponent.restart(self._fresh, self._rivals, self.worlds.rng)
+        while self._waiting.any():
+            self._watched_step(WAITING, self._waiting, restarts=False)
 
-    def _play_on(self) -> None:
-        while (waiting := self.live & ~self.choosing[self.learners].any(axis=0)).any():
-            self._make(self._draws.copy() if self._logs or self._rivals else self._draws, waiting)
+    def _play(self, conduct: Conduct) -> None:
+        if (found := self.worlds.play(self._marks, conduct, self._moves)) is None:
+            self._rng = None
+            raise DeadEndError(printable(f"{self.game.name}: a role has no legal move, though the match is not over"))
+        flags, self.rewards = found
+        self.asked, self._waiting, self._fresh, self.terminated, self.truncated = flags[: OFFENDERS - ASKED]
+        self.offenders = flags[OFFENDERS - ASKED :]
+        if self.offenders.any():
+            self.rewards[self.offenders.T] = self.worlds.goal_analysis.floor
 
-    def _make(self, joint: Array, where: Array) -> None:
-        worlds, roles = self.worlds, self.game.roles
+    def _watched_step(self, plane: int, where: Array, *, restarts: bool) -> None:
+        """One step of those worlds, whose moves are all drawn here, since they may have to be told."""
+        worlds, roles, moves, choosing = self.worlds, self.game.roles, self._moves, self.worlds.choosing()
         self._sight.guard(worlds, where)
+        for role, name in enumerate(roles):
+            is_chosen = where & choosing[role] & (role in self.learners or role in self._rivals)
+            if self._opponent is not None and role in self._rivals and len(asked := np.flatnonzero(is_chosen)):
+                moves[role, asked] = self._opponent.moves(role, asked, partial(self._picked, role, asked))
+            if (legal := worlds.legal(name)[drawn := where & ~is_chosen]).size:
+                moves[role, drawn] = (legal * (1 + worlds.rng.random(legal.shape))).argmax(axis=1)
+        self._play(Conduct(self._max_steps, self._is_learner, np.ones(len(roles), np.bool_), plane, restarts, False))
+        where = where & ~self.offenders.any(axis=0)
         if self._opponent is not None:
-            for role in self._rivals:
-                if len(asked := np.flatnonzero(where & self.choosing[role])):
-                    joint[asked, role] = self._opponent.moves(role, asked, lambda r=role, a=asked: self._picked(r, a))
-        for role in range(len(roles)) if self._opponent is not None else self._logs:  # these moves will be told
-            if len(drawn := np.flatnonzero(where & (joint[:, role] == DRAW))) and self.game.all_moves(roles[role]):
-                legal = worlds.legal(roles[role])[drawn]
-                moves = (legal * (1 + worlds.rng.random(legal.shape))).argmax(axis=1)
-                joint[drawn, role] = np.where(legal.any(axis=1), moves, DRAW)
-        worlds.step_some(joint, where)
-        if self._opponent is not None:
-            self._opponent.tell(np.flatnonzero(where), joint)
+            self._opponent.tell(np.flatnonzero(where), moves.T)
         for role, log in self._logs.items():
-            log[where] = extended(log[where], joint[where, role], worlds.sees(roles[role])[where])
-        self._steps += where
-        self._note()
+            log[where] = extended(log[where], moves[role, where], worlds.sees(roles[role])[where])
 
     def _picked(self, role: int, worlds: Array) -> dict[str, Array]:
         return {name: part[worlds] for name, part in self.observe(role).items()}
@@ -119,20 +108,12 @@ class Simulator:
             raise UsageError("no match is under way; call reset()")
         name = self.game.roles[role]
         mask = self.worlds.legal(name) if self.game.all_moves(name) else np.ones((self.count, 1), np.bool_)
-        mask |= ~self.live[:, None]
+        mask |= ~(self.asked | self._waiting)[:, None]
         view = self._logs[role].copy() if self._logs else self._sight.of_states(self.worlds)
         return {"observation": view, "action_mask": mask.view(np.int8)}
 
     def observe_one(self, role: int) -> dict[str, Array]:
         return {name: part[0].copy() for name, part in self.observe(role).items()}
-
-    def outcome(self, where: Array | bool = True) -> tuple[Array, Array, Array]:
-        """The rewards by world and role, and where the match has ended or was cut off. Only `where` counts."""
-        terminated = (self._ended | self._forfeited) & where
-        rewards = self.worlds.goals_where(terminated)
-        if self._forfeited.any():
-            rewards[self.offenders.T] = self.worlds.goal_analysis.floor
-        return rewards, terminated, ~(self.live | terminated) & where
 
     def picture(self, world: int) -> str:
         """The whole state as text, hidden facts too."""

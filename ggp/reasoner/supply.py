@@ -75,7 +75,7 @@ class CircuitSupply:
             try:
                 self.make(int(memory * MEMORY_SHARE), stop).go_native()
                 if for_use:
-                    load("ggp.reasoner.lanes")
+                    load("ggp.reasoner.lanes", but=("play",))
                     self.use()
             except CircuitError as error:
                 if self.failure:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agent.learning.descent import Lesson, blame, blame_heads, teach
+from agent.learning.descent import Lesson, blame, blame_heads, note_error, teach
 from agent.learning.hidden.actor import FAINT, KEPT, Lexicon, add_tokens, fill_odds, list_choices, list_tokens
 from agent.learning.network import Network, list_bits
 from agent.learning.policy import SLOPE, fill_units, guess, level_of
@@ -83,6 +83,7 @@ def _criticise(
         if move == made:
             drawn, result = record.odds[listed], result - value
     lesson.errors[0] = -result
+    note_error(lesson, result)
     blame(critic, lesson, teach(critic, lesson, 1, made, -result), bits)
     room.pulls[made] += result / max(drawn, room.odds[made] / 4)  # this makes up for the critic's errors
     return mean - aims.penalty, expected + illegal * mean + aims.trace_decay * min(

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from agent.learning.descent import new_lesson
+from agent.learning.descent import loss_of, new_lesson
 from agent.learning.families import families_of
 from agent.learning.hidden.actor import Actor, lexicon, new_actor, tokens
 from agent.learning.hidden.gradients import Aims, Scratch, Trajectories, add_gradients
@@ -40,6 +40,7 @@ class Pupil:
     tried: int = 0  # the choices at its last trial
     crowned: int = 0  # and those behind the champion
     temperature: float = 1.0  # the latest, in goal points
+    loss: float | None = None  # of the critic, in this run
 
 
 def new_pupil(start: Batch, settings: Settings, budget: Budget) -> Pupil:
@@ -138,7 +139,7 @@ class Practice:
 
     def _step(self, pace: float) -> None:
         pupil, settings = self._pupil, self._settings
-        self._steps += 1
+        self._steps, pupil.loss = self._steps + 1, loss_of(pupil.critic, self._judging)
         pace *= min(1, self._steps / WARMING_STEPS)
         for part, rate in zip(self._parts, settings.rates, strict=True):
             take_step(*part, pace * rate, 0.0)

@@ -221,7 +221,9 @@ class TreeSearch(Method):
         # An open move counts at its value less a margin of doubt. A proven loss is worse than any of them.
         is_trusted = is_open & (visits >= 0.1 * visits[is_open].max())
         doubts = FINAL_DOUBT * self._parameters.trust.doubt / np.sqrt(visits + 0.5)
-        scores = np.where(is_trusted, means - doubts, -np.inf)
+        lasting = self.walkers[0].evaluator.lasting_visits
+        leanings = (edges["prior"] - means) * lasting / (visits + lasting) if lasting else 0
+        scores = np.where(is_trusted, means + leanings - doubts, -np.inf)
         is_safer = assured >= 0 and means[assured] > max(scores.max(), self._parameters.worst + TIE)
         return assured if is_safer else int(scores.argmax())
 

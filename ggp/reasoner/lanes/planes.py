@@ -9,9 +9,17 @@ from ggp.kernels.arrays import BOOL_1D, F64_2D, I64_1D, I64_2D, Array
 from ggp.kernels.bits import lowest_bit, store_flags
 from ggp.kernels.jit import helper, kernel
 from ggp.reasoner.circuit.layout import ADVANCE, CHOOSE, DECOR, DRAW, LANES, PHASE_BITS, SEES, VIEW, WORDS
-from ggp.reasoner.lanes.memory import CircuitArrays, collect_goals, count_goals, load_states, run, seed_lanes
+from ggp.reasoner.lanes.memory import (
+    CircuitArrays,
+    collect_goals,
+    count_goals,
+    first_lanes,
+    load_states,
+    run,
+    seed_lanes,
+)
 from ggp.reasoner.lanes.playouts import toss_coins
-from ggp.reasoner.lanes.vectors import count, load, splat, store, without
+from ggp.reasoner.lanes.vectors import has_any, load, splat, store, without
 
 ANY = -1  # as a move: any legal one
 
@@ -41,50 +49,66 @@ def _view(arrays: CircuitArrays, memory: Array, block: Array, phase: int) -> Non
 
 
 @helper
-def _blend(block: Array, plane: int, wire: Any, lanes: Any) -> None:
+def blend(block: Array, plane: int, wire: Any, lanes: Any) -> None:
     store(block, plane, without(load(block, plane), lanes) | wire & lanes)
+
+
+@helper
+def survey_block(arrays: CircuitArrays, memory: Array, sections: Sections, block: Array) -> None:
+    for plane in range(sections.ended, sections.seen):
+        store(block, plane, splat(0))
+    for phase in range(len(arrays.role_starts)):
+        lanes = _in_phase(block, phase, splat(-1))
+        if has_any(lanes):
+            _view(arrays, memory, block, phase)
+            blend(block, sections.ended, load(memory, arrays.layout.terminal), lanes)
+            lanes = without(lanes, load(memory, arrays.layout.terminal))
+            for role in range(sections.legal - sections.choosing):
+                some = several = splat(0)
+                for move in range(arrays.role_starts[phase, role], arrays.role_starts[phase, role + 1]):
+                    legal = load(memory, arrays.layout.legal + move)
+                    blend(block, sections.legal + arrays.move_ids[phase, move], legal, lanes)
+                    some, several = some | legal, several | some & legal
+                blend(block, sections.choosing + role, several, lanes)
 
 
 @kernel
 def survey(arrays: CircuitArrays, memory: I64_1D, sections: Sections, planes: I64_2D) -> None:
     """Works out which worlds have ended, and which moves are legal."""
     for number in range(len(planes)):
-        block = planes[number]
-        for plane in range(sections.ended, sections.seen):
-            store(block, plane, splat(0))
-        for phase in range(len(arrays.role_starts)):
-            lanes = _in_phase(block, phase, splat(-1))
-            if count(lanes):
-                _view(arrays, memory, block, phase)
-                _blend(block, sections.ended, load(memory, arrays.layout.terminal), lanes)
-                lanes = without(lanes, load(memory, arrays.layout.terminal))
-                for role in range(sections.legal - sections.choosing):
-                    some = several = splat(0)
-                    for move in range(arrays.role_starts[phase, role], arrays.role_starts[phase, role + 1]):
-                        legal = load(memory, arrays.layout.legal + move)
-                        _blend(block, sections.legal + arrays.move_ids[phase, move], legal, lanes)
-                        some, several = some | legal, several | some & legal
-                    _blend(block, sections.choosing + role, several, lanes)
+        survey_block(arrays, memory, sections, planes[number])
+
+
+@helper
+def count_block_goals(arrays: CircuitArrays, memory: Array, block: Array, counted: Any) -> None:
+    for phase in range(len(arrays.role_starts)):
+        lanes = _in_phase(block, phase, counted)
+        if has_any(lanes):
+            _view(arrays, memory, block, phase)
+            count_goals(arrays, memory, phase, lanes, 1)
 
 
 @kernel
-def tally_goals(
-    arrays: CircuitArrays, memory: I64_1D, planes: I64_2D, masks: I64_1D, places: I64_1D, goals: F64_2D
-) -> None:
-    """For the lanes of `masks`, which has a plane for each block. `places` counts up to LANES."""
+def tally_goals(arrays: CircuitArrays, memory: I64_1D, planes: I64_2D, places: I64_1D, goals: F64_2D) -> None:
+    """`places` counts up to LANES."""
     for number in range(len(planes)):
-        for phase in range(len(arrays.role_starts)):
-            lanes = _in_phase(planes[number], phase, load(masks, number))
-            if count(lanes):
-                _view(arrays, memory, planes[number], phase)
-                count_goals(arrays, memory, phase, lanes, 1)
+        count_block_goals(arrays, memory, planes[number], first_lanes(arrays, memory, len(goals) - number * LANES))
         collect_goals(arrays, memory, 1, places, goals[number * LANES :])
 
 
+@helper
+def write_wishes(wish: Array, first: int, size: int, moves: Array) -> None:
+    """One role's, from the first worlds of `moves`."""
+    for word in range(WORDS):
+        part, bits, before = moves[64 * word : 64 * word + 64], 0, ANY
+        for lane in range(len(part)):  # equal moves in a row, as draws and waits come, are written at once
+            move = part[lane]
+            bits = (bits if move == before else wish[_plane(first, size, move) * WORDS + word]) | 1 << lane
+            wish[_plane(first, size, move) * WORDS + word], before = bits, move
+
+
 @kernel
-def take_moves(
-    sections: Sections, planes: I64_2D, masks: I64_1D, first_moves: I64_1D, moves: I64_2D, wishes: I64_2D
-) -> int:
+def take_moves(sections: Sections, planes: I64_2D, first_moves: I64_1D, moves: I64_2D, wishes: I64_2D) -> int:
     """Turns moves into planes, and checks them. Returns world * roles + role for the first bad one, or -1.
 
     In `wishes[block]`, each role has a plane for a draw, one for each of its moves, and one for any other number.
@@ -92,21 +116,15 @@ def take_moves(
     roles = moves.shape[1]
     for number in range(len(planes)):
         block, wish, bad = planes[number], wishes[number], LANES * roles
-        own = moves[number * LANES : (number + 1) * LANES]
         for role in range(roles):
             first, size = first_moves[role] + 2 * role, first_moves[role + 1] - first_moves[role]
-            for word in range(WORDS):
-                part, bits, before = own[64 * word : 64 * word + 64], 0, ANY
-                for lane in range(len(part)):  # equal moves in a row, as draws and waits come, are written at once
-                    move = part[lane, role]
-                    bits = (bits if move == before else wish[_plane(first, size, move) * WORDS + word]) | 1 << lane
-                    wish[_plane(first, size, move) * WORDS + word], before = bits, move
+            write_wishes(wish, first, size, moves[number * LANES :, role])
             wrong, any_legal = load(wish, first + size + 1), splat(0)
             for move in range(size):
                 legal = load(block, sections.legal + first_moves[role] + move)
                 wrong, any_legal = wrong | without(load(wish, first + 1 + move), legal), any_legal | legal
             wrong = without(wrong | without(load(wish, first), any_legal), load(block, sections.ended))
-            store(wish, first + size + 1, wrong & load(masks, number))
+            store(wish, first + size + 1, wrong)
             for word in range(WORDS):
                 if wish[(first + size + 1) * WORDS + word]:
                     bad = min(bad, (64 * word + lowest_bit(wish[(first + size + 1) * WORDS + word])) * roles + role)
@@ -120,6 +138,40 @@ def _plane(first: int, size: int, move: int) -> int:
     return first + 1 + (move if ANY <= move < size else size)
 
 
+@helper
+def advance_block(
+    arrays: CircuitArrays, memory: Array, sections: Sections, block: Array, first_moves: Array, wish: Array, moving: Any
+) -> Any:
+    """Returns the lanes in which some role has no legal move."""
+    layout, stuck = arrays.layout, splat(0)
+    for plane in range(sections.seen, sections.size):
+        store(block, plane, splat(0))
+    for phase in range(len(arrays.role_starts)):
+        lanes = _in_phase(block, phase, moving)
+        if not has_any(lanes):
+            continue
+        moving = without(moving, lanes)
+        for bit in range(layout.state_bits, sections.ended):  # facts that cannot affect play
+            store(memory, layout.state + bit, load(block, bit))
+        _view(arrays, memory, block, phase)
+        toss_coins(arrays, memory)
+        run(arrays, memory, phase, DRAW)
+        run(arrays, memory, phase, CHOOSE)
+        stuck = stuck | load(memory, layout.stuck) & lanes
+        for role in range(len(first_moves) - 1):
+            drawn = load(wish, first_moves[role] + 2 * role)
+            for move in range(arrays.role_starts[phase, role], arrays.role_starts[phase, role + 1]):
+                wished = load(wish, arrays.move_ids[phase, move] + 2 * role + 1)
+                store(memory, layout.does + move, load(memory, layout.does + move) & drawn | wished)
+        for stage in (ADVANCE, SEES, DECOR):
+            run(arrays, memory, phase, stage)
+        for bit in range(sections.ended):
+            blend(block, bit, load(memory, layout.next + bit), lanes)
+        for percept in range(sections.size - sections.seen):
+            blend(block, sections.seen + percept, load(memory, layout.percepts + percept), lanes)
+    return stuck
+
+
 @kernel
 def advance(
     arrays: CircuitArrays,
@@ -128,39 +180,14 @@ def advance(
     planes: I64_2D,
     first_moves: I64_1D,
     wishes: I64_2D,
-    masks: I64_1D,
+    worlds: int,
     seed: int,
 ) -> None:
     """Makes the moves that `take_moves` has passed. `survey` must follow."""
-    layout, roles = arrays.layout, len(first_moves) - 1
     seed_lanes(arrays, memory, seed)
     for number in range(len(planes)):
-        block, wish = planes[number], wishes[number]
-        waiting = without(load(masks, number), load(block, sections.ended))
-        for plane in range(sections.seen, sections.size):
-            store(block, plane, splat(0))
-        for phase in range(len(arrays.role_starts)):
-            lanes = _in_phase(block, phase, waiting)
-            if not count(lanes):
-                continue
-            waiting = without(waiting, lanes)
-            for bit in range(layout.state_bits, sections.ended):  # facts that cannot affect play
-                store(memory, layout.state + bit, load(block, bit))
-            _view(arrays, memory, block, phase)
-            toss_coins(arrays, memory)
-            run(arrays, memory, phase, DRAW)
-            run(arrays, memory, phase, CHOOSE)
-            for role in range(roles):
-                drawn = load(wish, first_moves[role] + 2 * role)
-                for move in range(arrays.role_starts[phase, role], arrays.role_starts[phase, role + 1]):
-                    wished = load(wish, arrays.move_ids[phase, move] + 2 * role + 1)
-                    store(memory, layout.does + move, load(memory, layout.does + move) & drawn | wished)
-            for stage in (ADVANCE, SEES, DECOR):
-                run(arrays, memory, phase, stage)
-            for bit in range(sections.ended):
-                _blend(block, bit, load(memory, layout.next + bit), lanes)
-            for percept in range(sections.size - sections.seen):
-                _blend(block, sections.seen + percept, load(memory, layout.percepts + percept), lanes)
+        moving = without(first_lanes(arrays, memory, worlds - number * LANES), load(planes[number], sections.ended))
+        advance_block(arrays, memory, sections, planes[number], first_moves, wishes[number], moving)
 
 
 @kernel
@@ -168,7 +195,7 @@ def restore(planes: I64_2D, start: I64_1D, masks: I64_1D) -> None:
     """Copies the block `start` into the lanes of `masks`, which has a plane for each block."""
     for number in range(len(planes)):
         for plane in range(len(start) // WORDS):
-            _blend(planes[number], plane, load(start, plane), load(masks, number))
+            blend(planes[number], plane, load(start, plane), load(masks, number))
 
 
 @kernel
@@ -193,15 +220,6 @@ def pick(planes: I64_2D, places: I64_1D, picked: I64_2D) -> None:
         for plane in range(planes.shape[1] // WORDS):
             bit = source[plane * WORDS + (place >> 6) % WORDS] >> (place & 63) & 1
             target[plane * WORDS + (world >> 6) % WORDS] |= bit << (world & 63)
-
-
-@kernel
-def allow(planes: I64_2D, first: int, size: int, moves: I64_1D, allowed: BOOL_1D) -> None:
-    """Whether each world's move is set, among so many planes from the first."""
-    for world in range(len(moves)):
-        is_known = 0 <= moves[world] < size
-        plane = first + moves[world] * is_known
-        allowed[world] = is_known & planes[world // LANES, plane * WORDS + (world >> 6) % WORDS] >> (world & 63) & 1
 
 
 @kernel

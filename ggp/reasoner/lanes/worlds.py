@@ -12,6 +12,7 @@ from ggp.reasoner.engine import Facts
 from ggp.reasoner.interpreter.engine import Interpreter
 from ggp.reasoner.lanes import planes as kernels
 from ggp.reasoner.lanes.batches import LaneBatches, draw_seed
+from ggp.reasoner.lanes.episodes import ASKED, OFFENDERS, Conduct, play
 from ggp.reasoner.lanes.machine import Machine
 
 _LANE_NUMBERS = np.arange(LANES)
@@ -106,37 +107,34 @@ class Worlds:
                 planes[:, bit] |= np.bitwise_and.reduce(holds)
         kernels.survey(*self.engine.machine.workspace()[:2], self.engine.sections, self.planes)
 
-    def _picked(self, planes: Array) -> Array:
-        """bool [plane, world]"""
-        flags = np.empty(len(planes) * self.count + 64, np.bool_)
-        kernels.spread(self.planes, planes, self.count, flags)
-        return flags[:-64].reshape(len(planes), self.count)
+    def _picked(self, picked: Array, planes: Array | None = None) -> Array:
+        """bool [plane, world]; of the worlds' own planes by default."""
+        flags = np.empty(len(picked) * self.count + 64, np.bool_)
+        kernels.spread(self.planes if planes is None else planes, picked, self.count, flags)
+        return flags[:-64].reshape(len(picked), self.count)
 
     def _spread(self, first: int, size: int) -> Array:
         """bool [world, plane]. Its worlds lie side by side in memory, as they do in the planes."""
         return self._picked(np.arange(first, first + size)).T
 
-    def _packed(self, mask: Array | None) -> Array:
-        """A plane for each block. With no mask it has all worlds."""
-        masks = np.zeros(len(self.planes) * WORDS, np.int64)
-        mask = np.ones(self.count, np.bool_) if mask is None else mask
-        masks.view(np.uint8)[: -(-self.count // 8)] = np.packbits(mask, bitorder="little")
-        return masks
-
     def laid_out(self, facts: Array) -> Array:
         """bool [world, ...], for an array of the numbers of facts. A negative one stands for none."""
-        flags = self._picked(np.where(facts < 0, facts, facts + PHASE_BITS).ravel())
+        flags = self._picked(facts.ravel() + PHASE_BITS * (facts.ravel() >= 0))
         return flags.T.reshape(self.count, *facts.shape)
 
-    def status(self) -> tuple[Array, Array]:
-        flags = self._picked(np.arange(self.engine.sections.ended, self.engine.sections.legal))
-        return flags[0], flags[1:]
+    def choosing(self) -> Array:
+        return self._picked(np.arange(self.engine.sections.choosing, self.engine.sections.legal))
 
-    def allows(self, role: int, moves: Array) -> Array:
-        engine, allowed = self.engine, np.empty(self.count, np.bool_)
-        first, size = engine.sections.legal + engine.first_moves.item(role), len(engine.all_moves[role])
-        kernels.allow(self.planes, first * (size > 0), size, moves, allowed)
-        return allowed
+    def play(
+        self, marks: Array, conduct: Conduct, moves: Array, rng: np.random.Generator
+    ) -> tuple[Array, Array] | None:
+        """The marks from ASKED on as bools, and the goals where a match has ended. None at a dead end."""
+        engine, goals = self.engine, np.zeros((self.count, len(moves)))
+        wish = np.empty((engine.sections.seen - engine.sections.legal + 2 * len(moves)) * WORDS, np.int64)
+        worlds = *engine.machine.workspace()[:2], engine.sections, self.planes, self.start, engine.first_moves
+        if not play(*worlds, marks, conduct, moves, draw_seed(rng), wish, _LANE_NUMBERS, goals):
+            return None
+        return self._picked(np.arange(ASKED, OFFENDERS + len(moves)), marks), goals
 
     def facts(self) -> Array:
         return self._spread(PHASE_BITS, len(self.engine.all_facts))
@@ -152,26 +150,26 @@ class Worlds:
         engine = self.engine
         return self._spread(engine.sections.seen + engine.first_percepts.item(role), len(engine.all_percepts[role]))
 
-    def goals(self, where: Array | None = None) -> Array:
+    def goals(self) -> Array:
         goals = np.zeros((self.count, len(self.engine.all_moves)))
-        arrays, memory, _ = self.engine.machine.workspace()
-        kernels.tally_goals(arrays, memory, self.planes, self._packed(where), _LANE_NUMBERS, goals)
+        kernels.tally_goals(*self.engine.machine.workspace()[:2], self.planes, _LANE_NUMBERS, goals)
         return goals
 
-    def step(self, moves: Array, rng: np.random.Generator, where: Array | None = None) -> tuple[int, int] | None:
+    def step(self, moves: Array, rng: np.random.Generator) -> tuple[int, int] | None:
         """Or else changes nothing, and returns the world and the role of a bad move."""
         sections, first_moves, roles = self.engine.sections, self.engine.first_moves, moves.shape[1]
         wishes = np.zeros((len(self.planes), (sections.seen - sections.legal + 2 * roles) * WORDS), np.int64)
-        masks = self._packed(where)
-        if (bad := kernels.take_moves(sections, self.planes, masks, first_moves, moves, wishes)) >= 0:
+        if (bad := kernels.take_moves(sections, self.planes, first_moves, moves, wishes)) >= 0:
             return divmod(bad, int(roles))
         arrays, memory, _ = self.engine.machine.workspace()
-        kernels.advance(arrays, memory, sections, self.planes, first_moves, wishes, masks, draw_seed(rng))
+        kernels.advance(arrays, memory, sections, self.planes, first_moves, wishes, self.count, draw_seed(rng))
         kernels.survey(arrays, memory, sections, self.planes)
         return None
 
     def reset(self, mask: Array) -> None:
-        kernels.restore(self.planes, self.start, self._packed(mask))
+        masks = np.zeros(len(self.planes) * WORDS, np.int64)
+        masks.view(np.uint8)[: -(-self.count // 8)] = np.packbits(mask, bitorder="little")
+        kernels.restore(self.planes, self.start, masks)
 
     def picked(self, places: Array) -> "Worlds":
         planes = np.zeros((-(-len(places) // LANES), len(self.start)), np.int64)

@@ -204,7 +204,7 @@ def test_a_blueprint_whose_parts_do_not_fit_is_refused(name, damage):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["dark-hex", "montyhall"])
 def test_training_a_hidden_game_resumes(name):
-    [first], [later] = (run_json("ggp", "train", name, "--seconds", 1, "--threads", 2) for _ in range(2))
+    first, later = (run_json("ggp", "train", name, "--seconds", 1, "--threads", 2)[-1] for _ in range(2))
     assert 0 < first["positions"] < later["positions"]
     assert 0 < later["coverage"] <= 1 + 1e-9
     assert "The blueprint covers" in run("ggp", "train", name, "--seconds", 0.1).stdout

@@ -90,7 +90,7 @@ def test_training_keeps_its_work_on_ctrl_c_resumes_and_travels(folder, tmp_path)
     [first] = run_json("ggp", "train", "breakthrough", "--export", tmp_path / "copy")
     shutil.rmtree(folder)
     run("ggp", "train", "breakthrough", "--import", tmp_path / "copy")
-    [later] = run_json("ggp", "train", "breakthrough", "--seconds", 1)
+    *_, later = run_json("ggp", "train", "breakthrough", "--seconds", 1)
     assert 0 < first["positions"] < later["positions"]
     assert "longer training" in run("ggp", "train", "breakthrough", "--import", tmp_path / "copy", status=1).stderr
 

@@ -136,3 +136,21 @@ def test_bad_actions_are_named():
     for bad in ([0], [0.0, 1.0], None, [[0], [1, 2]]):
         with pytest.raises(ggp.MoveError, match=r"shape \(2,\)"):
             env.step(bad)
+
+
+def test_a_dead_end_is_named():
+    rules = "(role r) (init on) (<= (legal r a) (true on)) (<= (legal r b) (true on)) (next off) (goal r 0)"
+    env = ggp.envs.gym_env(ggp.loads(rules + "(<= terminal (true on) (true off))"))
+    env.reset()
+    with pytest.raises(ggp.GGPError, match="no legal move"):
+        env.step(0)
+
+
+@pytest.mark.parametrize("opponent", ["random", lambda seen: seen["action_mask"].argmax(axis=1)])
+def test_each_world_counts_its_own_steps_anew(opponent):
+    env = ggp.envs.vector_env("connectfour", 600, opponent=opponent, max_steps=4)
+    env.reset(seed=0)
+    actions = np.zeros(600, int)
+    env.step(np.where(np.arange(600) < 550, 0, 99))
+    cut_off = [env.step(actions)[3][[0, -1]].tolist() for _ in range(4)]
+    assert cut_off == [[True, False], [False, False], [False, True], [True, False]]
