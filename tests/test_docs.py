@@ -23,18 +23,26 @@ def test_the_library_examples(kernels):
     assert (result.failed, result.attempted > 5) == (0, True)
 
 
-LIBRARY = ROOT / "docs/library.md"
+LIBRARY, LEARNING = ROOT / "docs/library.md", ROOT / "docs/learning.md"
 
 
 @pytest.mark.slow
 def test_the_learner_learns_to_switch():
-    program = "import random; random.seed(0)\n" + blocks(LIBRARY, "python")[0]
+    program = "import random; random.seed(0)\n" + blocks(LEARNING, "python")[1]
     assert float(subprocess.check_output([sys.executable, "-c", program])) == pytest.approx(66.7, abs=5)
 
 
 @pytest.mark.slow
+def test_the_linear_learner_beats_random_play_and_not_the_agent():
+    lines = subprocess.check_output([sys.executable, "-c", blocks(LEARNING, "python")[0]], text=True).splitlines()
+    against_random, _, against_agent = (float(line.split()[1]) for line in lines)
+    assert against_random > 75  # random play gets 56 in its seat
+    assert against_agent < 30
+
+
+@pytest.mark.slow
 def test_the_walk_through_of_your_own_player(tmp_path, kernels):
-    (tmp_path / "montecarlo.py").write_text(program := blocks(LIBRARY, "python")[1])
+    (tmp_path / "montecarlo.py").write_text(program := blocks(LIBRARY, "python")[0])
     match, tournament, _ = (shlex.split(line)[1:] for line in blocks(LIBRARY, "sh")[0].splitlines())
     clocks = "--start-clock", 100, "--play-clock", 100
     assert "Goals: red" in run("ggp", *match, *clocks, cwd=tmp_path).stdout

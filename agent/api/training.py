@@ -9,19 +9,21 @@ from pathlib import Path
 from agent.api.calls import budget_of
 from agent.api.cluster import Cluster
 from agent.learning import store
+from agent.learning.arena import Arena, Trial
 from agent.learning.crew import Crew
 from agent.learning.learnt import Contender, Learnt
 from agent.learning.trainer import Trainer
 from agent.readiness import warm_up
 from agent.settings import Settings
 from ggp.batch import Batch
-from ggp.budget import Budget
+from ggp.budget import Budget, OutOfBudgetError
 from ggp.errors import DeadEndError, TooLargeError, UsageError
 from ggp.game import Game, checked_game
 from ggp.system.clusters import Connection
 from ggp.system.text import printable
 
 REPORT_SECONDS, LEAST_REPORTS = 5.0, 20  # a short training reports more often
+GAUGE_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,29 @@ def summary(learnt: Learnt, path: Path) -> Training:
     return Training(positions, seconds, gain, margin, is_used, path, coverage, pupil.loss if pupil else learnt.loss)
 
 
+class _Gauge:
+    """Now and then it tries the network as it stands against the untrained agent. That changes nothing that is kept."""
+
+    def __init__(self, start: Batch, settings: Settings) -> None:
+        self._start, self._settings, self._clock = start, settings, Budget.of()
+        self._trial, self._tried_at, self._positions = Trial(), 0.0, 0
+
+    def read(self, learnt: Learnt, so_far: Training) -> Training:
+        is_practising, self._positions = learnt.positions > self._positions, learnt.positions
+        pause = self._clock.spent - self._tried_at
+        if is_practising and pause > max(REPORT_SECONDS, self._tried_at / 2):
+            given, trial = (self._start, self._settings), Trial()
+            sides = Contender(network=learnt.candidate.copy()), Contender()
+            arena, budget = Arena(*given, *(side.evaluator(*given) for side in sides)), Budget.of(GAUGE_SHARE * pause)
+            with contextlib.suppress(OutOfBudgetError):
+                while not budget.is_spent:
+                    arena.run(trial, budget)
+            self._trial, self._tried_at = trial if len(trial.gains) > 1 else self._trial, self._clock.spent
+        if self._trial.gains and (is_practising or so_far.gain is None):
+            return replace(so_far, gain=self._trial.gain, margin=2 * self._trial.standard_error)
+        return so_far
+
+
 def train(
     game: Game,
     seconds: float | None = None,
@@ -70,19 +95,22 @@ def train(
     seed: int | None = None,
     units: int | None = None,
     cluster: str | None = None,
+    *,
+    curve: bool = False,
 ) -> Training:
     """Goes on from what is stored, for a minute or for so many positions. It saves often, and on Ctrl-C.
 
     `units` widens the network to so many. `cluster` is the address of a dask scheduler, whose workers then do the work.
+    With `curve`, a tenth of the time goes to quick matches, so that `progress` is told how the gain grows.
     """
     settings = Settings.of(threads=threads, positions=positions, units=units)
     settings = replace(settings, learning=True, memory=settings.memory * settings.threads)
     timed, start = budget_of(seconds, 60.0, settings.positions), learning_start(game, seed)
     warm_up(game, learns=True)
     if cluster is None:
-        return _train(game, start, settings, None, timed, progress)
+        return _train(game, start, settings, None, timed, progress, curve)
     with contextlib.closing(Connection(cluster)) as connection:
-        return _train(game, start, settings, Cluster(start, settings, connection, game.rules), timed, progress)
+        return _train(game, start, settings, Cluster(start, settings, connection, game.rules), timed, progress, curve)
 
 
 def _train(
@@ -92,6 +120,7 @@ def _train(
     crew: Crew | None,
     timed: Callable[[], Budget],
     progress: Callable[[Training], None] | None,
+    curve: bool,
 ) -> Training:
     trainer, path = Trainer(start, settings, is_asked=True, crew=crew), store.stored_path(start, is_trained=True)
     if not trainer.fits():
@@ -101,6 +130,8 @@ def _train(
     pause = min(REPORT_SECONDS, budget.seconds_left() / LEAST_REPORTS)
     save_due, report_due = time.monotonic() + REPORT_SECONDS, time.monotonic() + pause
 
+    gauge = _Gauge(game.start(0), settings) if curve and not trainer.learns_strategy else None
+
     def save_if_due() -> None:
         nonlocal save_due, report_due
         if (now := time.monotonic()) > report_due:
@@ -109,7 +140,7 @@ def _train(
                 save_due = now + max(REPORT_SECONDS, (time.monotonic() - now) / settings.saving_share)
             report_due = now + pause
             if progress is not None:
-                progress(summary(learnt, path))
+                progress(gauge.read(learnt, summary(learnt, path)) if gauge else summary(learnt, path))
 
     try:
         trainer.report = save_if_due

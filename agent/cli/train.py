@@ -1,4 +1,5 @@
 import dataclasses
+from itertools import groupby
 from pathlib import Path
 
 import click
@@ -72,7 +73,8 @@ def train(
                 options.log.info(_work(so_far) + ("" if so_far.loss is None else f", with a loss of {so_far.loss:.1f}"))
 
         try:
-            reports.append(done := training.train(loaded, seconds, threads, report, positions, seed, units, cluster))
+            given = seconds, threads, report, positions, seed, units, cluster
+            reports.append(done := training.train(loaded, *given, curve=as_json or page is not None))
         finally:
             if page and reports:  # after Ctrl-C too
                 page.write(_curves(loaded.name, reports).encode(errors="replace"))
@@ -98,12 +100,14 @@ def _emit(done: training.Training) -> None:
 
 
 def _curves(name: str, reports: list[training.Training]) -> str:
+    reports = list({each.seconds: each for each in reports}.values())  # a trial adds no self-play
     losses = [Reading(each.seconds, each.loss) for each in reports if each.loss is not None]
-    gains = [Reading(each.seconds, each.gain, each.margin or 0) for each in reports if each.gain is not None]
+    measured = (next(alike) for _, alike in groupby(reports, key=lambda each: (each.gain, each.margin)))
+    gains = [Reading(each.seconds, each.gain, each.margin or 0) for each in measured if each.gain is not None]
     shares = [Reading(each.seconds, 100 * each.coverage) for each in reports if each.coverage]
     curves = {
         "Loss, in goal points": losses,
-        "Latest gain over the untrained agent, in goal points, with two standard errors": gains,
+        "Gain over the untrained agent, in goal points, with two standard errors": gains,
     } | ({"Matches that the blueprint covers, in percent": shares} if shares else {})
     charts = (line_chart(caption, "seconds of self-play", readings) for caption, readings in curves.items())
     return chart_page(f"Learning {printable(name)}", [f"<p>{_work(reports[-1])}.</p>", *charts])

@@ -74,6 +74,10 @@ class Trainer:
         is_short = len(self.learnt.record.gains) < self._settings.pairs_between_moves
         return self.learnt.champion.wins > 0 and is_short and not self._hides
 
+    @property
+    def learns_strategy(self) -> bool:
+        return self._hides
+
     def fits(self, part: float = 1.0, units: int = 0) -> bool:
         """Whether self-play does, in that part of its memory, with a network of so many units or the usual."""
         needed = self._settings.threads * bytes_needed(self._start, units or self._settings.units or UNITS)

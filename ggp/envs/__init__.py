@@ -11,11 +11,11 @@ from ggp.reasoner.engine import MAX_MATCH_STEPS
 from ggp.system.text import excerpt, printable
 
 if TYPE_CHECKING:
+    from ggp.envs.core import EnvCore
     from ggp.envs.for_gymnasium import RoleEnv, VectorRoleEnv
     from ggp.envs.for_open_spiel import SpielGame
     from ggp.envs.for_pettingzoo import GameEnv, ParallelGameEnv
     from ggp.envs.observing import Sight
-    from ggp.envs.simulator import Simulator
 
 __all__ = ["env", "gym_env", "open_spiel", "parallel_env", "vector_env"]
 AnyGame = Game | str | os.PathLike[str]
@@ -42,14 +42,14 @@ def _sight(game: Game, observation: str | None, memory: int) -> "Sight":
 
 def _for_one_role(
     sight: "Sight", max_steps: int, count: int, role: str | None, opponent: Any, play_clock: float
-) -> "Simulator":
+) -> "EnvCore":
+    from ggp.envs.core import EnvCore
     from ggp.envs.opponents import opponent_of
-    from ggp.envs.simulator import Simulator
 
     sheet = sight.game.sheet
     if (number := sheet.players[0] if role is None else sheet.role_number(role)) == sheet.chance:
         raise UsageError(printable(f"{role} moves at random, and has nothing to learn"))
-    return Simulator(sight, max_steps, count, [number], opponent_of(sight.game, opponent, play_clock))
+    return EnvCore(sight, max_steps, count, [number], opponent_of(sight.game, opponent, play_clock))
 
 
 def env(

@@ -7,7 +7,7 @@ from gymnasium import Env
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from ggp.envs.simulator import Simulator, as_actions
+from ggp.envs.core import EnvCore, as_actions
 from ggp.errors import UsageError
 from ggp.kernels.arrays import Array
 
@@ -15,7 +15,7 @@ from ggp.kernels.arrays import Array
 class RoleEnv(Env):  # type: ignore[misc]
     metadata: ClassVar[dict[str, Any]] = {"render_modes": ["ansi"], "render_fps": 1}
 
-    def __init__(self, match: Simulator, render_mode: str | None) -> None:
+    def __init__(self, match: EnvCore, render_mode: str | None) -> None:
         self._match, [self._role], self.render_mode = match, match.learners, render_mode
         self.game, self.role = match.game, match.game.roles[self._role]
         self.action_space, self.observation_space = match.action_space(self._role), match.observation_space(self._role)
@@ -51,7 +51,7 @@ class VectorRoleEnv(VectorEnv):  # type: ignore[misc]
 
     metadata: ClassVar[dict[str, Any]] = {**RoleEnv.metadata, "autoreset_mode": AutoresetMode.NEXT_STEP}
 
-    def __init__(self, matches: Simulator, render_mode: str | None) -> None:
+    def __init__(self, matches: EnvCore, render_mode: str | None) -> None:
         self._matches, [self._role], self.render_mode = matches, matches.learners, render_mode
         self.game, self.role, self.num_envs = matches.game, matches.game.roles[self._role], matches.count
         self.single_action_space = matches.action_space(self._role)

@@ -8,8 +8,8 @@ from gymnasium import spaces
 from pettingzoo import AECEnv, ParallelEnv
 
 from ggp.batch import whole_number
+from ggp.envs.core import EnvCore, as_actions
 from ggp.envs.observing import Sight
-from ggp.envs.simulator import Simulator, as_actions
 from ggp.errors import MoveError, UsageError
 from ggp.kernels.arrays import Array
 from ggp.system.text import printable
@@ -23,7 +23,7 @@ class _AllRoles:
     def __init__(self, sight: Sight, max_steps: int, render_mode: str | None) -> None:
         super().__init__()
         self.game, self.render_mode = sight.game, render_mode
-        self._match = Simulator(sight, max_steps, 1, self.game.sheet.players)
+        self._match = EnvCore(sight, max_steps, 1, self.game.sheet.players)
         self._roles = {self.game.roles[role]: role for role in self._match.learners}
         self.possible_agents = list(self._roles)
         self.agents: list[str] = []

@@ -60,21 +60,21 @@ def kept_in_the_dark(game: Game, fan: Fan) -> str | None:
     return None
 
 
-class Outline(NamedTuple):
+class Proven(NamedTuple):
     longest: int | None = None  # in steps; None if that is unknown, or there is no bound
     goal_sum: float | None = None  # of the players, if it is proven never to vary
 
 
-def outline(game: Game) -> Outline:
+def outline(game: Game) -> Proven:
     sums: set[float] = set()
     try:
         for fan in walk(game, once=True):
             goals = fan.worlds.goals()[fan.worlds.is_terminal()]
             sums.update(np.unique(goals[:, game.sheet.players].sum(axis=1)).tolist())
     except TooLargeError:
-        return Outline()
+        return Proven()
     total = sums.pop() if len(sums) == 1 else None
     try:
-        return Outline(sum(1 for _ in walk(game, once=False)), total)
+        return Proven(sum(1 for _ in walk(game, once=False)), total)
     except TooLargeError:
-        return Outline(None, total)
+        return Proven(None, total)

@@ -9,6 +9,7 @@ from support import CASES, run, run_json
 
 import agent
 import ggp
+from agent.api import training
 
 pytestmark = pytest.mark.usefixtures("kernels")
 
@@ -144,11 +145,24 @@ def test_the_learnt_evaluator_has_the_same_form(tmp_path, monkeypatch):
 def test_a_training_reports_its_loss_and_draws_it(tmp_path, monkeypatch):
     monkeypatch.setenv("GGP_DATA_DIR", str(tmp_path))
     (rules := tmp_path / "<b>&.gdl").write_text(ggp.load("connectfour").rules)
-    lines = run_json("ggp", "train", rules, "--seconds", 6, "--html", page := tmp_path / "curve.html")
+    lines = run_json("ggp", "train", rules, "--seconds", 9, "--html", page := tmp_path / "curve.html")
     losses = [line["loss"] for line in lines if line["loss"] is not None]
     assert len(losses) > 3
     assert all(0 < loss < 50 for loss in losses)
-    assert len(re.findall("<circle", page.read_text())) == len(losses) + sum(line["gain"] is not None for line in lines)
+    loss_chart = page.read_text().split("<svg")[1]
+    assert len(re.findall("<circle", loss_chart)) == len({line["seconds"] for line in lines if line["loss"]})
     assert "Learning &lt;b&gt;&amp;" in page.read_text()
     page.write_text("mine")
     assert "exists already" in run("ggp", "train", rules, "--html", page, status=1).stderr
+
+
+def test_a_curve_measures_the_gain_on_the_way_and_changes_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr(training, "REPORT_SECONDS", 0.0)
+    monkeypatch.setattr(training, "GAUGE_SHARE", 3.0)
+    game, values, reports = ggp.load("tictactoe"), [], []
+    for curve in (False, True):
+        monkeypatch.setenv("GGP_DATA_DIR", str(tmp_path / str(curve)))
+        done = agent.train(game, progress=reports.append if curve else None, positions=20_000, seed=0, curve=curve)
+        values.append(agent.evaluator(game)(game.batch(1))[0].tolist())
+    assert values[0] == values[1]
+    assert any(each.gain is not None and each.positions < done.positions for each in reports)

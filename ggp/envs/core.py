@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 DRAW = -1
 
 
-class Simulator:
+class EnvCore:
     """Roles go by their numbers. Those that are no learners move at random, or as the opponent says."""
 
     def __init__(
