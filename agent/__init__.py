@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from agent.api.training import Training as Training
     from agent.api.training import train as train
     from agent.player import Agent as Agent
+    from agent.reporting.figures import Report as Report
+    from agent.reporting.study import report as report
     from ggp.guarantee import Guarantee as Guarantee
 
 _HOMES = {
@@ -22,12 +24,14 @@ _HOMES = {
     "Analysis": "agent.api.analysis",
     "Guarantee": "ggp.guarantee",
     "LowerBound": "agent.api.trained_response",
+    "Report": "agent.reporting.figures",
     "Solution": "agent.api.solving",
     "Training": "agent.api.training",
     "analyse": "agent.api.analysis",
     "evaluator": "agent.api.evaluating",
     "exploitability": "agent.api.best_response",
     "load_strategy": "agent.api.strategy_file",
+    "report": "agent.reporting.study",
     "solve": "agent.api.solving",
     "train": "agent.api.training",
 }

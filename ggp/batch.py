@@ -27,6 +27,7 @@ from ggp.reasoner.batches import (
 )
 from ggp.reasoner.clues import Clues
 from ggp.reasoner.engine import MAX_MATCH_STEPS, percept_key
+from ggp.reasoner.tagged import TaggedBatches, with_tags
 from ggp.state import Origin, State, facts_of, state_of
 from ggp.system.text import excerpt, printable
 
@@ -288,6 +289,10 @@ class Batch:
 
     def with_rows(self, rows: Array, rng: np.random.Generator | None = None) -> "Batch":
         return Batch(self.engine, rows, rng or self.rng)
+
+    def told_apart(self) -> "Batch":
+        """The same worlds, with rows that all differ, as do those of what follows from each."""
+        return Batch(TaggedBatches(self.engine), with_tags(self.rows, np.arange(len(self))), self.rng)
 
     def take(self, indices: Array | slice) -> "Batch":
         return Batch(self.engine, self.rows[indices], self.rng)

@@ -71,6 +71,13 @@ class Solution:
 def solve(game: Game, seconds: float = 30.0, threads: int = 1, memory: int = DEFAULT_MEMORY) -> Solution:
     """Raises TooLargeError if the time or the memory does not suffice, and GGPError if the game has no value."""
     game, seconds, settings = checked_game(game), checked_seconds(seconds), Settings.of(threads=threads, memory=memory)
+    if "solution" not in game.kept:
+        start_compiling(game, settings)
+    return solution_of(game, seconds, settings)
+
+
+def solution_of(game: Game, seconds: float, settings: Settings) -> Solution:
+    """It does not order the circuit."""
     kept: Solution | None = game.kept.get("solution")
     if kept is not None:
         return kept
@@ -82,6 +89,10 @@ def solve(game: Game, seconds: float = 30.0, threads: int = 1, memory: int = DEF
     return found
 
 
+def planner_of(solution: Solution) -> Planner:
+    return solution._planner
+
+
 def shelve(solution: Solution) -> None:
     """Keeps its proof in the cache for later runs. Afterwards its policy may have to search again."""
     if (proof := solution._planner.proof) is not None:
@@ -90,7 +101,6 @@ def shelve(solution: Solution) -> None:
 
 
 def _solve_on_any_engine(game: Game, seconds: float, settings: Settings) -> Solution:
-    start_compiling(game, settings)
     try:
         budget = Budget.of(seconds)
         try:
@@ -102,6 +112,7 @@ def _solve_on_any_engine(game: Game, seconds: float, settings: Settings) -> Solu
                         raise
             return _solve(game, budget, settings)
         except TooLargeError as error:
+            _survey(game.start(), Budget.of(min(0.5, seconds / 4)), settings.memory, is_brief=False)  # for a dead end
             if _survey(game.start(), Budget.of(0.5), settings.memory, looks_for_cycle=True):
                 raise EndlessError from None
             raise TooLargeError(f"{game.name} is too large to solve in {seconds:g} s: {error}") from None

@@ -37,7 +37,7 @@ def check(games: tuple[str, ...], seconds: float, seed: int, as_json: bool) -> i
                 options.emit(
                     {
                         name: getattr(finding, name)
-                        for name in ("file", "line", "column", "severity", "message", "text", "rank")
+                        for name in ("file", "line", "column", "severity", "message", "text", "rank", "command")
                     }
                 )
             else:

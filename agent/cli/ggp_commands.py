@@ -10,6 +10,7 @@ COMMANDS = (
     "serve",
     "check",
     "why",
+    "report",
     "convert",
     "games",
     "bench",

@@ -103,7 +103,7 @@ def _curves(name: str, reports: list[training.Training]) -> str:
     reports = list({each.seconds: each for each in reports}.values())  # a trial adds no self-play
     losses = [Reading(each.seconds, each.loss) for each in reports if each.loss is not None]
     measured = (next(alike) for _, alike in groupby(reports, key=lambda each: (each.gain, each.margin)))
-    gains = [Reading(each.seconds, each.gain, each.margin or 0) for each in measured if each.gain is not None]
+    gains = [Reading(each.seconds, each.gain, *[each.margin or 0] * 2) for each in measured if each.gain is not None]
     shares = [Reading(each.seconds, 100 * each.coverage) for each in reports if each.coverage]
     curves = {
         "Loss, in goal points": losses,

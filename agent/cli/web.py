@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from agent.api.coaching import serve
+from agent.api.coaching import report_page, serve
 from agent.cli import options
 from agent.cli.interrupts import run_async
 from agent.player import SPEC
@@ -38,7 +38,7 @@ def web(port: int, opens_browser: bool, memory: int | None) -> None:
     async def run() -> None:
         with contextlib.closing(Coach(serve)) as coach:
             lobby = Lobby(Archive(data_folder() / "matches"), SPEC, coach, memory)
-            routes = LobbyRoutes(lobby, OwnRules(data_folder() / "rules"))
+            routes = LobbyRoutes(lobby, OwnRules(data_folder() / "rules"), report_page)
             try:
                 async with serving(routes.routes(), routes.is_seat, port) as address:
                     options.log.info("the lobby's page is at %s", address)
@@ -47,6 +47,7 @@ def web(port: int, opens_browser: bool, memory: int | None) -> None:
                             await asyncio.to_thread(webbrowser.open, page.as_uri())
                         await asyncio.Event().wait()
             finally:
+                routes.close()
                 await lobby.close()
 
     run_async(run())

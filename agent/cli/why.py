@@ -45,7 +45,7 @@ def why(game: str, sentence: str, moves: tuple[str, ...], as_json: bool) -> None
             hint = Suggester(sheet.spelling).hint(name, [own for own, _ in known if " " not in own])
             raise MoveError(printable(f"{excerpt(sentence)} is of no relation that bears on play, and no fact{hint}"))
         atom = ("true", atom)
-    steps, state, _ = follow_line(loaded, moves)
+    steps, state, _ = follow_line(loaded, moves, may_be_stuck=True)
     before = loaded.initial_state
     for step in steps[:-1]:
         before = loaded.next(before, step.moves or ())

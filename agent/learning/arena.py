@@ -6,14 +6,16 @@ played abreast, so that they share each pass of the circuit.
 
 import contextlib
 import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
 from agent.hidden.sampling import SampledSearch
 from agent.search.evaluator import Evaluator
 from agent.search.mcts.search import TreeSearch
-from agent.search.method import Champion, Method
+from agent.search.method import Champion, Decision, Method
 from agent.settings import Settings
 from agent.worlds.belief import Belief, BeliefTracker, joined
 from agent.worlds.position import Information, Position
@@ -27,6 +29,7 @@ STAKES = np.array([[0.4], [0.7], [0.98]])  # parts of a bettor's wealth
 OPENINGS = 2, 5  # the range of their steps
 MEMORY = 32 << 20  # for each side
 PARTICLES = 1_000
+Side = Callable[[Sequence[Position]], Sequence[Decision]]
 
 
 @dataclass
@@ -96,7 +99,7 @@ class Arena:
         self._sides: list[Method] = [SampledSearch(start, own, Champion(challenger))]
         if not isinstance(champion, Strategy):
             self._sides = [TreeSearch(start, own, Champion(side)) for side in (challenger, champion)]
-        self._wave: _Wave | None = None
+        self._wave: Wave | None = None
         self._leaves = float(settings.leaves[1])
         self._goals: list[Array] = []  # of random matches, and of each wave, which may show what those never reach
 
@@ -104,68 +107,84 @@ class Arena:
         """Adds one wave, if the time suffices. A count is not charged, since a trial has its own limit in pairs."""
         settings = self._settings
         with contextlib.suppress(OutOfBudgetError):
-            self._wave = self._wave or _Wave(
-                self._start, settings, len(trial.gains), self._strategy, as_team=self._is_team(budget)
-            )
+            self._wave = self._wave or self._next_wave(len(trial.gains), budget)
             wanted = max(settings.least_turns, budget.left / settings.turns_in_trial)
             while not self._wave.is_over:
                 started = time.monotonic()
                 for _ in self._sides:  # they often take turns, and must get the same
-                    self._wave.step(self._sides, round(self._leaves), budget)
+                    sides = [partial(side.abreast, leaves=round(self._leaves), budget=budget) for side in self._sides]
+                    self._wave.step(sides, budget)
                 if not (budget.counted or self._strategy):
                     change = np.clip(wanted / (time.monotonic() - started), 0.25, 1.5)
                     self._leaves = float(np.clip(self._leaves * change, settings.leaves[0], settings.leaves[2]))
             self._goals.append(self._wave.goals()[:, self._start.sheet.players])
             trial.gains, self._wave = trial.gains + self._wave.gains(), None
 
-    def _is_team(self, budget: Budget) -> bool:
-        self._goals = self._goals or [random_goals(self._start, budget)]
-        return are_common(np.concatenate(self._goals))
+    def _next_wave(self, first_pair: int, budget: Budget) -> "Wave":
+        start, settings, pairs = self._start, self._settings, self._settings.pairs[bool(self._strategy)]
+        self._goals = self._goals or [random_goals(start, budget)]
+        seats = paired_seats(start, first_pair, pairs, as_team=are_common(np.concatenate(self._goals)))
+        openings = start.rng.integers(*OPENINGS, pairs).repeat(2) * (self._strategy is None)
+        return Wave(start, settings, seats, openings, self._strategy)
 
 
-class _Wave:
-    """Pairs that are played abreast. They count only when all have ended, so that no kind of match is favoured."""
+def paired_seats(start: Batch, first_pair: int, pairs: int, *, as_team: bool) -> Array:
+    """[pair, match, role]"""
+    players, roles = start.sheet.players, len(start.sheet.roles)
+    return np.array([line_up(players, roles, first_pair + pair, as_team=as_team) for pair in range(pairs)])
+
+
+class Wave:
+    """Matches that are played abreast. They count only when all have ended, so that no kind of match is favoured.
+
+    `seats[group, match, role]` are the challenger's. A group is a pair or a single match, and has one run of luck.
+    """
 
     is_over = False
+    max_steps = MAX_ROLLOUT_STEPS
 
     def __init__(
-        self, start: Batch, settings: Settings, first_pair: int, strategy: Strategy | None, *, as_team: bool
+        self, start: Batch, settings: Settings, seats: Array, openings: Array | int, strategy: Strategy | None
     ) -> None:
-        players, roles, pairs = start.sheet.players, len(start.sheet.roles), settings.pairs[bool(strategy)]
-        self._seats = np.concatenate([line_up(players, roles, first_pair + n, as_team=as_team) for n in range(pairs)])
-        self._others = self._seats.reshape(pairs, 2, roles)[:, ::-1].reshape(-1, roles)
-        self._states, self._steps = start.take(np.zeros(2 * pairs, np.int64)), np.zeros(2 * pairs, np.int64)
-        self._openings = start.rng.integers(*OPENINGS, pairs).repeat(2) * (strategy is None)
-        self._luck = start.rng.random((MAX_ROLLOUT_STEPS, pairs, roles))
+        players, (groups, self._twins, roles) = start.sheet.players, seats.shape
+        self._seats = seats.reshape(-1, roles)
+        self._others, count = np.isin(np.arange(roles), players) & ~self._seats, len(self._seats)
+        self._states, self._steps = start.take(np.zeros(count, np.int64)), np.zeros(count, np.int64)
+        self._openings, self._luck = openings, start.rng.random((1, groups, roles))
         self._trackers = {role: BeliefTracker(start, role, settings) for role in players if strategy}
         self._beliefs = [
-            {role: Belief(start, np.ones(1)) for role in self._trackers if seats[role]} for seats in self._seats
+            {role: Belief(start, np.ones(1)) for role in self._trackers if own[role]} for own in self._seats
         ]
         self._strategies = dict.fromkeys(players, strategy) if strategy else {}
-        self._memories = {role: own.blank(role, 2 * pairs) for role, own in self._strategies.items()}
+        self._memories = {role: own.blank(role, count) for role, own in self._strategies.items()}
 
-    def step(self, sides: list[Method], leaves: int, budget: Budget) -> None:
-        """If it raises OutOfBudgetError, no move was made."""
-        view = self._states.view()
-        is_live = view.counts().all(axis=1) & (self._steps < MAX_ROLLOUT_STEPS)
+    def step(self, sides: Sequence[Side], budget: Budget) -> None:
+        """Seats with no side move at random. If it raises OutOfBudgetError, no move was made."""
+        view, rng = self._states.view(Budget(budget.seconds_left)), self._states.rng
+        if self._steps.max() == len(self._luck):
+            self._luck = np.concatenate([self._luck, rng.random(self._luck.shape)])
+        is_live = view.counts().all(axis=1) & (self._steps < self.max_steps)
         chooses = (view.counts() > 1) & (is_live & (self._steps >= self._openings))[:, None]
         # Where the champion must wait for the challenger, that goes first, so that each side has all its turns at once.
         is_behind = is_live & self._others.any(axis=1) & ~(chooses & self._others).any(axis=1)
         matches = np.flatnonzero(is_behind if is_behind.any() else is_live)
-        joint = view.moves_at(matches, self._luck[self._steps[matches], matches // 2])
+        joint = view.moves_at(matches, self._luck[self._steps[matches], matches // self._twins])
         if self._strategies:
             going, drawn = Episodes(self._states, self._strategies, None, self._memories).draw(view)
             joint = np.where(self._others[matches], drawn[going.searchsorted(matches)], joint)
-        for method, seats in zip(sides, (self._seats, self._others), strict=False):
-            if asked := np.argwhere((chooses & seats)[matches]).tolist():
-                positions = [self._position(view, matches[place], role) for place, role in asked]
-                for (place, role), found in zip(asked, method.abreast(positions, leaves, budget), strict=True):
-                    joint[place, role] = found.draw(self._states.rng)
+        for side, seats in zip(sides, (self._seats, self._others), strict=False):
+            places = np.argwhere((chooses & seats)[matches]).tolist()
+            asked = {(at, role): own for at, role in places if (own := self._position(view, matches[at], role, budget))}
+            for (place, role), found in zip(asked, side(list(asked.values())) if asked else (), strict=True):
+                if (move := found.draw(rng)) in view.legal(matches[place], role):  # else a manager would replace it
+                    joint[place, role] = move
         budget.check()
-        following = self._tell(matches, joint) if self._strategies else self._states.successors(matches, joint)[0]
-        self._states.rows[matches] = following.rows
+        self._states.rows[matches] = self._follow(view, matches, joint, budget).rows
         self._steps[matches] += 1
         self.is_over = not len(matches)
+
+    def _follow(self, view: View, matches: Array, joint: Array, budget: Budget) -> Batch:
+        return self._tell(matches, joint) if self._strategies else self._states.successors(matches, joint)[0]
 
     def _tell(self, matches: Array, joint: Array) -> Batch:
         """Gives the successors, and each player its news."""
@@ -180,7 +199,7 @@ class _Wave:
                 beliefs[role] = joined(belief, truth).merged().scaled()  # so it is never empty
         return following
 
-    def _position(self, view: View, match: int, role: int) -> Position:
+    def _position(self, view: View, match: int, role: int, budget: Budget) -> Position | None:
         """Beliefs are small samples, and to keep them quick, players are told their legal moves."""
         moves, belief = sorted(view.legal(match, role).tolist()), self._beliefs[match].get(role)
         if belief is None:

@@ -53,7 +53,7 @@ def full_check(
             summary = ["the search for slips was given up, since it takes too much time or memory"]
     taken = {(finding.line, finding.column) for finding in sheet.findings}  # one cause needs one finding
     found += [slip for slip in slips if (slip.line, slip.column) not in taken]
-    return Examination(sorted(found, key=lambda finding: (finding.rank, finding.line, finding.column)), summary)
+    return Examination(sorted(found, key=lambda own: (own.rank, not own.is_cause, own.line, own.column)), summary)
 
 
 def _trials(sheet: Sheet, seconds: float, seed: int) -> list[Finding]:

@@ -1,9 +1,11 @@
 """From rule text to a sheet, or to every error in it."""
 
+from dataclasses import replace
+
 from ggp.gdl import rules as gdl
 from ggp.gdl.findings import Finding, InvalidRulesError, Source
 from ggp.gdl.flatten import MAX_RULES_PER_SENTENCE, TooManyRulesError, always_bound, flatten, unbound_tests
-from ggp.gdl.lint import Suggester, lint
+from ggp.gdl.lint import Suggester, causes, lint
 from ggp.gdl.rules import Literal, Rule
 from ggp.gdl.sentences import MAX_CONDITIONS, Sentence, literals
 from ggp.gdl.sheet import Sheet
@@ -60,10 +62,14 @@ class _Checker:
             self.warn(offset, message, lint=False)
         for message, offset in self.document.oddities.items():
             self.warn(offset, message, lint=True)
+        likely = dict(causes(sentences, self.names))
+        for offset, message in likely.items():
+            self.findings.append(replace(self.source.finding(offset, "warning", message, lint=True), is_cause=True))
         for offset, message in lint(sentences, self.names) if sentences else ():
-            self.warn(offset, message, lint=True)
+            if offset not in likely:
+                self.warn(offset, message, lint=True)
         suspect = self.suspect_negation(rules)
-        findings = sorted(set(self.findings), key=lambda found: (found.line, found.column, found.message))
+        findings = sorted(set(self.findings), key=lambda own: (not own.is_cause, own.line, own.column, own.message))
         if any(finding.severity == "error" for finding in findings):
             raise InvalidRulesError(findings)
         chance = roles.index(gdl.CHANCE_ROLE) if gdl.CHANCE_ROLE in roles else None

@@ -24,28 +24,29 @@ class Finding:
     caret: int = 0
     lint: bool = False  # of interest to the author alone, so not shown when the game is played
     rank: int = 0  # 0 is certain, 1 a likely slip, and 2 may well be by design
+    is_cause: bool = False  # other findings are likely to follow from it, so it comes first
+    command: str = ""  # one that shows more
 
     def headline(self) -> str:
         return printable(f"{self.file}:{self.line}:{self.column}: {self.severity}: {self.message}")
 
     def __str__(self) -> str:
-        if not self.text.strip():
-            return self.headline()
-        indent = len(printable(self.text[: self.caret]))
-        return f"{self.headline()}\n    {printable(self.text)}\n    {' ' * indent}^"
+        place = [printable(self.text), " " * len(printable(self.text[: self.caret])) + "^"] * bool(self.text.strip())
+        return "\n    ".join([self.headline(), *place, *[printable(self.command)] * bool(self.command)])
 
 
 class InvalidRulesError(RulesError):
-    """Carries every finding on the sheet; its text shows the errors."""
+    """Carries every finding on the sheet; its text shows the errors, after their likely causes."""
 
     def __init__(self, findings: Iterable[Finding]) -> None:
         self.findings = list(findings)
         super().__init__(self.findings)
 
     def __str__(self) -> str:
+        causes = [str(finding) for finding in self.findings if finding.is_cause]
         errors = [str(finding) for finding in self.findings if finding.severity == "error"]
         more = [f"... and {len(errors) - 10} more errors"] if len(errors) > 10 else []
-        return "\n".join(errors[:10] + more)
+        return "\n".join(causes[:3] + errors[:10] + more)
 
 
 @dataclass(frozen=True)

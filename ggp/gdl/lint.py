@@ -19,8 +19,8 @@ from ggp.gdl.rules import (
     Literal,
 )
 from ggp.gdl.sentences import Sentence, literals
-from ggp.gdl.terms import Signature, arguments, is_variable, signature, subterms
-from ggp.system.text import counted
+from ggp.gdl.terms import Signature, Term, arguments, is_variable, signature, subterms, to_kif
+from ggp.system.text import counted, excerpt
 
 KEYWORD_ARITIES = dict((*QUERIES, TRUE, DOES))
 MAX_SUGGESTIONS = 50  # each one scans all names, so a cap keeps checking linear
@@ -34,12 +34,27 @@ class Suggester:
     def spell(self, name: str) -> str:
         return self._spelling.get(name, name)
 
+    def text(self, term: Term) -> str:
+        return to_kif(term, self._spelling)
+
     def hint(self, name: str, candidates: Collection[str]) -> str:
         self._left -= 1
         if self._left < 0 or len(name) > 100:
             return ""
         close = difflib.get_close_matches(name, sorted(set(candidates) - {name}), n=1, cutoff=0.7)
         return f"; did you mean '{self.spell(close[0])}'?" if close else ""
+
+
+def causes(sentences: list[Sentence], names: Suggester) -> Iterator[tuple[int, str]]:
+    """A fact that is asked for without `true` is always false, which brings other findings with it."""
+    heads = [Literal(s.head, True, s.offset) for s in sentences if s.head is not None]
+    defined = {head.relation for head in heads} | {TRUE, DOES, DISTINCT}
+    facts = {signature(head.atom[1]) for head in heads if head.relation in (INIT, NEXT)} - defined
+    for literal in (literal for sentence in sentences for literal in literals(sentence.body)):
+        if literal.relation in facts:
+            facts.remove(literal.relation)
+            name, meant = names.spell(literal.relation[0]), excerpt(names.text(("true", literal.atom)))
+            yield literal.offset, f"'{name}' is never defined, but is a fact of the state; did you mean {meant}?"
 
 
 def lint(sentences: list[Sentence], names: Suggester) -> Iterator[tuple[int, str]]:

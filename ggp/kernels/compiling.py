@@ -21,12 +21,11 @@ from ggp.kernels.compiler import KernelJob, KernelReply
 from ggp.system.cache import user_folder
 from ggp.system.children import Child
 from ggp.system.quotas import available_cores, available_memory
-from ggp.system.text import PROGRESS, printable
+from ggp.system.text import PROGRESS, bar, printable
 
 log = logging.getLogger("ggp")
 MAX_COMPILERS, BYTES_FOR_EACH = 8, 1 << 30  # one takes less than half of that
 PATIENCE = 60.0  # seconds, for another process that has taken a kernel on
-BAR_WIDTH = 30
 
 
 class _Orders:
@@ -125,7 +124,7 @@ def _wait_for(wanted: Sequence[Kernel], budget: Budget) -> bool:
         while missing and budget.seconds_left() > 0:
             if shown != len(missing):
                 shown, done = len(missing), total - len(missing)
-                log.log(PROGRESS, "[%-*s] %d of %d", BAR_WIDTH, "#" * (BAR_WIDTH * done // total), done, total)
+                log.log(PROGRESS, "%s %d of %d", bar(done / total), done, total)
             time.sleep(0.02)
             missing = _missing(missing)
     finally:
@@ -141,7 +140,8 @@ def load(*beginnings: str, but: Sequence[str] = ()) -> None:
     from ggp.kernels.signatures import declared_types  # it loads numba, while the compilers start
 
     if unloaded := [function for function in map(Kernel.function, wanted) if not function.signatures]:
-        _wait_for(wanted, UNLIMITED)
+        with off_the_clock():
+            _wait_for(wanted, UNLIMITED)
         for function in unloaded:
             function.compile(declared_types(function.py_func))
 

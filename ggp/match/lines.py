@@ -14,8 +14,8 @@ from ggp.system.text import excerpt, printable
 from ggp.why.explaining import why_illegal
 
 
-def follow_line(game: Game, typed: Sequence[str]) -> tuple[list[Step], State, list[str]]:
-    """The steps, the state after them, and the players that have yet to choose there. Raises MoveError.
+def follow_line(game: Game, typed: Sequence[str], *, may_be_stuck: bool = False) -> tuple[list[Step], State, list[str]]:
+    """The steps, the state after them, and the roles that have yet to choose there. Raises MoveError.
 
     Forced moves are made, also after the last one typed. So is a last move of chance that no player is told of.
     """
@@ -26,14 +26,16 @@ def follow_line(game: Game, typed: Sequence[str]) -> tuple[list[Step], State, li
         options = [game.legal(state, role) for role in game.roles]
         for role, name in enumerate(game.roles):
             if not options[role]:
+                if may_be_stuck and not waiting:
+                    return steps, state, []
                 raise MoveError(printable(f"{name} has no legal move in step {len(steps) + 1}"))
             if len(options[role]) > 1 and waiting:
                 options[role] = (_meant(*waiting.popleft(), game, state, role, words),)
         if players := [game.roles[role] for role in game.sheet.players if len(options[role]) > 1]:
             return steps, state, players
         moves = tuple(own[0] for own in options)
-        if (chance := game.sheet.chance) is not None:
-            _check_unseen(game, state, moves, chance, options[chance])
+        if (chance := game.sheet.chance) is not None and _is_seen(game, state, moves, chance, options[chance]):
+            return steps, state, [game.roles[chance]]
         steps.append(Step(moves=moves))
         state = game.next(state, moves)
     if waiting:
@@ -54,8 +56,6 @@ def _meant(number: int, text: str, game: Game, state: State, role: int, words: M
     return found[0]
 
 
-def _check_unseen(game: Game, state: State, moves: tuple[str, ...], chance: int, throws: Sequence[str]) -> None:
+def _is_seen(game: Game, state: State, moves: tuple[str, ...], chance: int, throws: Sequence[str]) -> bool:
     joint = ((*moves[:chance], throw, *moves[chance + 1 :]) for throw in throws)
-    if len({tuple(told(game, state, own, role) for role in game.sheet.players) for own in joint}) > 1:
-        options = excerpt(" ".join(throws), 200)
-        raise MoveError(printable(f"{game.roles[chance]} moves next, so add one of its moves: {options}"))
+    return len({tuple(told(game, state, own, role) for role in game.sheet.players) for own in joint}) > 1

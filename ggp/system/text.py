@@ -1,6 +1,7 @@
 """Makes other people's text safe to show on a terminal or in a log."""
 
 PROGRESS = 19  # the level of a log line that takes the place of the one before; just below that of information
+BAR_WIDTH = 30
 
 
 def printable(text: str) -> str:
@@ -18,3 +19,7 @@ def excerpt(text: str, limit: int = 80) -> str:
 
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def bar(share: float) -> str:
+    return f"[{'#' * int(BAR_WIDTH * share):{BAR_WIDTH}}]"

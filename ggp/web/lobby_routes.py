@@ -2,18 +2,24 @@
 
 import asyncio
 import dataclasses
+import secrets
+import threading
+from collections.abc import Callable
+from functools import partial
 from typing import Any, Literal
 
 from aiohttp import web
 from msgspec import Struct
 
 from ggp.checker.checking import GIVEN_UP, check
-from ggp.errors import UsageError
+from ggp.errors import ChildError, UsageError
 from ggp.game import Game, read_game
 from ggp.gdl.bundled import bundled_games, description
 from ggp.gdl.checks import read_sheet
 from ggp.gdl.findings import Finding, InvalidRulesError
+from ggp.system.children import call
 from ggp.system.files import decode, plain_text
+from ggp.system.quotas import within_quota
 from ggp.web import page
 from ggp.web.archive import MAX_ROLES, NAME
 from ggp.web.lobby import STRENGTHS, Lineup, Lobby
@@ -24,6 +30,8 @@ from ggp.web.room_routes import room_routes
 
 MAX_RULES = 500_000  # characters
 MAX_FINDINGS = 50
+REPORT_SECONDS, REPORT_GRACE, MAX_REPORTS = 30, 120, 20  # the grace is for compiling kernels
+Reporter = Callable[[Game, float], str]  # gives a page, and runs in a child process
 
 
 class _Wish(Struct, forbid_unknown_fields=True):
@@ -75,8 +83,10 @@ def _addresses(name: str, room: Room) -> web.Response:
 
 
 class LobbyRoutes:
-    def __init__(self, lobby: Lobby, own_rules: OwnRules) -> None:
-        self._lobby, self._own_rules = lobby, own_rules
+    def __init__(self, lobby: Lobby, own_rules: OwnRules, reporter: Reporter) -> None:
+        self._lobby, self._own_rules, self._reporter = lobby, own_rules, reporter
+        self._reports: dict[str, str] = {}  # the latest pages
+        self._reporting: threading.Event | None = None  # stops the one under way
         self._loading = asyncio.Lock()  # one at a time, since each check starts a process
         self._games = [
             {"name": name, "description": description(path), **_outline(Game(read_game(name)))}
@@ -89,6 +99,8 @@ class LobbyRoutes:
         return [
             web.get("/", self._page),
             web.get("/lobby", self._contents),
+            web.post("/report", self._report),
+            web.get("/report/{name}", self._report_page),
             *(web.post(f"/{name}", handler) for name, handler in actions.items()),
             *room_routes(f"/room/{{room:{NAME}}}/", self._room),
         ]
@@ -139,7 +151,7 @@ class LobbyRoutes:
         wish = await self._wish(request)
         async with self._loading:
             game, findings = await asyncio.to_thread(_load, wish)
-        shown = sorted(findings, key=lambda finding: finding.severity != "error")[:MAX_FINDINGS]
+        shown = sorted(findings, key=lambda own: (not own.is_cause, own.severity != "error"))[:MAX_FINDINGS]
         found = {"findings": list(map(dataclasses.asdict, shown)), "count": len(findings)}
         return web.json_response(found | {"game": game and _outline(game), "name": wish.name})
 
@@ -148,16 +160,43 @@ class LobbyRoutes:
         if wish.strength not in STRENGTHS:
             raise UsageError(f"the strengths are {', '.join(STRENGTHS)}")
         self._lobby.check_limits()
+        game = await self._playable(wish)
         async with self._loading:
-            game, _ = await asyncio.to_thread(_load, wish)
-            if game is None:
-                raise UsageError("these rules cannot be played; check them to see why")
             await asyncio.to_thread(lambda: game.board)
         seats = {game.sheet.role_number(role): spec for role, spec in wish.seats.items()}
         specs: list[str] = [
             seats.get(role, "random" if role == game.sheet.chance else "auto") for role in range(len(game.roles))
         ]
         return _addresses(*self._lobby.new_room(Lineup(game, specs, STRENGTHS[wish.strength])))
+
+    async def _report(self, request: web.Request) -> web.Response:
+        """A new one takes the place of one that is under way, since its page may have been left."""
+        game = await self._playable(await self._wish(request))
+        self.close()
+        stop = self._reporting = threading.Event()
+        work, limit = partial(self._reporter, game, REPORT_SECONDS), REPORT_SECONDS + REPORT_GRACE
+        try:
+            text = await asyncio.to_thread(call, work, limit, within_quota(2 << 30), stop)
+        except ChildError as error:
+            raise UsageError("another report was asked for" if stop.is_set() else f"no report, as {error}") from None
+        self._reports = dict([*self._reports.items(), (name := secrets.token_hex(8), text)][-MAX_REPORTS:])
+        return web.json_response({"address": f"/report/{name}", "name": game.name})
+
+    async def _report_page(self, request: web.Request) -> web.Response:
+        if (text := self._reports.get(request.match_info["name"])) is None:
+            raise web.HTTPNotFound(text="this report is no longer kept; ask for a new one")
+        return web.Response(body=text.encode(errors="replace"), content_type="text/html", charset="utf-8")
+
+    def close(self) -> None:
+        if self._reporting is not None:
+            self._reporting.set()
+
+    async def _playable(self, wish: _Wish) -> Game:
+        async with self._loading:
+            game, _ = await asyncio.to_thread(_load, wish)
+        if game is None:
+            raise UsageError("these rules cannot be played; check them to see why")
+        return game
 
     async def _stop(self, request: web.Request) -> web.Response:
         await self._lobby.stop((await body_of(request, _AboutRoom)).room)

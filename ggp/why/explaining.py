@@ -136,6 +136,16 @@ class Explainer:
         return f"the rule in line {self._line(attempt.rule.offset)} fails at {condition}"
 
 
+def nearest_to_a_move(sheet: Sheet, facts: Facts, role: int) -> tuple[int, str] | None:
+    """The offset of the rule that comes nearest to giving a stuck role a move, and where it fails."""
+    with contextlib.suppress(RulesError):
+        explainer = Explainer(sheet, facts)
+        if attempts := [own for own in explainer.attempts(("legal", sheet.roles[role], "?move")) if not own.is_whole]:
+            nearest = max(attempts, key=lambda attempt: attempt.held)
+            return nearest.rule.offset, explainer.obstacle(nearest)
+    return None
+
+
 def why_illegal(sheet: Sheet, facts: Facts, role: int, move: Term) -> str:
     """In one line, by the rule that comes nearest to allowing the move. Empty if that cannot be told."""
     with contextlib.suppress(RulesError):

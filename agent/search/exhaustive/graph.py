@@ -8,11 +8,10 @@ import numpy as np
 from agent.worlds.transparency import HiddenMoveError, reveals
 from ggp.batch import Batch, View
 from ggp.budget import Budget
-from ggp.checker.trials import line_in_words
+from ggp.checker.trials import dead_end_error
 from ggp.errors import DeadEndError, TooLargeError
 from ggp.kernels.arrays import F64_1D, F64_2D, I32_1D, I32_2D, I64_1D, Array
 from ggp.kernels.keys import Numbering, hashes
-from ggp.system.text import printable
 
 PASSES_AT_ONCE = 1_000  # times the engine's width
 
@@ -99,6 +98,4 @@ class Exploration:
             parents, joint = state.view().joint_moves(np.array([turn + 1]))
             line.append(tuple(map(state.move, joint[-1].tolist())))
             state, _ = state.successors(parents[-1:], joint[-1:])
-        sheet = state.sheet
-        role = sheet.role_name(int(state.view().counts()[0].argmin()))
-        return DeadEndError(printable(f"{sheet.source.name}: {role} has no legal move {line_in_words(sheet, line)}"))
+        return dead_end_error(state.sheet, line, int(state.view().counts()[0].argmin()))

@@ -39,6 +39,7 @@ class ExhaustiveSearch(Method):
         state, key = position.states, ("graph", position.information)
         for solved in (self._solved, state.memo(budget).get(key)):
             if solved is not None and (number := solved.numbering.find(hashes(state.rows)[0])) >= 0:
+                self._solved = solved
                 return solved, number
         settings, tries = self.settings, min(self._failures, len(self.settings.graph_shares) - 1)
         self._solved, self._failures = None, tries + 1
@@ -62,6 +63,11 @@ class ExhaustiveSearch(Method):
         values, error = {role: float(found.values(number)[role]) for role in found.valued}, found.error_bound(number)
         method = f"exhaustive search of {len(numbering):,} states"
         return Valuation(method, values, error, error / 2 if error < UNBOUNDED else None)
+
+    def goals(self, states: Batch) -> Array:
+        """[state, role], of states in the graph that was solved last."""
+        assert self._solved is not None
+        return np.array([self._solved.values.values(self._solved.numbering.find(key)) for key in hashes(states.rows)])
 
     def decide(self, position: Position, budget: Budget, incumbent: Decision | None) -> Iterator[Decision]:
         if self.champion.evaluator.is_learnt:  # a network wins its trial only in a large game

@@ -94,6 +94,23 @@ class TreeSearch(Method):
         kept = np.flatnonzero((nodes["count"] > 0) & ((nodes["visits"] >= least_visits) | (nodes["solved"] > 0)))
         return states.with_rows(self.tree.states[kept]), _goals(self.tree.values[kept])
 
+    def search_evenly(self, states: Batch, playouts: int, budget: Budget) -> None:
+        """In a new tree, with so many for each state. What a solved one leaves over goes to no other."""
+        if self._evaluator is not None:
+            self._clear()
+        self.move_to(states, Budget(budget.seconds_left, playouts * len(states)))
+        effort = self.walkers[0].evaluator.effort
+        left, part = playouts - effort, max(8 * effort, playouts // 8)
+        for given in range(0, left, part):
+            unsolved = int((self.tree.nodes["solved"][self._roots] == 0).sum())
+            self.search(Budget(budget.seconds_left, min(part, left - given) * unsolved))
+        budget.check()
+
+    def outcomes(self) -> tuple[Array, Array]:
+        """The goals of each root, and whether they are proven."""
+        goals, is_solved = _goals(self.tree.values[self._roots]), self.tree.nodes["solved"][self._roots] > 0
+        return goals, is_solved & (not self._met_dead_end and np.abs(goals).max() <= MAX_EXACT_GOAL)
+
     def revalue(self, states: Batch, goals: Array) -> None:
         """Overwrites the goals of those that the tree holds."""
         held = np.flatnonzero(nodes := self._find(states))

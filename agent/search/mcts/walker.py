@@ -19,6 +19,7 @@ PROBE_SECONDS = 1.3e-3  # a node's moves are tried only if that is rated to take
 MAX_PROBED_MOVES = 400
 PROBED_BY_POLICY = 64  # of more than that, those that a policy likes best
 FULL = 0.97
+MAX_ROOTS = 512  # that can be planted at once
 
 
 class Walker:
@@ -27,7 +28,7 @@ class Walker:
         self._ideals = ideals(start)
         self._width = width = start.width
         self._max_probed = int(min(MAX_PROBED_MOVES, start.rated_pace * PROBE_SECONDS))
-        self._max_walks = max(width, 512)
+        self._max_walks = max(width, MAX_ROOTS)
         self._stride = Stride(max(1, width // 16), BATCH_SECONDS)
         self._seconds = self._evaluating_seconds = 0.0
         roles = len(start.sheet.roles)

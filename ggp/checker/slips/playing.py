@@ -2,9 +2,10 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
+from itertools import takewhile
 
-from ggp.checker.slips.exploring import Survey
+from ggp.checker.slips.exploring import Ply, Survey
 from ggp.checker.slips.slip import Rank, Slip, shown
 from ggp.checker.slips.writing import successor_pairs
 from ggp.gdl import rules as gdl
@@ -19,14 +20,14 @@ ENOUGH_MATCHES = 100
 MAX_IDLE_RULES = 5  # that are named; one cause often idles many
 
 
-def idle_rules(sheet: Sheet, found: Survey, dead: set[int], deadline: float) -> Iterator[Slip]:
+def unfired(sheet: Sheet, plies: Iterable[Ply], dead: Collection[int] = (), *, is_complete: bool = False) -> list[Rule]:
     """A goal counts only in a terminal state, and what depends on moves only where there are some."""
     changing, on_moves = gdl.dependents(sheet.rules, gdl.TRUE, gdl.DOES), gdl.dependents(sheet.rules, gdl.DOES)
     idle = [rule for rule in sheet.rules if rule.body and rule.offset not in dead and rule.relation in changing]
     questions, asked = None, 0
-    for number, ply in enumerate(found.plies):
-        if not idle or time.monotonic() > deadline:
-            return
+    for number, ply in enumerate(plies):
+        if not idle:
+            break
         if questions is None or (len(idle) < asked and number & number - 1 == 0 and number > 8):  # fewer are quicker
             questions, asked = Questions(sheet, [Rule(str(rule.offset), rule.body) for rule in idle]), len(idle)
         fired = questions.answers(ply.facts, ply.moves)
@@ -35,8 +36,16 @@ def idle_rules(sheet: Sheet, found: Survey, dead: set[int], deadline: float) -> 
             for rule in idle
             if str(rule.offset) not in fired
             or (ply.moves is None and any(own.relation in on_moves for own in rule.body))
-            or (ply.moves is not None and rule.relation == gdl.GOAL and not found.is_complete)
+            or (ply.moves is not None and rule.relation == gdl.GOAL and not is_complete)
         ]
+    return idle
+
+
+def idle_rules(sheet: Sheet, found: Survey, dead: set[int], deadline: float) -> Iterator[Slip]:
+    plies = takewhile(lambda _: time.monotonic() <= deadline, found.plies)
+    idle = unfired(sheet, plies, dead, is_complete=found.is_complete)
+    if time.monotonic() > deadline:
+        return
     offsets = {rule.offset for rule in idle} | dead
     fired_reads = (
         own.atom[1]

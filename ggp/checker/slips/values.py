@@ -1,9 +1,11 @@
 """Slips that show in the values which each argument can take."""
 
+import itertools
 import re
 from collections.abc import Iterator
 
 from ggp.checker.slips.slip import Rank, Slip, shown
+from ggp.checker.slips.writing import successor_tables
 from ggp.gdl import rules as gdl
 from ggp.gdl.lint import Suggester
 from ggp.gdl.rules import Literal, Rule
@@ -35,6 +37,7 @@ class Values:
                 if literal.offset not in fine and (fault := self._fault(rule, literal)):
                     yield Slip(literal.offset, fault, Rank.CERTAIN if literal.binds else Rank.LIKELY)
         yield from self._unread_facts(rules)
+        yield from self._short_tables(rules)
 
     def _listed(self, domain: Domain) -> str:
         names = sorted(self._names.spell(name) for name, _ in domain)
@@ -111,6 +114,41 @@ class Values:
             ]
             if len(unread) == 1 and not re.search(r"\d", " ".join(map(str, arguments(unread[0].head)))):
                 yield Slip(unread[0].offset, f"no rule can use {shown(self._sheet, unread[0].head)}", Rank.POSSIBLE)
+
+    def _short_tables(self, rules: list[Rule]) -> Iterator[Slip]:
+        """Values that a rule looks up among successors go further than those, as when a board was made larger."""
+        sheet, relations = self._sheet, gdl.by_relation(self._sheet.rules)
+        tables, uses = successor_tables(relations), gdl.dependencies(sheet.rules)
+        # A relation such as "less" that is made from one table alone has that table's numbers.
+        bases = {own: table for own in relations for table in tables if {table} in ({own}, uses[own] - {own})}
+        for rule in rules:
+            positive = [literal for literal in rule.body if literal.binds]
+            for literal, other in itertools.product((own for own in positive if own.relation in bases), positive):
+                if other.relation in bases or (table := bases[literal.relation]) not in tables:
+                    continue
+                end, known = max(map(max, tables[table])), self.domains.of_variables(Rule("", (other,))) or {}
+                for name in variables(literal.atom):
+                    values = {value for value, _ in known.get(name, ())}
+                    if source := self._goes_further(other, values, end):
+                        del tables[table]
+                        message = (
+                            f"'{sheet.text(table[0])}' ends at {end}, but the rule in line "
+                            f"{sheet.source.line_of(rule.offset)} looks up values of {source}"
+                        )
+                        yield Slip(relations[table][-1].offset, message, Rank.LIKELY)
+                        break
+
+    def _goes_further(self, reader: Literal, values: set[str], end: int) -> str | None:
+        """Names the table that the values come from, if it goes on past the end."""
+        last = next(number for number in itertools.count(end) if str(number + 1) not in values)
+        if last == end or not {str(end - 1), str(end)} <= values:
+            return None
+        for relation, own in gdl.by_relation(self._sheet.rules).items():
+            is_table = not any(rule.body for rule in own)
+            is_list = relation[1] == 1 and values <= {rule.head[1] for rule in own} and len(own) == len(values)
+            if is_table and (is_list or (relation == reader.relation and last == end + 1)):
+                return f"'{self._sheet.text(relation[0])}' that go on to {last}"
+        return None
 
 
 def _can_read(fact: Term, atom: Term, known: dict[str, Domain]) -> bool:

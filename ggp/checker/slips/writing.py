@@ -7,12 +7,11 @@ from collections.abc import Iterator
 
 from ggp.checker.slips.slip import Rank, Slip, shown
 from ggp.gdl import rules as gdl
-from ggp.gdl.places import filled
 from ggp.gdl.rules import Literal, Rule
 from ggp.gdl.sentences import Sentence, literals
 from ggp.gdl.sheet import Sheet
 from ggp.gdl.strict import HINTS
-from ggp.gdl.terms import Term, arguments, is_variable, signature, subterms, symbol_paths
+from ggp.gdl.terms import Signature, Term, arguments, is_variable, signature, symbol_paths
 
 MAX_COMPARED = 200  # rare words; each is set beside all the others
 
@@ -35,6 +34,14 @@ def _is_typo_of(word: str, other: str) -> bool:
     is_doubled = len(other) > 1 and re.sub(r"(.)\1", r"\1", word) == other
     close = min(len(word), len(other)) > 4 and difflib.SequenceMatcher(None, word, other).ratio() >= 0.8
     return is_doubled or (close and abs(len(word) - len(other)) <= 1)
+
+
+def _is_near(word: str, other: str) -> bool:
+    """For a word that is suspect already, so that a short one counts too if a letter is added, lost or out of order."""
+    short, long = sorted((word, other), key=len)
+    is_cut = len(short) > 1 and any(long[:place] + long[place + 1 :] == short for place in range(len(long)))
+    is_jumbled = len(short) > 2 and word != other and sorted(word) == sorted(other)
+    return _is_typo_of(word, other) or ((is_cut or is_jumbled) and not re.search(r"\d", word + other))
 
 
 def _are_siblings(name: str, other: str, counts: Counter[str]) -> bool:
@@ -84,7 +91,7 @@ def _stray_sentences(sheet: Sheet, played: set[int]) -> Iterator[Slip]:
     read = {literal.relation for sentence in others for literal in literals(sentence.body)}
     for sentence in others[:MAX_COMPARED]:
         name, arity = relation = signature(sentence.head or "")
-        twins = (other for other, own in sorted(used) if own == arity and _is_typo_of(name, other))
+        twins = (other for other, own in sorted(used) if own == arity and _is_near(name, other))
         if counts[relation] == 1 and relation not in read | used | set(HINTS) and (twin := next(twins, None)):
             message = f"nothing uses '{sheet.text(name)}'; did you mean '{sheet.text(twin)}'?"
             yield Slip(sentence.offset, message, Rank.LIKELY)
@@ -140,10 +147,13 @@ def successor_pairs(rules: list[Rule]) -> list[tuple[int, int]] | None:
     return pairs if len(pairs) >= len(rows) - 1 and max(steps[1], steps[-1]) >= max(2, len(rows) - 1) else None
 
 
+def successor_tables(relations: dict[Signature, list[Rule]]) -> dict[Signature, list[tuple[int, int]]]:
+    return {relation: pairs for relation, rules in relations.items() if (pairs := successor_pairs(rules))}
+
+
 def _tables(sheet: Sheet) -> Iterator[Slip]:
     relations = gdl.by_relation(sheet.rules)
-    tables = {relation: pairs for relation, rules in relations.items() if (pairs := successor_pairs(rules))}
-    for relation, pairs in tables.items():
+    for relation, pairs in successor_tables(relations).items():
         [(step, _)], ends = (
             Counter(b - a for a, b in pairs).most_common(1),
             (min(map(min, pairs)), max(map(max, pairs))),
@@ -156,45 +166,3 @@ def _tables(sheet: Sheet) -> Iterator[Slip]:
                 yield Slip(
                     rule.offset, f"{shown(sheet, rule.head)} breaks a table that otherwise counts by one", Rank.POSSIBLE
                 )
-    if tables:
-        yield from _short_tables(sheet, relations, tables)
-
-
-def _short_tables(
-    sheet: Sheet, relations: dict[tuple[str, int], list[Rule]], tables: dict[tuple[str, int], list[tuple[int, int]]]
-) -> Iterator[Slip]:
-    """Another table goes one number further than the successors that its values are looked up in."""
-    uses, vocabulary, reported = gdl.dependencies(sheet.rules), sheet.vocabulary, set()
-    # A relation such as "less" that is made from one table alone has that table's numbers.
-    bases = {
-        relation: own
-        for relation in relations
-        for own in tables
-        if relation == own or uses[relation] - {relation} == {own}
-    }
-    for rule in sheet.rules:
-        positive = [literal for literal in rule.body if literal.binds]
-        for literal in (own for own in positive if own.relation in bases):
-            table = bases[literal.relation]
-            end = max(map(max, tables[table]))
-            for other in (
-                own
-                for own in positive
-                if own.relation not in bases and not uses[own.relation] and own.relation in relations
-            ):
-                for place, part in filled(other.atom):
-                    values: set[Term] = {name for name, _ in vocabulary.at(place)}
-                    is_shared = is_variable(part) and part in subterms(literal.atom)
-                    if (
-                        is_shared
-                        and table not in reported
-                        and {str(end - 1), str(end), str(end + 1)} <= values
-                        and str(end + 2) not in values
-                    ):
-                        reported.add(table)
-                        name, line = sheet.text(table[0]), sheet.source.line_of(rule.offset)
-                        message = (
-                            f"'{name}' ends at {end}, but the rule in line {line} looks up values of "
-                            f"'{sheet.text(other.relation[0])}' that go on to {end + 1}"
-                        )
-                        yield Slip(relations[table][-1].offset, message, Rank.LIKELY)

@@ -66,14 +66,14 @@ class LaneBatches(BatchEngine):
 
     def unpack(self, row: Array) -> Facts:
         bits = np.unpackbits(row.astype("<i8").view(np.uint8), bitorder="little")[PHASE_BITS:]
-        return frozenset(map(self._machine.circuit.fluents.__getitem__, np.flatnonzero(bits).tolist()))
+        return self._machine.permanent.union(map(self._machine.circuit.fluents.__getitem__, bits.nonzero()[0].tolist()))
 
     def is_initial(self, row: Array) -> bool:
         return np.array_equal(row, self.pack(self._initial)[0])
 
     def interpreted(self, row: Array) -> tuple[BatchEngine, Array]:
         engine = InterpreterBatches(self.sheet, self._interpreter)
-        return engine, engine.pack(self.unpack(row) | self._machine.permanent)
+        return engine, engine.pack(self.unpack(row))
 
     @cached_property
     def logic(self) -> StepLogic:

@@ -51,7 +51,7 @@ function drawSeats(outline) {
     seats ?? el("p.soft", {}, "Check the rules to see their roles."),
     outline?.chance && el("p.soft", {}, chance),
   );
-  byId("start").hidden = outline === null;
+  for (const name of ["start", "report"]) byId(name).hidden = outline === null;
 }
 
 /** Findings are of the text that was checked, so they go when that changes. */
@@ -135,6 +135,23 @@ async function checkRules() {
   } catch (error) {
     fill(byId("findings"));
     throw error;
+  }
+}
+
+async function makeReport() {
+  if (byId("report").ariaDisabled === "true") return;
+  byId("report").ariaDisabled = "true";
+  const waiting = "Playing the game to see what it is like. That takes about half a minute.";
+  show("reported", el("p", {}, waiting), el("progress", { "aria-label": "the report" }));
+  try {
+    const { address, name } = await (await post("report", chosenGame())).json();
+    const open = el("a.button", { href: address, target: "_blank" }, `Open the report on ${name}`);
+    show("reported", el("div.row", {}, open, el("a.button", { href: address, download: `${name}.html` }, "Save it")));
+  } catch (error) {
+    byId("reported").hidden = true;
+    throw error;
+  } finally {
+    byId("report").ariaDisabled = "false";
   }
 }
 
@@ -264,6 +281,7 @@ async function openLobby() {
 
 byId("games").addEventListener("change", () => trying(pickGame));
 byId("check").addEventListener("click", () => trying(checkRules));
+byId("report").addEventListener("click", () => trying(makeReport));
 byId("remove").addEventListener("click", () => trying(removeRules));
 byId("file").addEventListener("change", (event) => {
   const input = /** @type {HTMLInputElement} */ (event.target);

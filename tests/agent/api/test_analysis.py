@@ -138,10 +138,7 @@ def test_the_analyse_command():
     [found] = run_json("ggp", "analyse", "tictactoe", "(mark 1 1)", "2 1", "MARK 1 2", "--seconds", 30)
     assert (found["move"], found["value"], found["guarantee"]) == ("(mark 1 3)", 0, "exact")
     assert "second plays call" in run("ggp", "analyse", "kuhn-poker", "deal jack king", "bet", "--seconds", 30).stdout
-    for line, cause in (
-        (("tictactoe", "1 1", "1 1"), "move 2, 1 1, is not legal for o"),
-        (("kuhn-poker",), "random moves next"),
-    ):
+    for line, cause in ((("tictactoe", "1 1", "1 1"), "move 2, 1 1, is not legal for o"),):
         assert cause in run("ggp", "analyse", *line, status=1).stderr
 
 

@@ -1,0 +1,1 @@
+"""Tells a designer what a game is like."""
