@@ -292,7 +292,7 @@ class Batch:
 
     def told_apart(self) -> "Batch":
         """The same worlds, with rows that all differ, as do those of what follows from each."""
-        return Batch(TaggedBatches(self.engine), with_tags(self.rows, np.arange(len(self))), self.rng)
+        return Batch(TaggedBatches(self.engine, self.rng), with_tags(self.rows, np.arange(len(self))), self.rng)
 
     def take(self, indices: Array | slice) -> "Batch":
         return Batch(self.engine, self.rows[indices], self.rng)

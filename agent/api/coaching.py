@@ -74,9 +74,3 @@ def serve(parent: Parent[Consultation, Opinion]) -> None:
             parent.send(answer(parent.receive()))
         except GGPError as error:
             parent.send(GGPError(str(error)))
-
-
-def report_page(game: Game, seconds: float) -> str:
-    from agent.reporting import layout, study  # only the child process needs them
-
-    return layout.as_page([study.report(game, seconds)])

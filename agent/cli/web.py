@@ -7,10 +7,11 @@ from pathlib import Path
 
 import click
 
-from agent.api.coaching import report_page, serve
+from agent.api.coaching import serve
 from agent.cli import options
 from agent.cli.interrupts import run_async
 from agent.player import SPEC
+from ggp.game import Game
 from ggp.system.files import data_folder
 from ggp.web.archive import Archive
 from ggp.web.coach import Coach
@@ -26,6 +27,12 @@ def _forwarding_page(address: str) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="ggp-") as folder:
         (page := Path(folder, "lobby.html")).write_text(f'<meta http-equiv="refresh" content="0; url={address}">')
         yield page
+
+
+def report_page(game: Game, seconds: float) -> str:
+    from agent.reporting import layout, study  # only the child process needs them
+
+    return layout.as_page([study.report(game, seconds)])
 
 
 @click.command()

@@ -29,6 +29,7 @@ def figure(samples: ArrayLike, span: tuple[float, float] = (0, 1), *, twins: int
     padded, weights = np.append(values, ends), np.append(np.ones(len(values)), [z * z / 2] * 2)
     centre, mean = np.average(padded, weights=weights), values.mean()
     margin = z * math.sqrt(np.average((padded - centre) ** 2, weights=weights) / weights.sum())
+    margin += (ends[1] - ends[0]) / weights.sum() / 4  # the mean of a few moves in jumps
     low, high = np.clip(centre - margin, ends[0], mean), np.clip(centre + margin, mean, ends[1])
     return Figure(round(float(mean), 6), round(float(low), 6), round(float(high), 6), twins * len(values))
 

@@ -7,9 +7,9 @@ from collections import Counter, defaultdict
 import numpy as np
 
 from agent.learning.arena import pair_gain
+from agent.reporting.bouts import Bout, Course, Venue
 from agent.reporting.contestants import appraised
 from agent.reporting.figures import Drama, Report, Rung, figure
-from agent.reporting.series import Course, Series, Venue
 from agent.search.exhaustive.search import ExhaustiveSearch
 from ggp.budget import Budget, OutOfBudgetError
 from ggp.gdl.goals import LARGEST, goal_range
@@ -34,11 +34,11 @@ def _winners(goals: Array) -> Array:
     return winners
 
 
-def note_play(report: Report, played: dict[str, Series], *, has_rivals: bool) -> None:
-    lengths = np.concatenate([series.lengths for series in played.values()])
-    for strength, series in played.items():
-        sheet = series.venue.game.sheet
-        goals, has_ended = series.goals[:, sheet.players], ~series.is_cut
+def note_play(report: Report, played: dict[str, Bout], *, has_rivals: bool) -> None:
+    lengths = np.concatenate([bout.lengths for bout in played.values()])
+    for strength, bout in played.items():
+        sheet = bout.venue.game.sheet
+        goals, has_ended = bout.goals[:, sheet.players], ~bout.is_cut
         report.balance[strength] = {
             role: figure(own, _goal_span(sheet)) for role, own in zip(report.roles, goals.T, strict=True)
         }
@@ -46,10 +46,10 @@ def note_play(report: Report, played: dict[str, Series], *, has_rivals: bool) ->
             wins = _winners(goals).T & has_ended
             report.wins[strength] = dict(zip(report.roles, map(figure, wins), strict=True))
             report.draws[strength] = figure((np.ptp(goals, axis=1) == 0) & has_ended)
-        report.length[strength] = figure(series.lengths, _span(lengths))
-        report.lengths[strength] = dict(sorted(Counter(series.lengths.tolist()).items()))
-        report.unfinished[strength] = figure(series.is_cut)
-        _note_choices(report, strength, [course.counts[:, sheet.players] for course in series.courses])
+        report.length[strength] = figure(bout.lengths, _span(lengths))
+        report.lengths[strength] = dict(sorted(Counter(bout.lengths.tolist()).items()))
+        report.unfinished[strength] = figure(bout.is_cut)
+        _note_choices(report, strength, [course.counts[:, sheet.players] for course in bout.courses])
 
 
 def _span(samples: Array) -> tuple[float, float]:
@@ -74,22 +74,22 @@ def _note_choices(report: Report, strength: str, counts: list[Array]) -> None:
     report.branching[strength] = {step: figure(own, _span(np.array(own))) for step, own in sorted(stages.items())}
 
 
-def rungs(ladder: dict[int, Series], factor: int) -> list[Rung]:
+def rungs(ladder: dict[int, Bout], factor: int) -> list[Rung]:
     """Their intervals hold all together, so that luck does not make one of many seem to climb."""
     found = []
-    for playouts, series in ladder.items():
-        seats, (low, high) = series.seats(0, len(series)), _goal_span(series.venue.game.sheet)
-        goals, reach = series.goals.reshape(seats.shape), (high - low) / seats[0].any(axis=1).sum()
+    for playouts, bout in ladder.items():
+        seats, (low, high) = bout.seats(0, len(bout)), _goal_span(bout.venue.game.sheet)
+        goals, reach = bout.goals.reshape(seats.shape), (high - low) / seats[0].any(axis=1).sum()
         own = figure((goals * seats).sum(axis=(1, 2)) / seats[0].sum(), (low, high), twins=2, among=len(ladder))
         gain = figure(list(map(pair_gain, goals, seats)), (-reach, reach), twins=2, among=len(ladder))
         found.append(Rung(own.mean, own.low, own.high, own.matches, playouts, playouts // factor, gain))
     return found
 
 
-def drama(series: Series, playouts: int, spread: float, budget: Budget) -> Drama | None:
+def drama(bout: Bout, playouts: int, spread: float, budget: Budget) -> Drama | None:
     """None if the time suffices for no match."""
-    venue, decided, changes, size = series.venue, [], [], 1
-    players, waiting = venue.game.sheet.players, iter(series.courses[:MAX_JUDGED])
+    venue, decided, changes, size = bout.venue, [], [], 1
+    players, waiting = venue.game.sheet.players, iter(bout.courses[:MAX_JUDGED])
     try:
         while courses := list(itertools.islice(waiting, size)):
             started = budget.spent

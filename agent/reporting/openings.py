@@ -10,9 +10,9 @@ import numpy as np
 
 from agent.api.analysis import tidy
 from agent.planner import Planner
+from agent.reporting.bouts import Course, Venue
 from agent.reporting.contestants import appraised, by_search
 from agent.reporting.figures import Opening
-from agent.reporting.series import Course, Venue
 from agent.search.method import Decision
 from agent.worlds.belief import Belief
 from agent.worlds.position import Information, Position, position_after

@@ -12,10 +12,10 @@ from agent.api.solving import planner_of, solution_of
 from agent.planner import Planner
 from agent.readiness import warm_up
 from agent.reporting import measures, usage
+from agent.reporting.bouts import Bout, Contestant, Venue
 from agent.reporting.contestants import by_search, by_solution
 from agent.reporting.figures import GameValue, Report
 from agent.reporting.openings import openings
-from agent.reporting.series import Contestant, Series, Venue
 from agent.search.mcts.search import TreeSearch
 from agent.settings import Settings
 from agent.worlds.survey import are_common
@@ -30,10 +30,11 @@ from ggp.system.text import printable
 
 CIRCUIT_MEMORY, SOLVING_MEMORY, MEMORY = 1_800 << 20, 700 << 20, 300 << 20
 FACTOR, RUNGS = 4, (16, 64, 256, 1_024, 4_096, 16_384)
+FOLLOWING = 0.002  # rated seconds for a belief, at each move
 GROWTH = 3  # of the time of a match, from rung to rung
 CASUAL = 64  # playouts, where the time allows
 FAIR_SAMPLE = 100  # matches; strong play thinks as long as still allows so many
-MOST_RANDOM, MOST = 200_000, 2_000  # matches of one series
+MOST_RANDOM, MOST = 200_000, 2_000  # matches of one bout
 SLOW = "the time sufficed for no whole match"
 
 
@@ -69,8 +70,8 @@ class Study:
         self._game, self._clock, self._progress, self._name = game, clock, progress, "reading the rules"
         self._whole, self._budget = clock.spent + clock.left, Budget(self._seconds_left)
         self._report = Report(game.name, [game.roles[role] for role in game.sheet.players], "")
-        self._played: dict[str, Series] = {}
-        self._ladder: dict[int, Series] = {}
+        self._played: dict[str, Bout] = {}
+        self._ladder: dict[int, Bout] = {}
 
     def _seconds_left(self) -> float:
         if self._progress is not None:
@@ -87,14 +88,14 @@ class Study:
             raise UsageError(printable(f"{game.name} has no role but chance, so there is nothing to report"))
         checking = _checking(game, min(1.0, self._whole / 20))
         self._prepare(checking)
-        solver, settings = self._solve(), Settings(learning=False, memory=MEMORY)
+        solver, settings = self._solve(), Settings(learning=False, memory=MEMORY, least_following=FOLLOWING)
         start = solver.start.at(game.initial_state) if solver else game.start()
         is_hidden = game.sheet.is_gdl2 and (hides(start, settings) or start.memo().get("hides", False))
         self._venue = venue = Venue(game, start.with_rows(start.rows, generator(seed)), settings, is_hidden, solver)
         found.engine = "circuit" if start.has_circuit else "interpreter"
         self._play()
         played, players = self._played, game.sheet.players
-        goals = np.concatenate([series.goals[:, players] for series in played.values()])
+        goals = np.concatenate([bout.goals[:, players] for bout in played.values()])
         has_rivals = len(players) > 1 and not (venue.is_team and not np.ptp(goals, axis=1).any() and np.ptp(goals))
         found.openings = openings(venue, played["random"].courses, self._part("openings", 0.3))
         if not found.openings:
@@ -158,47 +159,38 @@ class Study:
 
     def _play(self) -> None:
         venue, found, solver = self._venue, self._report, self._venue.solver
-        at_random = self._played["random"] = Series(venue, (), MOST_RANDOM)
+        at_random = self._played["random"] = Bout(venue, (), MOST_RANDOM)
         at_random.begin(self._part("random play", 0.9))
         if not len(at_random):
             raise TooLargeError(printable(f"no random match of {found.game} ended in the time; give more seconds"))
         at_random.play(self._budget.share(0.06), MOST_RANDOM // 10)
-        venue.is_team = are_common(at_random.goals[:, players := venue.game.sheet.players])
+        venue.is_team = are_common(at_random.goals[:, venue.game.sheet.players])
         venue.usual_length = float(at_random.lengths.mean())
-        choices = np.concatenate([[2], *(own.counts[:, players].max(axis=1) for own in at_random.courses[:100])])
-        self._climb(FACTOR * float(np.median(choices[choices > 1])), self._part("the ladder", 0.42))
+        self._climb(self._part("the ladder", 0.42))
         budget, ladder = self._part("casual and strong play", 0.5), self._ladder
         sizes = {playouts: 0.5 * budget.left / rung.seconds_each for playouts, rung in ladder.items()}
-        strong = max((own for own in sizes if sizes[own] > FAIR_SAMPLE / (1 if own > CASUAL else 4)), default=0)
-        strong = strong or min(ladder, default=RUNGS[0]) // FACTOR
-        casual = min(max(CASUAL, min(ladder, default=0) // FACTOR), strong // FACTOR)
-        found.playouts = {"casual": casual, "strong": None if solver else strong}
+        strong = max((own for own in sizes if sizes[own] > FAIR_SAMPLE), default=min(ladder, default=FACTOR))
+        found.playouts = {"casual": min(CASUAL, strong // FACTOR), "strong": None if solver else strong}
         for (strength, playouts), share in zip(found.playouts.items(), (0.3, 1.0), strict=True):
             contestant = partial(by_solution, solver) if solver and not playouts else self._searcher(playouts or strong)
-            series = Series(venue, [contestant], MOST, ladder[playouts].seconds_each if playouts in ladder else 0.0)
-            series.begin(budget)
-            series.play(budget.share(share))
-            if len(series):
-                self._played[strength] = series
+            bout = Bout(venue, [contestant], MOST, ladder[playouts].seconds_each if playouts in ladder else 0.0)
+            bout.begin(budget)
+            bout.play(budget.share(share))
+            if len(bout):
+                self._played[strength] = bout
             else:
                 found.left_out[strength] = SLOW
 
-    def _climb(self, least: float, budget: Budget) -> None:
-        """It skips the rungs below `least`, if the time allows.
-
-        A search with fewer playouts than moves looks only at the first ones, and more need not help it.
-        """
+    def _climb(self, budget: Budget) -> None:
         guess = 0.0
         for playouts in RUNGS:
-            series = Series(self._venue, [self._searcher(playouts), self._searcher(playouts // FACTOR)], MOST, guess)
-            series.begin(budget)
-            if not len(series):
+            bout = Bout(self._venue, [self._searcher(playouts), self._searcher(playouts // FACTOR)], MOST, guess)
+            bout.begin(budget)
+            if not len(bout):
                 break
-            is_low = playouts < min(least, RUNGS[-3])
-            if not is_low or GROWTH * series.seconds_each * FAIR_SAMPLE > budget.left:
-                series.play(budget.share(0.3 if playouts < RUNGS[-1] else 1.0), 4 * FAIR_SAMPLE)
-                self._ladder[playouts], least = series, 0
-            if (guess := GROWTH * series.seconds_each) * FAIR_SAMPLE / 5 > budget.left:
+            bout.play(budget.share(0.25 if playouts < RUNGS[-1] else 1.0), 4 * FAIR_SAMPLE)
+            self._ladder[playouts] = bout
+            if (guess := GROWTH * bout.seconds_each) * FAIR_SAMPLE / 5 > budget.left:
                 break
         if not self._ladder:
             self._report.left_out["skill"] = SLOW
@@ -233,6 +225,6 @@ class Study:
 
     def _refine(self) -> None:
         """What time is left narrows the intervals."""
-        budget, waiting = self._part("more matches", 0.9), [self._played["random"], *self._ladder.values()]
-        for place, series in enumerate(waiting):
-            series.play(budget.share(1 / (len(waiting) - place)))
+        budget, waiting = self._part("more matches", 0.9), [*self._played.values(), *self._ladder.values()]
+        for place, bout in enumerate(waiting):
+            bout.play(budget.share(1 / (len(waiting) - place)))

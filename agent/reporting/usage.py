@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from agent.reporting.bouts import Bout, Course, Venue
 from agent.reporting.figures import Cited, Figure, Report, figure
-from agent.reporting.series import Course, Series, Venue
 from ggp.boards.board import Board
 from ggp.budget import Budget
 from ggp.checker.slips.exploring import Ply
@@ -24,11 +24,11 @@ MAX_VARIANTS = 12  # with more, all moves of one name are one kind
 MAX_REPLAYED = 600
 
 
-def move_kinds(series: Series) -> dict[str, Figure]:
+def move_kinds(bout: Bout) -> dict[str, Figure]:
     """Of each kind that a player was offered, the share of the matches in which one chose it."""
-    start, board, sheet = series.venue.start, series.venue.game.board, series.venue.game.sheet
-    made = [set(own.joint[:, sheet.players][own.counts[:, sheet.players] > 1].tolist()) for own in series.courses]
-    shapes = {move: _without_cells(start.move(move), board) for move in series.offered.union(*made)}
+    start, board, sheet = bout.venue.start, bout.venue.game.board, bout.venue.game.sheet
+    made = [set(own.joint[:, sheet.players][own.counts[:, sheet.players] > 1].tolist()) for own in bout.courses]
+    shapes = {move: _without_cells(start.move(move), board) for move in bout.offered.union(*made)}
     variants = Counter(map(signature, set(shapes.values())))
     kinds = {
         move: sheet.text(own if variants[signature(own)] <= MAX_VARIANTS else (own[0], *"_" * len(own[1:])))
@@ -57,11 +57,11 @@ def _plies(venue: Venue, course: Course, budget: Budget) -> Iterator[Ply]:
     yield from [Ply(facts, None)] * (not course.is_cut)
 
 
-def note_cells(report: Report, series: Series, board: Board, budget: Budget) -> None:
+def note_cells(report: Report, bout: Bout, board: Board, budget: Budget) -> None:
     """A cell is used in a match if a move names it, or what is on it changes."""
-    sheet, used = series.venue.game.sheet, []
-    for course in series.courses[:MAX_REPLAYED]:
-        plies = list(_plies(series.venue, course, budget))
+    sheet, used = bout.venue.game.sheet, []
+    for course in bout.courses[:MAX_REPLAYED]:
+        plies = list(_plies(bout.venue, course, budget))
         if budget.is_spent:
             break
         changed = frozenset[Term]().union(*(ply.facts ^ plies[0].facts for ply in plies))
@@ -87,9 +87,9 @@ def _cited(sheet: Sheet, rule: Rule, share: Figure, *, with_head: bool) -> Cited
     return Cited(sheet.source.line_of(rule.offset), excerpt(text or sheet.text(rule.head), 120), share)
 
 
-def idle_rules(venue: Venue, played: Sequence[Series], budget: Budget) -> list[Cited] | None:
+def idle_rules(venue: Venue, played: Sequence[Bout], budget: Budget) -> list[Cited] | None:
     """In matches of all strengths in turn. None if the time suffices for no match."""
-    turns = itertools.chain(*itertools.zip_longest(*(series.courses for series in played)))
+    turns = itertools.chain(*itertools.zip_longest(*(bout.courses for bout in played)))
     sheet, done = venue.game.sheet, 0
 
     def plies() -> Iterator[Ply]:
@@ -106,7 +106,7 @@ def idle_rules(venue: Venue, played: Sequence[Series], budget: Budget) -> list[C
     return [_cited(sheet, rule, figure(np.zeros(done)), with_head=True) for rule in idle.values()]
 
 
-def endings(venue: Venue, played: dict[str, Series], budget: Budget) -> dict[str, list[Cited]]:
+def endings(venue: Venue, played: dict[str, Bout], budget: Budget) -> dict[str, list[Cited]]:
     """Where the one rule for `terminal` only passes the question on, the rules that answer it."""
     sheet, found = venue.game.sheet, {}
     relations = defaultdict(list, gdl.by_relation(sheet.rules))
@@ -114,9 +114,9 @@ def endings(venue: Venue, played: dict[str, Series], budget: Budget) -> dict[str
     if len(rules) == 1 == len(body := rules[0].body) and body[0].binds and not arguments(body[0].atom):
         rules = relations[body[0].relation] or rules
     questions = Questions(sheet, [Rule(str(number), rule.body) for number, rule in enumerate(rules)])
-    for place, (strength, series) in enumerate(played.items()):
+    for place, (strength, bout) in enumerate(played.items()):
         share, answers = budget.share(1 / (len(played) - place)), []
-        for course in series.courses:
+        for course in bout.courses:
             answers.append(questions.answers(facts_of(venue.start.with_rows(course.rows).state(-1))))
             if share.is_spent:
                 break

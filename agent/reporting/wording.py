@@ -12,7 +12,8 @@ from ggp.web.charts import Reading, heat_map, line_chart
 
 MAX_ROWS, MAX_NAMED, MAX_BINS = 24, 12, 20
 ENOUGH = 30  # matches, for a chart to be of them
-MOSTLY, SELDOM = 0.5, 0.1
+MOSTLY, SELDOM = 0.5, 0.1  # shares of the matches
+FLAT = 5.0  # goal points
 Rows = list[list[str]]  # the first has the headings
 
 
@@ -147,13 +148,14 @@ def _skill(report: Report) -> Iterator[Part]:
         return
     last = max((place for place, rung in enumerate(rungs) if rung.gain.low > 0), default=-1)
     most = max((rung.gain.high for rung in rungs[last + 1 :]), default=0)
-    limit = f"four times the playouts gain at most {np.ceil(10 * most) / 10:.1f} goal points"
+    limit = f"the intervals allow at most {np.ceil(10 * most) / 10:.1f} goal points for four times the playouts"
     if last < 0:
-        yield f"Skill is not shown to matter: on each rung, {limit}."
+        yield f"{'The ladder is flat' if most <= FLAT else 'Skill is not shown to matter'}: {limit}."
     elif last + 1 == len(rungs):
         yield f"Skill matters, and the ladder still climbs at {rungs[last].playouts:,} playouts, its highest rung."
     else:
-        yield f"Skill matters: the ladder climbs to {rungs[last].playouts:,} playouts. On each rung above, {limit}."
+        above = "Then it flattens" if most <= FLAT else "The rungs above show no gain"
+        yield f"Skill matters, and the ladder climbs as far as {rungs[last].playouts:,} playouts. {above}: {limit}."
     cells = (
         [f"{own.playouts:,} against {own.against:,}", shown(own), shown(own.gain), f"{own.matches:,}"] for own in rungs
     )
@@ -170,7 +172,7 @@ def _openings(report: Report) -> Iterator[Part]:
         groups.setdefault((opening.role, opening.after), []).append(opening)
     for (role, after), listed in groups.items():
         most, moves = MAX_ROWS // min(len(groups), 4), sum(len(own.moves) for own in listed)
-        distinct = f", of which {len(listed):,} are distinct up to symmetry" * (len(listed) < moves)
+        distinct = f", or {len(listed):,} if symmetric ones count as one" * (len(listed) < moves)
         start = f"After {excerpt(' '.join(after))}, {role}" if after else f"At the start, {role}"
         yield f"{start} has {moves:,} moves{distinct}." + f" These are the first {most} by value." * (
             len(listed) > most

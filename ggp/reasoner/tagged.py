@@ -1,7 +1,7 @@
 """Another engine's states, each with a tag that its successors inherit.
 
 Equal states with different tags are different rows, so searches can share a tree and the lanes, and learn nothing
-from each other.
+from each other. Each list of moves begins at a random one, since a brief search tries only the first few.
 """
 
 import numpy as np
@@ -22,9 +22,9 @@ def _bare(rows: Array) -> Array:
 
 
 class TaggedBatches(BatchEngine):
-    def __init__(self, inner: BatchEngine) -> None:
+    def __init__(self, inner: BatchEngine, rng: np.random.Generator) -> None:
         super().__init__(inner.sheet, inner.rated_pace)
-        self._inner, self.memo = inner, inner.memo
+        self._inner, self._rng, self.memo = inner, rng, inner.memo
         self.words, self.width, self.goal_analysis = inner.words + 1, inner.width, inner.goal_analysis
 
     def pack(self, facts: Facts) -> Array:
@@ -44,7 +44,14 @@ class TaggedBatches(BatchEngine):
         return self._inner.move(number)
 
     def view(self, rows: Array, budget: Budget, moves: bool, all_goals: bool = False) -> View:
-        return self._inner.view(_bare(rows), budget, moves, all_goals)
+        view = self._inner.view(_bare(rows), budget, moves, all_goals)
+        if not len(view.moves):
+            return view
+        counts = np.diff(view.starts)
+        shifts = (self._rng.random(len(counts)) * counts).astype(np.int64)
+        places = np.arange(len(view.moves)) + shifts.repeat(counts)
+        places -= counts.repeat(counts) * (places >= view.starts[1:].repeat(counts))
+        return view._replace(moves=view.moves[places])
 
     def step(self, rows: Array, parents: Array, joint: Array, budget: Budget, percepts: bool) -> tuple[Array, Array]:
         if len(parents) < len(rows):  # the rows may be those of a whole tree

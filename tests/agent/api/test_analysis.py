@@ -166,3 +166,9 @@ def test_analyse_knows_what_solve_has_just_proven(name, moves, method, tmp_path,
     run("ggp", "solve", name)
     [found] = run_json("ggp", "analyse", name, *moves, "--seconds", 1e-6)
     assert (found["guarantee"], method in found["method"]) == ("exact", True)
+
+
+def test_the_command_where_chance_moves_next():
+    [found] = run_json("ggp", "analyse", "kuhn-poker", "--seconds", 12)
+    assert (found["role"], len(found["outcomes"])) == ("first", 6)
+    assert found["value"] == pytest.approx(48.61, abs=0.01)

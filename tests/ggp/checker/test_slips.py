@@ -1,5 +1,7 @@
 """The slips that `ggp check` finds, and `ggp why`."""
 
+import shlex
+
 import pytest
 from support import CASES, ROOT, run, run_json
 
@@ -111,3 +113,38 @@ def test_an_illegal_move_is_told_its_reason():
     seats = "--player", "red=human", "--player", "yellow=human"
     output = run("ggp", "match", "connectfour", *seats, stdin="4\n" * 7, status=1).stdout
     assert "For (drop 4), the rule in line 18 fails at (open 4)." in output
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("resized-board", "'succ' ends at 4, but the rule in line 20 looks up values of 'idx' that go on to 5"),
+        ("bare-fact", "did you mean (true (turn ?r))?"),
+        ("no-pass-no-sees", "no role is told anything, so a 'sees' rule is missing"),
+    ],
+)
+def test_the_cause_comes_first(name, words):
+    assert words in ggp.check(CASES / f"slips/{name}.kif")[0].message
+
+
+def test_a_bare_fact_comes_before_the_error_that_stops_the_rules_from_loading():
+    with pytest.raises(ggp.RulesError, match=r"(?s)did you mean \(true \(at \?x\)\)\?.*unbound"):
+        ggp.loads("(role me) (init (at 1)) (<= (legal me ?y) (not (true (at ?y))))\n(<= terminal (at ?x))")
+
+
+@pytest.mark.parametrize("name", ["win", "winss", "wnis"])
+def test_a_head_that_is_nearly_another(name):
+    text = (ROOT / "games/tictactoe.gdl").read_text().replace("(<= (wins", f"(<= ({name}", 1)
+    assert f"nothing uses '{name}'; did you mean 'wins'?" in [own.message for own in slips(text, 0).findings]
+
+
+def test_a_stuck_state_is_shown_and_its_command_can_be_pasted():
+    found = next(own for own in ggp.check(CASES / "slips/no-pass-no-sees.kif") if own.severity == "error")
+    assert (found.line, "(phase move)" in found.message, "line 19 fails at (add " in found.message) == (19, True, True)
+    assert str(found).endswith(found.command)
+    assert "the rule in line 19 fails at (add " in run(*shlex.split(found.command)).stdout
+
+
+def test_solving_names_the_dead_end_and_the_missing_percepts():
+    said = run("ggp", "solve", CASES / "slips/no-pass-no-sees.kif", "--seconds", 10, status=1).stderr
+    assert ("has no legal move" in said, "'sees' rule" in said, "repeat" in said) == (True, True, False)

@@ -23,14 +23,14 @@ from ggp.match.histories import told
 
 Contestant = Callable[[Budget, Sequence[Position]], Sequence[Decision]]
 MAX_WAVE, MAX_HIDDEN_WAVE = 2_048, 16  # matches; each of the latter has beliefs
-WAVE_BYTES = 30 << 20  # of the record of one wave, and of all that a series keeps
+WAVE_BYTES = 30 << 20  # of the record of one wave, and of all that a bout keeps
 MAX_KEPT = 2_000
 GLIMPSE = 0.1  # after this part of its time, a wave that cannot end in it is dropped
 
 
 @dataclass
 class Venue:
-    """What all series of a report share."""
+    """What all bouts of a report share."""
 
     game: Game
     start: Batch
@@ -111,7 +111,7 @@ class _RecordedWave(Wave):
 
 
 @dataclass
-class Series:
+class Bout:
     """With no contestant all play at random, with one it has every seat, and two play pairs."""
 
     venue: Venue
