@@ -156,6 +156,9 @@ def _skill(report: Report) -> Iterator[Part]:
     else:
         above = "Then it flattens" if most <= FLAT else "The rungs above show no gain"
         yield f"Skill matters, and the ladder climbs as far as {rungs[last].playouts:,} playouts. {above}: {limit}."
+    solved = report.balance.get("strong", {}).get(report.roles[0]) if len(report.roles) == 1 else None
+    if solved and solved.low > rungs[-1].high:
+        yield f"Yet strong play scores {shown(solved)}, so there is more to find than these searches do."
     cells = (
         [f"{own.playouts:,} against {own.against:,}", shown(own), shown(own.gain), f"{own.matches:,}"] for own in rungs
     )
