@@ -11,7 +11,11 @@ from ggp.errors import UsageError
 from ggp.hosting.assignment import Resources
 from ggp.hosting.specs import BACKUP, check_player, named_class
 from ggp.protocol import server
+from ggp.protocol.bridge import BridgeSettings
 from ggp.protocol.messages import Dialect
+from ggp.protocol.stanford import identifier
+from ggp.system.text import printable
+from ggp.web.bridge_page import BridgePage, bridge_document
 
 
 @click.command()
@@ -47,6 +51,7 @@ from ggp.protocol.messages import Dialect
 @click.option("--dialect", type=click.Choice(["auto", *(d.value for d in Dialect)]), default="auto", show_default=True)
 @click.option("--allow-origin", "origins", multiple=True, metavar="ORIGIN", help="Take requests from these web pages.")
 @click.option("--record", type=click.Path(path_type=Path), help="Add the matches to this record.")
+@click.option("--bridge", type=click.Path(path_type=Path), help="Write the player page for Stanford's Gamemaster here.")
 def serve(
     host: str,
     port: int,
@@ -62,6 +67,7 @@ def serve(
     dialect: str,
     origins: tuple[str, ...],
     record: Path | None,
+    bridge: Path | None,
 ) -> None:
     """Run the player server, for a game manager to connect to."""
     spec = BACKUP if player == "random" else named_class(player, SPEC)
@@ -73,9 +79,29 @@ def serve(
         check_player(spec)
     except UsageError as error:
         raise click.BadParameter(str(error), param_hint="--player") from None
+    if bridge and host not in ("127.0.0.1", "localhost", "0.0.0.0", "::1", "::"):
+        raise click.BadParameter("the page calls loopback, which this --host leaves out", param_hint="--bridge")
     show_times()
+    page = bridge and BridgePage(bridge, identifier(name))
+
+    def write_page(bound: int) -> None:
+        if page:
+            page.write(host, bound)
+            options.log.info(
+                "the player page for Gamemaster is %s, with the identifier %s", printable(str(bridge)), identifier(name)
+            )
+
     forced = None if dialect == "auto" else Dialect(dialect)
     settings = server.ServerSettings(
-        spec, Resources(threads or 0, memory or 0, playouts), margin, max_matches, expire, forced, origins, seed, name
+        spec,
+        Resources(threads or 0, memory or 0, playouts),
+        margin,
+        max_matches,
+        expire,
+        forced,
+        origins,
+        seed,
+        name,
+        page and BridgeSettings(page.secret, bridge_document()),
     )
-    run_async(server.serve(settings, host, port, record))
+    run_async(server.serve(settings, host, port, record, write_page))

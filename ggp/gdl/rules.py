@@ -31,6 +31,7 @@ SEES = ("sees", 2)
 TERMINAL = ("terminal", 0)
 QUERIES = (ROLE, INIT, NEXT, LEGAL, GOAL, SEES, TERMINAL)
 CHANCE_ROLE = "random"
+IDLE, MOVER = "noop", "mover role"  # in rules made from Stanford's: what the others play, and who is in control
 FEW_RULES = 32
 
 

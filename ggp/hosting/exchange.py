@@ -86,6 +86,7 @@ class LegalMoves(Struct):
     moves: tuple[str, ...]
     is_certain: bool
     doubts: tuple[str, ...] = ()  # about the new steps
+    mover: int | None = None  # in Stanford's language, the role in control
 
 
 class Idle(Struct):

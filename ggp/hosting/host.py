@@ -48,6 +48,7 @@ class _Request:
     is_final: bool = False
     legal: tuple[str, ...] | None = None
     legal_is_certain: bool = False
+    mover: int | None = None
     replacements: Counter[object] = field(default_factory=Counter)  # by kind of question
     failure: str = ""
 
@@ -88,7 +89,7 @@ class Host:
         self._traces: set[tuple[str, ...]] = set()  # each is logged once
         self._watcher: asyncio.Task[None] | None = None
         self._changed = asyncio.Event()
-        self._invalid: str | None = None
+        self.invalid: str | None = None
         self._is_closed = False
         self._rng = random.Random(assignment.seed)
         self.outline: Outline | None = None
@@ -105,11 +106,11 @@ class Host:
         if self._backup is not None:
             self._fill(self._backup, own_deadline)
             await self.wait_for_outline(min(own_deadline, time.monotonic() + 1))
-        if self._invalid is None and not self._is_closed and not self._request.number:
+        if self.invalid is None and not self._is_closed and not self._request.number:
             self._fill(self._player, own_deadline)
             await self._wait(lambda: self._player.is_ready or self._request.number > 0, deadline)
-        if self._invalid is not None:
-            raise RulesError(self._invalid)
+        if self.invalid is not None:
+            raise RulesError(self.invalid)
 
     async def wait_for_outline(self, deadline: float) -> None:
         await self._wait(lambda: self.outline is not None, deadline)
@@ -140,6 +141,10 @@ class Host:
         request.is_final = True
         return self._answer(request)
 
+    async def mover(self, steps: int, deadline: float) -> int | None:
+        await self._wait(lambda: len(self._history) == steps and self._request.legal is not None, deadline)
+        return self._request.mover if len(self._history) == steps else None
+
     def _answer(self, request: _Request) -> Answer:
         report, legal = request.report, request.legal
         if report and report.method == PLACEHOLDER and request.failure:
@@ -169,7 +174,7 @@ class Host:
         return released
 
     async def _wait(self, is_done: Callable[[], bool], deadline: float) -> None:
-        while not (is_done() or self._is_closed or self._invalid) and (left := deadline - time.monotonic()) > 0:
+        while not (is_done() or self._is_closed or self.invalid) and (left := deadline - time.monotonic()) > 0:
             self._changed.clear()
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(left):
@@ -230,7 +235,7 @@ class Host:
                 self._dismiss(post, "died")
                 self._replace(post)
             case Invalid(reason):
-                self._invalid = reason
+                self.invalid = reason
             case Outline():
                 self.outline = reply
             case Ready():
@@ -243,12 +248,12 @@ class Host:
                 post.is_ready, post.due = True, None
                 if post is self._player and number == request.number:
                     request.is_final, request.failure = True, f"the player failed: {excerpt(cause, 400)}"
-            case LegalMoves(number, moves, is_certain, doubts):
+            case LegalMoves(number, moves, is_certain, doubts, mover):
                 post.due = None
                 for doubt in doubts:
                     log.warning("%s: %s", self.label, printable(doubt))
                 if number == request.number:
-                    request.legal, request.legal_is_certain = moves, is_certain
+                    request.legal, request.legal_is_certain, request.mover = moves, is_certain, mover
             case Proposal(number, report, is_final):
                 post.due = None if is_final else post.due
                 if number == request.number and not request.is_final:

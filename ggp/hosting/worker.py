@@ -44,9 +44,11 @@ from ggp.hosting.exchange import (
 from ggp.hosting.specs import new_player, player_class
 from ggp.player import Player, Seat, Turn, take_seat
 from ggp.records.entries import Goals, MoveReport
+from ggp.state import facts_of
 from ggp.system.children import Parent
 from ggp.system.text import excerpt
 from ggp.tracker import Tracker
+from ggp.why.questions import Questions
 
 SCRAMBLED = "the manager seems to have scrambled 'sees'"
 MAX_FRAMES = 20
@@ -87,6 +89,16 @@ def _outline(game: Game, role: int, warnings: tuple[str, ...]) -> Outline:
     is_guess = any(SCRAMBLED in warning for warning in warnings)
     shapes = None if any(map(is_variable, moves)) else frozenset(map(signature, moves))
     return Outline(game.roles, role, game.sheet.has_percepts and not is_guess, shapes, warnings)
+
+
+@lru_cache(maxsize=2)
+def _who_is_in_control(sheet: Sheet) -> Questions:
+    return Questions(sheet, [gdl.Rule(("is", "?role"), (gdl.Literal((gdl.MOVER, "?role")),))])
+
+
+def _mover(sheet: Sheet, turn: Turn) -> int | None:
+    found = _who_is_in_control(sheet).answers(facts_of(turn.state)) if sheet.is_translated else ()
+    return next((number for number, role in enumerate(sheet.roles) if ("is", role) in found), None)
 
 
 def _describe(error: BaseException) -> tuple[str, tuple[str, ...]]:
@@ -197,8 +209,9 @@ class Worker:
     def _list_legal(self, question: AskLegal) -> None:
         if self._match is not None:
             tracker = self._match[2]
-            moves = Turn(self._history, tracker, deadline=question.deadline).legal
-            self._parent.send(LegalMoves(question.number, moves, self._knows_moves, tuple(tracker.doubts)))
+            turn = Turn(self._history, tracker, deadline=question.deadline)
+            moves, mover = turn.legal, _mover(tracker.game.sheet, turn)
+            self._parent.send(LegalMoves(question.number, moves, self._knows_moves, tuple(tracker.doubts), mover))
             tracker.doubts.clear()
 
     def _ponder(self, player: Player) -> None:

@@ -25,7 +25,11 @@ class Dialect(StrEnum):
     LONG = "long"  # (PLAY id turn move (percept ...)), Dresden 2013
 
 
-BASE_SENDER, DRESDEN_SENDER = "GAMESERVER", "Gamecontroller"
+BASE_SENDER, DRESDEN_SENDER, BRIDGE_SENDER = "GAMESERVER", "Gamecontroller", "the bridge"
+
+
+class UnknownMatchError(ProtocolError):
+    pass
 
 
 @dataclass(frozen=True)
@@ -91,13 +95,13 @@ def parse_message(text: str) -> Message:
     keyword, *fields = split(kif.without_comments(text)) or [""]
     match fold(keyword), fields:
         case "start", [match, role, rules, start_clock, play_clock] if rules[0] == "(":
-            return Start(match, _term(role), rules[1:-1], _clock(start_clock), _clock(play_clock))
+            return Start(match, checked_term(role), rules[1:-1], checked_clock(start_clock), checked_clock(play_clock))
         case "play" | "stop" as kind, [match, items] if len(text) <= MAX_STEP_CHARACTERS:
             return Update(match, kind == "stop", _terms(items))
         case "play" | "stop" as kind, [match, turn, move, items] if len(text) <= MAX_STEP_CHARACTERS:
             if not (turn.isascii() and turn.isdigit() and len(turn) < 9 and int(turn) <= MAX_TURN):
                 raise ProtocolError(f"the turn must be a number from 0 to {MAX_TURN}, not '{excerpt(turn)}'")
-            own_move = None if fold(move) == "nil" else _term(move)
+            own_move = None if fold(move) == "nil" else checked_term(move)
             return Update(match, kind == "stop", (_terms(items) or ()) if int(turn) else None, int(turn), own_move)
         case "abort", [match]:
             return Abort(match)
@@ -120,7 +124,7 @@ _USAGE = {
 }
 
 
-def _clock(text: str) -> float:
+def checked_clock(text: str) -> float:
     try:
         seconds = float(text)
     except ValueError:
@@ -130,7 +134,7 @@ def _clock(text: str) -> float:
     return seconds
 
 
-def _term(text: str) -> str:
+def checked_term(text: str) -> str:
     try:
         kif.parse_term(text)
     except MoveError as error:
@@ -139,7 +143,7 @@ def _term(text: str) -> str:
 
 
 def _terms(text: str) -> tuple[str, ...] | None:
-    return None if fold(text) == "nil" else tuple(map(_term, split(text)))
+    return None if fold(text) == "nil" else tuple(map(checked_term, split(text)))
 
 
 def write_start(match: str, role: str, rules: str, start_clock: int, play_clock: int) -> str:

@@ -8,7 +8,7 @@ import logging
 import secrets
 import signal
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -19,8 +19,20 @@ from ggp.hosting.assignment import Assignment, Resources
 from ggp.hosting.host import Host
 from ggp.hosting.pool import Pool
 from ggp.hosting.specs import BACKUP
-from ggp.protocol import framing
-from ggp.protocol.messages import BASE_SENDER, CODEC, Abort, Dialect, Probe, Start, Update, parse_message
+from ggp.protocol import bridge, framing
+from ggp.protocol.messages import (
+    BASE_SENDER,
+    BRIDGE_SENDER,
+    CODEC,
+    Abort,
+    Dialect,
+    Message,
+    Probe,
+    Start,
+    UnknownMatchError,
+    Update,
+    parse_message,
+)
 from ggp.protocol.session import MatchSession
 from ggp.records.files import Recorder
 from ggp.system.quotas import available_cores, within_quota
@@ -42,10 +54,7 @@ class ServerSettings:
     origins: tuple[str, ...] = ()
     seed: int | None = None
     name: str = NAME
-
-
-class UnknownMatchError(ProtocolError):
-    pass
+    page: bridge.BridgeSettings | None = None
 
 
 class PlayerServer:
@@ -55,8 +64,11 @@ class PlayerServer:
         self._pool = Pool()
         self._sessions: list[MatchSession] = []
         self._started = 0
+        self._bridge = settings.page and bridge.Bridge(settings.page, self._answer, self._sessions)
 
     async def handle(self, request: web.BaseRequest) -> web.Response:
+        if self._bridge and request.path == bridge.PATH:
+            return await self._bridge.handle(request)
         origin = request.headers.get("Origin")
         headers = {}
         if origin is not None or request.headers.get("Sec-Fetch-Site", "none") != "none":
@@ -72,7 +84,7 @@ class PlayerServer:
             }
         try:
             if request.method == "POST":
-                reply = await self._answer(request)
+                reply = await self._read_and_answer(request)
                 response = web.Response(body=reply.encode(*CODEC), content_type="text/acl")
             elif request.method == "OPTIONS" and headers:
                 response = web.Response(body=b"")
@@ -83,12 +95,15 @@ class PlayerServer:
         response.headers.update(headers)
         return response
 
-    async def _answer(self, request: web.BaseRequest) -> str:
+    async def _read_and_answer(self, request: web.BaseRequest) -> str:
         arrival = float(request.headers[framing.ARRIVAL])
         text = (await request.content.read()).decode(*CODEC)
         message = await asyncio.to_thread(parse_message, text) if len(text) > LARGE_MESSAGE else parse_message(text)
         sender = request.headers.get("Sender", "")
         address = request.headers.get("Receiver", ""), request.headers.get("Host", ""), request.path
+        return await self._answer(message, sender, address, arrival)
+
+    async def _answer(self, message: Message, sender: str, address: tuple[str, ...], arrival: float) -> str:
         is_full = len(self._sessions) >= self._settings.max_matches
         match message:
             case Probe("info"):
@@ -123,7 +138,8 @@ class PlayerServer:
         memory = settings.resources.memory or within_quota(users=len(self._sessions) + 1)
         seed = secrets.randbits(48) if settings.seed is None else settings.seed + self._started
         self._started += 1
-        sees_moves = settings.dialect == Dialect.GDL1 if settings.dialect else (sender == BASE_SENDER or None)
+        dialect = Dialect.GDL1 if sender == BRIDGE_SENDER else settings.dialect
+        sees_moves = dialect == Dialect.GDL1 if dialect else (sender == BASE_SENDER or None)
         assignment = Assignment(
             start.rules,
             "rules",
@@ -136,7 +152,7 @@ class PlayerServer:
         )
         label = f"{excerpt(start.match, 40)} {excerpt(start.role, 30)}"
         host = Host(self._pool, settings.player, assignment, backup=True, label=label)
-        session = MatchSession(start, host, address, settings.dialect, settings.margin)
+        session = MatchSession(start, host, address, dialect, settings.margin)
         self._sessions.insert(0 if earlier else len(self._sessions), session)
         try:
             await session.begin(arrival, settings.player, seed, self._recorder)
@@ -219,12 +235,15 @@ async def listening(settings: ServerSettings, host: str, port: int, record: Path
         yield listener.sockets[0].getsockname()[1]
 
 
-async def serve(settings: ServerSettings, host: str, port: int, record: Path | None) -> None:
+async def serve(
+    settings: ServerSettings, host: str, port: int, record: Path | None, on_bound: Callable[[int], None]
+) -> None:
     """Until SIGTERM, or until SIGINT cancels it."""
     stop = asyncio.Event()
     with contextlib.suppress(NotImplementedError):  # on Windows
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stop.set)
     async with listening(settings, host, port, record) as bound:
+        on_bound(bound)
         gc.freeze()  # keeps collections, which would pause every clock, short
         log.info("listening on http://%s:%d", host, bound)
         if host not in ("127.0.0.1", "localhost", "::1"):

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ggp.errors import MoveError, ProtocolError, RecordError
+from ggp.gdl.rules import IDLE
 from ggp.gdl.syntax.kif import parse_term
 from ggp.gdl.terms import signature
 from ggp.history import Step
@@ -20,6 +21,7 @@ from ggp.system.text import counted, excerpt
 log = logging.getLogger("ggp")
 MAX_MARGIN_SHARE = 0.3  # of a clock
 MAX_SKIPPED_TURNS = 100
+MOVER_SECONDS = 30.0  # beyond the clock, for the backup to tell who is in control
 
 
 class MatchSession:
@@ -60,6 +62,22 @@ class MatchSession:
         if self._take(update, sender) or self._reply is None:
             self._reply = asyncio.create_task(self._move(deadline, arrival + self.start.play_clock))
         return await asyncio.shield(self._reply)
+
+    async def mover(self, steps: int) -> int | None:
+        """In Stanford's language, the role that is in control once the move after so many steps has been asked for."""
+        return await self._host.mover(steps, time.monotonic() + MOVER_SECONDS + self.start.play_clock)
+
+    def is_own(self, role: int | None) -> bool:
+        return self._host.outline is not None and self._host.outline.role == role
+
+    def joint_move(self, mover: int | None, move: str) -> tuple[str, ...]:
+        if mover is None or (outline := self._host.outline) is None:
+            raise ProtocolError(
+                self._host.invalid or "no one role is known to be in control, so the match is lost track of"
+            )
+        if not self.is_own(mover):  # the manager did not wait for that
+            self.sent, self._fault = IDLE, None
+        return tuple(move if role == mover else IDLE for role in range(len(outline.roles)))
 
     async def _move(self, deadline: float, due: float) -> str:
         turn, previous = len(self._history), self.sent

@@ -7,6 +7,7 @@ import re
 import secrets
 import shutil
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -76,17 +77,17 @@ def draft_beside(path: Path) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
 
 
-def replace_file(path: Path, data: bytes) -> None:
+def replace_file(path: Path, data: bytes, *, is_private: bool = False) -> None:
     """If it fails, the old file is whole."""
     if is_device(path):
         with writing(path):
             path.write_bytes(data)
         return
     with draft_beside(path) as draft:
-        with draft.open("xb") as file:
+        with open(draft, "xb", opener=partial(os.open, mode=0o600 if is_private else 0o666)) as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        if path.exists():
+        if path.exists() and not is_private:
             shutil.copymode(path, draft)
         draft.replace(path.resolve())

@@ -33,7 +33,7 @@ class OutputFile:
         with draft_beside(path) as draft:
             draft.write_bytes(b"\n")
 
-    def write(self, data: bytes) -> Path:
+    def write(self, data: bytes, *, is_private: bool = False) -> Path:
         """Returns where it went: to a new name, if someone has changed the file during the work."""
         path = self._path
         with writing(path):
@@ -41,7 +41,7 @@ class OutputFile:
                 names = (self._path.with_stem(f"{self._path.stem}-{number}") for number in itertools.count(2))
                 path = next(name for name in names if not name.exists())
                 log.warning("%s", printable(f"{self._path} was changed meanwhile, so the output goes to {path}"))
-        replace_file(path, data)
+        replace_file(path, data, is_private=is_private)
         if self._kind and not is_device(path):
             with contextlib.suppress(OSError):  # without a receipt, the next run asks for another name
                 (receipt := self._receipt(path)).parent.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ggp.gdl.findings import Source
 from ggp.gdl.flatten import TooManyRulesError, flatten
 from ggp.gdl.places import Vocabulary
-from ggp.gdl.rules import CHANCE_ROLE, INIT, LEGAL, NEXT, ROLE, Computed, Literal
+from ggp.gdl.rules import CHANCE_ROLE, IDLE, INIT, LEGAL, MOVER, NEXT, ROLE, Computed, Literal
 from ggp.gdl.sentences import Condition, Document
 from ggp.gdl.syntax.infix_grammar import TRANSITION
 from ggp.gdl.syntax.kif import Node
@@ -14,9 +14,6 @@ from ggp.gdl.syntax.stanford.clauses import Clauses, Formula, WrittenRule
 from ggp.gdl.syntax.stanford.evaluation import Evaluation, atom_of
 from ggp.gdl.terms import Signature, Term, arguments, is_variable, signature, variables
 from ggp.system.graphs import reachable
-
-IDLE = "noop"
-MOVER = "mover role"
 
 
 def translate(source: Source, nodes: list[Node], prose: list[int]) -> Document:
