@@ -82,7 +82,7 @@ def serve(
     if bridge and host not in ("127.0.0.1", "localhost", "0.0.0.0", "::1", "::"):
         raise click.BadParameter("the page calls loopback, which this --host leaves out", param_hint="--bridge")
     show_times()
-    page = bridge and BridgePage(bridge, identifier(name))
+    page = BridgePage(bridge, identifier(name)) if bridge else None
 
     def write_page(bound: int) -> None:
         if page:
