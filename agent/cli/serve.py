@@ -102,6 +102,6 @@ def serve(
         origins,
         seed,
         name,
-        page and BridgeSettings(page.secret, bridge_document()),
+        BridgeSettings(page.secret, bridge_document()) if page else None,
     )
     run_async(server.serve(settings, host, port, record, write_page))
