@@ -35,6 +35,7 @@ GROWTH = 3  # of the time of a match, from rung to rung
 CASUAL = 64  # playouts, where the time allows
 FAIR_SAMPLE = 100  # matches; strong play thinks as long as still allows so many
 MOST_RANDOM, MOST = 200_000, 2_000  # matches of one bout
+LEAST_SECONDS = 2.0  # for the first matches, even if a slow start has used up the time
 SLOW = "the time sufficed for no whole match"
 
 
@@ -160,7 +161,7 @@ class Study:
     def _play(self) -> None:
         venue, found, solver = self._venue, self._report, self._venue.solver
         at_random = self._played["random"] = Bout(venue, (), MOST_RANDOM)
-        at_random.begin(self._part("random play", 0.9))
+        at_random.begin(Budget.of(max(self._part("random play", 0.9).left, LEAST_SECONDS)))
         if not len(at_random):
             raise TooLargeError(printable(f"no random match of {found.game} ended in the time; give more seconds"))
         at_random.play(self._budget.share(0.06), MOST_RANDOM // 10)

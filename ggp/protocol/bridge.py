@@ -23,7 +23,8 @@ from ggp.system.text import counted, excerpt, printable
 
 log = logging.getLogger("ggp")
 PATH = "/bridge"
-BROWSER_SECONDS = 0.3  # for a message to pass between tabs, both ways
+BROWSER_SHARE, BROWSER_SECONDS = 0.1, 1.0  # of a clock, and at most: for a message to pass between tabs, both ways
+SILENCE = 5.0  # seconds beyond the clock; the manager writes to every player at each step
 # Any page may ask, since the secret decides. The last is for browsers that send a preflight before they call loopback.
 HEADERS = {
     "Access-Control-Allow-Origin": "*",
@@ -68,8 +69,9 @@ class Bridge:
         settings: BridgeSettings,
         answer: Callable[[Message, str, tuple[str, ...], float], Awaitable[str]],
         sessions: list[MatchSession],
+        most: int,
     ) -> None:
-        self._settings, self._answer, self._sessions = settings, answer, sessions
+        self._settings, self._answer, self._sessions, self._most = settings, answer, sessions, most
         self._chairs: dict[tuple[str, str], _Chair] = {}  # by tab and identifier
 
     async def handle(self, request: web.BaseRequest) -> web.Response:
@@ -92,7 +94,7 @@ class Bridge:
         try:
             reply: dict[str, str] = {}
             for message in delivery.messages:
-                arrival = float(request.headers[framing.ARRIVAL]) - message.age - BROWSER_SECONDS
+                arrival = float(request.headers[framing.ARRIVAL]) - message.age
                 envelope = await asyncio.to_thread(stanford.parse_envelope, message.text)
                 body = await self._take(envelope, (delivery.tab, envelope.receiver), arrival)
                 reply = {"to": envelope.sender, "reply": envelope.reply(body)} if body else {}
@@ -105,6 +107,8 @@ class Bridge:
 
     async def _take(self, envelope: stanford.Envelope, key: tuple[str, str], arrival: float) -> str | None:
         """Gives the body of the reply, if there is to be one."""
+        if envelope.kind in ("ping", "start"):
+            await self._make_room(arrival)
         self._chairs = {own: chair for own, chair in self._chairs.items() if chair.session in self._sessions}
         chair = self._chairs.get(key)
         if envelope.kind == "ping":
@@ -119,11 +123,18 @@ class Bridge:
             raise UnknownMatchError(f"{excerpt(envelope.receiver)} is in no match here; start one in the manager")
         return None
 
+    async def _make_room(self, now: float) -> None:
+        """A tab that is closed says nothing. One that was only paused will send its match again."""
+        for session in [chair.session for chair in self._chairs.values()]:
+            patience = SILENCE + max(session.start.start_clock, session.start.play_clock)
+            if session in self._sessions and now > session.last_heard + patience and len(self._sessions) >= self._most:
+                await self._ask(Abort(session.start.match), now)
+
     async def _start(self, envelope: stanford.Envelope, key: tuple[str, str], arrival: float) -> str:
         match = f"{envelope.receiver}-{key[0]}-{envelope.number}"
         start = await asyncio.to_thread(stanford.parse_start, match, envelope.fields)
         bracketed = await asyncio.to_thread(stanford.bracketed_names, start.rules)
-        answer = asyncio.ensure_future(self._ask(start, arrival))
+        answer = asyncio.ensure_future(self._ask(start, _earlier(arrival, start.start_clock)))
         await asyncio.sleep(0)  # now its session is there, and the manager may go on before it is ready
         for session in (own for own in self._sessions if own.start is start):
             self._chairs[key] = _Chair(session, bracketed)
@@ -131,6 +142,7 @@ class Bridge:
 
     async def _step(self, chair: _Chair, envelope: stanford.Envelope, arrival: float) -> str | None:
         session, move, is_last = chair.session, stanford.as_kif(envelope.fields[0]), envelope.kind == "stop"
+        arrival = _earlier(arrival, session.start.play_clock)
         async with chair.lock:
             if envelope.number in chair.numbers:
                 return None
@@ -143,6 +155,10 @@ class Bridge:
         own = await answer
         is_asked = not is_last and (own != IDLE or session.is_own(await mover))
         return stanford.as_stanford(own, chair.bracketed) if is_asked else None
+
+
+def _earlier(arrival: float, clock: float) -> float:
+    return arrival - min(BROWSER_SHARE * clock, BROWSER_SECONDS)
 
 
 def _ready(answer: str) -> str:

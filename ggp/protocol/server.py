@@ -64,7 +64,9 @@ class PlayerServer:
         self._pool = Pool()
         self._sessions: list[MatchSession] = []
         self._started = 0
-        self._bridge = settings.page and bridge.Bridge(settings.page, self._answer, self._sessions)
+        self._bridge = settings.page and bridge.Bridge(
+            settings.page, self._answer, self._sessions, settings.max_matches
+        )
 
     async def handle(self, request: web.BaseRequest) -> web.Response:
         if self._bridge and request.path == bridge.PATH:

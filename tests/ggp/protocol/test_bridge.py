@@ -200,3 +200,12 @@ def test_a_public_site_without_https_gets_through_by_a_window(browser, tmp_path,
             expect(tab.get_by_role("status")).to_contain_text("Connected")
             assert tell(manager, {"ggp-agent": f"start(a,{PASSING},20,20)"}, 1) == ["ready"]
             assert tell(manager, {"ggp-agent": "play([])"}, 1) == ["noop"]
+
+
+@pytest.mark.slow
+def test_a_match_whose_tab_has_gone_makes_way(tmp_path, folder):
+    with server("--bridge", tmp_path / "page.html", "--player", "random", "--max-matches", 1) as process:
+        send = functools.partial(deliver, process.port, secret_of(tmp_path / "page.html"))
+        assert send(f"start(a,{PASSING},4,4)")[0] == 200
+        assert "--max-matches" in send("ping()", player="next")[1]
+        eventually(lambda: send("ping()", player="next")[0] == 200, 30)
